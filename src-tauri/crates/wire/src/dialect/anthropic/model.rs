@@ -1,0 +1,43 @@
+//! What a Claude model accepts, read from its id. Any other model gets the plainest request.
+
+/// The family and version in ids such as `claude-sonnet-5-6` and `us.anthropic.claude-opus-5`.
+fn version(model: &str) -> Option<(&str, (u32, u32))> {
+    let mut words = model.split_once("claude-")?.1.split(['-', '.', '@', ':']);
+    let family = words.next().filter(|family| family.chars().all(char::is_alphabetic))?;
+    // A date may follow the version.
+    let mut numbers = words.map_while(|word| word.parse().ok().filter(|number| *number < 100));
+    Some((family, (numbers.next()?, numbers.next().unwrap_or(0))))
+}
+
+pub fn thinks_adaptively(model: &str) -> bool {
+    version(model).is_some_and(|(_, version)| version >= (4, 6))
+}
+
+pub fn can_force_tools(model: &str) -> bool {
+    match version(model) {
+        Some(("fable" | "mythos", version)) => version < (5, 1),
+        Some((_, version)) => version < (5, 5),
+        None => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn abilities_follow_the_version_in_the_id() {
+        for (model, thinks, forces) in [
+            ("claude-haiku-4-5-20251001", false, true),
+            ("claude-opus-4-20250514", false, true),
+            ("claude-3-7-sonnet-20250219", false, true),
+            ("anthropic/claude-sonnet-4.6", true, true),
+            ("claude-opus-5", true, true),
+            ("claude-fable-5-1", true, false),
+            ("global.anthropic.claude-sonnet-5-6", true, false),
+            ("smollm2", false, true),
+        ] {
+            assert_eq!((thinks_adaptively(model), can_force_tools(model)), (thinks, forces), "{model}");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The neutral vocabulary that every dialect decodes into.
+//!
+//! A healthy stream is `Start`, then for each block `Open`, its content and `Close` (blocks may
+//! interleave), then `Stop` and `End`. The assembler accepts any order and reports departures.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::finding::Code;
+use crate::json::{Fields, Json, Piece};
+
+/// The number by which a stream refers to a block. A stream may reuse one.
+pub type Index = u64;
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    Start {
+        id: Option<String>,
+        model: Option<String>,
+    },
+    /// `fields` are the provider's own members, kept for replay.
+    Open {
+        index: Index,
+        kind: Opening,
+        fields: Fields,
+    },
+    Text {
+        index: Index,
+        piece: Piece<'a>,
+    },
+    Thinking {
+        index: Index,
+        piece: Piece<'a>,
+    },
+    Fragment {
+        index: Index,
+        piece: Piece<'a>,
+    },
+    Signature {
+        index: Index,
+        signature: String,
+    },
+    /// Replaces some of the block's provider fields.
+    Amend {
+        index: Index,
+        fields: Fields,
+    },
+    /// Adds to a list among the block's provider fields.
+    Push {
+        index: Index,
+        list: &'static str,
+        item: Json,
+    },
+    Close {
+        index: Index,
+        incomplete: bool,
+    },
+    /// Another model takes over, which voids the thinking and the client calls so far.
+    Takeover,
+    Usage(Usage),
+    Stop(Stop),
+    End(Terminator),
+    Error(ProviderError),
+    Ping,
+    /// A deviation that was tolerated.
+    Oddity(Code, String),
+    /// An event that could not be read, so any open block may have a hole in it.
+    Lost(String),
+}
+
+#[derive(Debug)]
+pub enum Opening {
+    Text,
+    Thinking,
+    /// `input` is what the opening itself carried. It stands only if no fragment follows.
+    Call {
+        id: String,
+        name: String,
+        server: bool,
+        input: Option<Json>,
+    },
+    /// Shown and replayed, never interpreted. `answers` names the server call it is the result of.
+    Opaque {
+        label: String,
+        answers: Option<String>,
+        reasoning: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Terminator {
+    /// The dialect's last event, which is expected to follow a stop reason.
+    LastEvent,
+    /// `[DONE]`, which is a normal end even with no stop reason.
+    Done,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stop {
+    /// The provider's own word.
+    pub word: String,
+    pub kind: StopKind,
+    pub explanation: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopKind {
+    Answered,
+    Calls,
+    /// The reply is whole so far, and continues when it is sent back.
+    Paused,
+    TokenLimit,
+    ContextLimit,
+    Refused,
+    /// A failure, or a reason that we do not know.
+    Other,
+}
+
+impl StopKind {
+    /// Whether the reply may enter history.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Answered | Self::Calls | Self::Paused)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProviderError {
+    pub kind: String,
+    pub message: String,
+    /// Whether the same request may succeed later. `None` leaves that to the HTTP status.
+    pub passing: Option<bool>,
+}
+
+/// Token counts. Providers report running totals, so a later figure replaces an earlier one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Usage {
+    pub input: Option<u64>,
+    pub cache_write: Option<u64>,
+    pub cache_read: Option<u64>,
+    pub output: Option<u64>,
+}
+
+impl Usage {
+    pub fn update(&mut self, later: Self) {
+        self.input = later.input.or(self.input);
+        self.cache_write = later.cache_write.or(self.cache_write);
+        self.cache_read = later.cache_read.or(self.cache_read);
+        self.output = later.output.or(self.output);
+    }
+
+    /// Everything the model read, cached or not.
+    pub fn total_input(&self) -> Option<u64> {
+        [self.input, self.cache_write, self.cache_read].into_iter().flatten().reduce(u64::saturating_add)
+    }
+}

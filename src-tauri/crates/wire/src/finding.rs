@@ -1,0 +1,121 @@
+//! Findings: what was wrong or odd in a stream, where, and what to do about it.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $severity:ident $advice:literal)*) => {
+        /// The stable name of a kind of finding. `docs/findings.md` lists them all.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        pub enum Code { $(#[serde(rename = $name)] $variant),* }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Self::$variant => Severity::$severity),* }
+            }
+
+            pub fn advice(self) -> &'static str {
+                match self { $(Self::$variant => $advice),* }
+            }
+        }
+    };
+}
+
+codes! {
+    ConnectionDropped "connection-dropped" Error
+        "Discard the partial reply and send the same request again."
+    ProviderError "provider-error" Error
+        "Discard the partial reply, and retry only if the error is a passing one."
+    LimitExceeded "limit-exceeded" Error
+        "Ask for a smaller reply, or check that the URL is a model's."
+    InputCut "input-cut" Error
+        "Do not run this call, and do not complete its JSON."
+    InvalidJson "invalid-json" Error
+        "Do not run this call; answer it with an error result so that the model can try again."
+    DuplicateKey "duplicate-key" Error
+        "Do not run this call, because parsers disagree on which value wins."
+    CallsMerged "calls-merged" Error
+        "Check whether a gateway gives parallel calls the same index."
+    DamagedInput "damaged-input" Error
+        "Do not run this call, and look for a proxy that rewrites the stream."
+    SchemaMismatch "schema-mismatch" Error
+        "Answer the call with an error result, and consider a clearer description or a strict schema."
+    TokenLimit "token-limit" Warning
+        "Retry with a higher output limit, or ask for less at once."
+    ContextLimit "context-limit" Warning
+        "Shorten the conversation or start a new one."
+    Refusal "refusal" Warning
+        "Discard the reply, run none of its calls, and reword the request."
+    AbnormalStop "abnormal-stop" Warning
+        "Treat the reply as unfinished and run none of its calls."
+    StopReasonMismatch "stop-reason-mismatch" Warning
+        "Decide whether to run tools from the calls themselves, not from the stop reason."
+    GenerationRestarted "generation-restarted" Warning
+        "Throw away everything before the restart; a gateway probably retried in mid-stream."
+    ModelTakeover "model-takeover" Warning
+        "Do not run or replay the calls and thinking that came before it."
+    UnreadableEvent "unreadable-event" Warning
+        "Look for a proxy that rewrites or truncates the stream."
+    DamagedText "damaged-text" Warning
+        "Look for a proxy that decodes each network chunk as text on its own."
+    PlaceholderRemoved "placeholder-removed" Warning
+        "Skip a leading {} when more input follows, or report it to the gateway's makers."
+    CumulativeFragments "cumulative-fragments" Warning
+        "Keep only the last fragment from this server, or report it to the gateway's makers."
+    OutOfOrder "out-of-order" Warning
+        "Check the gateway; a strict client may reject this stream."
+    LastEventMissing "last-event-missing" Note
+        "Nothing is lost, because the stop reason had arrived."
+    StartRepeated "start-repeated" Note
+        "Make sure that your client does not reset its state on the repeat."
+    UnknownEvent "unknown-event" Note
+        "Ignore it, or check whether the provider has added a feature."
+    UnknownBlock "unknown-block" Note
+        "Send it back unchanged with the rest of the reply."
+    NotStreamed "not-streamed" Note
+        "Ask for a stream, or check whether a gateway ignores that request."
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Finding {
+    #[ts(type = "string")]
+    pub code: Code,
+    pub severity: Severity,
+    /// What happened, in one sentence.
+    pub message: String,
+    /// What to do, in one sentence.
+    pub advice: &'static str,
+    #[serde(flatten)]
+    pub place: Place,
+    /// The position, among the reply's blocks, of the block it concerns.
+    pub block: Option<usize>,
+}
+
+/// A spot in a response body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Place {
+    /// The event's position in the response, from 0.
+    pub event: u32,
+    /// Where that event starts in the body.
+    pub byte: u32,
+}
+
+impl Finding {
+    pub fn new(code: Code, message: String, place: Place, block: Option<usize>) -> Self {
+        Self { code, severity: code.severity(), message, advice: code.advice(), place, block }
+    }
+}

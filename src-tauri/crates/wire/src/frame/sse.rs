@@ -1,0 +1,122 @@
+//! Server-sent events: a line guard in front of `eventsource-stream`.
+//!
+//! That parser stalls on invalid UTF-8, has no size limit, reports no offsets and copies its whole
+//! buffer at each line. So it is only ever handed one whole, valid line at a time.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+
+use eventsource_stream::EventStream;
+use futures_util::{Stream, StreamExt};
+
+use super::{EventTooLarge, Frame, check_size};
+
+pub struct Events {
+    parser: EventStream<Handover>,
+    handover: Handover,
+    /// A line whose end has not arrived.
+    partial: Vec<u8>,
+    /// The last byte was a CR, so an LF that follows belongs to the same line ending.
+    after_cr: bool,
+    /// Where the line being read starts.
+    line_start: usize,
+    /// Where the event being read starts.
+    event_start: Option<usize>,
+    damaged: bool,
+}
+
+impl Default for Events {
+    fn default() -> Self {
+        let handover = Handover::default();
+        Self {
+            parser: EventStream::new(handover.clone()),
+            handover,
+            partial: Vec::new(),
+            after_cr: false,
+            line_start: 0,
+            event_start: None,
+            damaged: false,
+        }
+    }
+}
+
+impl Events {
+    pub fn push(&mut self, bytes: &[u8], offset: usize, emit: &mut impl FnMut(Frame)) -> Result<(), EventTooLarge> {
+        let mut from = 0;
+        for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            let second_half = self.after_cr && end == from && bytes[end] == b'\n';
+            self.after_cr = bytes[end] == b'\r';
+            if self.partial.is_empty() {
+                self.line_start = offset + from;
+            }
+            check_size(offset + end - self.event_start.unwrap_or(self.line_start))?;
+            if !self.partial.is_empty() {
+                let mut line = std::mem::take(&mut self.partial);
+                line.extend_from_slice(&bytes[from..end]);
+                self.line(&line, emit);
+            } else if !second_half {
+                self.line(&bytes[from..end], emit);
+            }
+            from = end + 1;
+        }
+        if from < bytes.len() {
+            if self.partial.is_empty() {
+                self.line_start = offset + from;
+            }
+            check_size(offset + bytes.len() - self.event_start.unwrap_or(self.line_start))?;
+            self.after_cr = false;
+            self.partial.extend_from_slice(&bytes[from..]);
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, line: &[u8], emit: &mut impl FnMut(Frame)) {
+        if line.starts_with(b":") {
+            return;
+        }
+        let text = match std::str::from_utf8(line) {
+            Ok(text) => Cow::Borrowed(text),
+            Err(_) => String::from_utf8_lossy(line),
+        };
+        self.damaged |= matches!(text, Cow::Owned(_));
+        let start = *self.event_start.get_or_insert(self.line_start);
+        self.handover.give([&text, "\n"].concat());
+        if let Poll::Ready(Some(Ok(event))) = self.parser.poll_next_unpin(&mut Context::from_waker(Waker::noop())) {
+            let name = Some(event.event.as_str()).filter(|name| *name != "message");
+            emit(Frame { name, data: &event.data, span: start..self.line_start, damaged: self.damaged });
+        }
+        if line.is_empty() {
+            self.event_start = None;
+            self.damaged = false;
+        }
+    }
+
+    pub fn unfinished(&self) -> Option<usize> {
+        let in_line = !self.partial.trim_ascii().is_empty() && !self.partial.starts_with(b":");
+        self.event_start.or(in_line.then_some(self.line_start))
+    }
+}
+
+/// The stream that the parser pulls from: it yields the line it was given, then waits.
+#[derive(Clone, Default)]
+struct Handover(Arc<Mutex<Option<String>>>);
+
+impl Handover {
+    fn give(&self, line: String) {
+        if let Ok(mut slot) = self.0.lock() {
+            *slot = Some(line);
+        }
+    }
+}
+
+impl Stream for Handover {
+    type Item = Result<String, Infallible>;
+
+    fn poll_next(self: Pin<&mut Self>, _: &mut Context) -> Poll<Option<Self::Item>> {
+        let line = self.0.lock().ok().and_then(|mut slot| slot.take());
+        line.map_or(Poll::Pending, |line| Poll::Ready(Some(Ok(line))))
+    }
+}

@@ -1,0 +1,150 @@
+//! History: what the model is sent. It is neutral, append-only and holds only finished things.
+//!
+//! These types are stored as they serialise, so a change to them needs a store migration.
+
+mod adapt;
+
+use serde::{Deserialize, Serialize};
+
+pub use adapt::{Adapted, Entry, Said, adapt};
+
+use crate::dialect::Dialect;
+use crate::event::StopKind;
+use crate::input::Verdict;
+use crate::json::{Fields, Json};
+use crate::reply::{Block, Body, Reply};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    User {
+        text: String,
+    },
+    /// `paused` says that the provider has more to add when the reply is sent back.
+    Assistant {
+        origin: Origin,
+        parts: Vec<Part>,
+        paused: bool,
+    },
+    /// Answers a call of the latest assistant message, named by its part's `block`.
+    Result {
+        block: usize,
+        result: ToolResult,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub dialect: Dialect,
+    /// The scheme, host and port that answered.
+    pub host: String,
+    /// A digest of all that the request put before this reply. A signature is bound to it.
+    pub prefix: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// The position of its block in the reply: the local key, since providers reuse ids.
+    pub block: usize,
+    pub content: Content,
+    /// The provider's own members, replayed only to their origin.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub fields: Fields,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    Text(String),
+    Thinking { text: String, signature: Option<String> },
+    Call { id: String, name: String, server: bool, input: Json },
+    Opaque { label: String, answers: Option<String>, reasoning: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub text: String,
+    pub is_error: bool,
+}
+
+impl ToolResult {
+    pub fn ok(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_error: false }
+    }
+
+    pub fn error(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_error: true }
+    }
+
+    pub fn not_run() -> Self {
+        Self::error("Not run: the turn ended before this call started.")
+    }
+
+    pub fn outcome_unknown() -> Self {
+        Self::error(
+            "Outcome unknown: the turn ended after this call had started. Check its effect before repeating it.",
+        )
+    }
+}
+
+impl Message {
+    /// A reply that ended normally. A call that is not valid goes in with the input `{}`.
+    pub fn whole(reply: &Reply, origin: Origin) -> Self {
+        let standing = reply.blocks.iter().enumerate().filter(|(_, block)| !block.void);
+        let parts = standing.filter_map(|(position, block)| {
+            Some(Part { block: position, content: finished(block)?, fields: block.fields.clone() })
+        });
+        Self::Assistant { origin, parts: parts.collect(), paused: reply.stop_kind() == Some(StopKind::Paused) }
+    }
+
+    /// The plain text of a reply that did not, unless it is blank.
+    pub fn text_only(reply: &Reply, dialect: Dialect) -> Option<Self> {
+        // Plain text is bound to nothing.
+        let origin = Origin { dialect, host: String::new(), prefix: String::new() };
+        let part =
+            |(block, text): (usize, &str)| Part { block, content: Content::Text(text.into()), fields: Fields::new() };
+        let parts: Vec<_> = reply.texts().map(part).collect();
+        reply.texts().any(|(_, text)| !text.trim().is_empty()).then_some(Self::Assistant {
+            origin,
+            parts,
+            paused: false,
+        })
+    }
+
+    /// The results at the start of `messages`, each with the local key of its call.
+    pub fn results<'a>(messages: impl IntoIterator<Item = &'a Self>) -> impl Iterator<Item = (usize, &'a ToolResult)> {
+        messages.into_iter().map_while(|message| match message {
+            Self::Result { block, result } => Some((*block, result)),
+            _ => None,
+        })
+    }
+
+    /// The local keys of the calls that need a result.
+    pub fn client_calls(&self) -> impl Iterator<Item = usize> {
+        let parts = match self {
+            Self::Assistant { parts, .. } => parts.as_slice(),
+            _ => &[],
+        };
+        parts.iter().filter(|part| matches!(part.content, Content::Call { server: false, .. })).map(|part| part.block)
+    }
+}
+
+fn finished(block: &Block) -> Option<Content> {
+    let closed = block.closed.is_some();
+    Some(match &block.body {
+        Body::Text(text) => Content::Text(text.as_str().into()),
+        Body::Thinking { text, signature } => {
+            let signature = signature.clone().filter(|_| closed && text.damaged_at().is_none());
+            Content::Thinking { text: text.as_str().into(), signature }
+        }
+        Body::Call(call) => {
+            let input = call.verdict.as_ref().and_then(Verdict::input);
+            let input = input.map_or_else(Json::empty_object, |input| input.json().clone());
+            Content::Call { id: call.id.clone(), name: call.name.clone(), server: call.server, input }
+        }
+        Body::Opaque { label, answers, reasoning } if closed => {
+            Content::Opaque { label: label.clone(), answers: answers.clone(), reasoning: *reasoning }
+        }
+        Body::Opaque { .. } => return None,
+    })
+}

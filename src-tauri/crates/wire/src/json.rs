@@ -1,0 +1,115 @@
+//! JSON carried as its original text, so that long numbers and key order survive.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::de::{self, Deserializer, Visitor};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+/// One well-formed JSON value.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Json(Box<RawValue>);
+
+/// An object's members in their original order.
+pub type Fields = IndexMap<String, Json>;
+
+impl Json {
+    /// Serialises one of our own types. None of them has a map with other than string keys,
+    /// which is the only way for this to fail.
+    pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
+        Self(serde_json::value::to_raw_value(value).unwrap_or_default())
+    }
+
+    pub fn parse(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(text)
+    }
+
+    pub fn empty_object() -> Self {
+        Self::of(&Fields::new())
+    }
+
+    pub fn text(&self) -> &str {
+        self.0.get()
+    }
+
+    /// The value as a `T`, if it is one.
+    pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
+        serde_json::from_str(self.text()).ok()
+    }
+
+    /// The same value on one line. A raw line break in well-formed JSON is always white space.
+    pub fn on_one_line(&self) -> Cow<'_, Self> {
+        if memchr::memchr2(b'\n', b'\r', self.text().as_bytes()).is_none() {
+            return Cow::Borrowed(self);
+        }
+        Self::parse(&self.text().replace(['\n', '\r'], " ")).map_or(Cow::Borrowed(self), Cow::Owned)
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.text() == other.text()
+    }
+}
+
+impl From<&RawValue> for Json {
+    fn from(raw: &RawValue) -> Self {
+        Self(raw.to_owned())
+    }
+}
+
+/// Builds [`Fields`] like `json!`, but embeds each [`Json`] as its text instead of re-parsing it.
+#[macro_export]
+macro_rules! fields {
+    ($($key:literal: $value:expr),* $(,)?) => {
+        $crate::json::Fields::from_iter([$(($key.to_owned(), $crate::Json::of(&$value))),*])
+    };
+}
+
+/// Reads a member as a `T`. One that is absent, null or of another type counts as missing, because
+/// metadata must never fail a turn.
+pub fn member<'a, T: Deserialize<'a>>(fields: &'a Fields, key: &str) -> Option<T> {
+    fields.get(key)?.read::<Option<T>>()?
+}
+
+/// Like [`member`], but removes it.
+pub fn take<T: de::DeserializeOwned>(fields: &mut Fields, key: &str) -> Option<T> {
+    fields.shift_remove(key)?.read::<Option<T>>()?
+}
+
+/// The members of `raw`; none if it is absent or no object.
+pub fn members(raw: Option<&RawValue>) -> Fields {
+    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+}
+
+/// A JSON string that may begin or end with half a surrogate pair, held as WTF-8.
+#[derive(Debug, Default)]
+pub struct Piece<'a>(pub Cow<'a, [u8]>);
+
+impl From<String> for Piece<'_> {
+    fn from(text: String) -> Self {
+        Self(Cow::Owned(text.into_bytes()))
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Piece<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Bytes;
+        impl<'de> Visitor<'de> for Bytes {
+            type Value = Cow<'de, [u8]>;
+            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                out.write_str("a string")
+            }
+            fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+                Ok(Cow::Borrowed(bytes))
+            }
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+                Ok(Cow::Owned(bytes.to_vec()))
+            }
+        }
+        deserializer.deserialize_bytes(Bytes).map(Piece)
+    }
+}

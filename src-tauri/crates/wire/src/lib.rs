@@ -1,0 +1,23 @@
+//! Bytes in, replies and findings out; history in, requests out.
+//!
+//! Nothing here does I/O or reads a clock, so every cut and every split of a stream is a plain
+//! unit test. A body flows one way: [`frame`] → [`dialect`] → [`event`] → [`reply`], driven by
+//! [`Pipeline`].
+
+pub mod dialect;
+pub mod event;
+pub mod finding;
+pub mod frame;
+pub mod history;
+pub mod input;
+pub mod json;
+pub mod limits;
+pub mod pipeline;
+pub mod reply;
+pub mod request;
+pub mod snapshot;
+pub mod words;
+
+pub use dialect::Dialect;
+pub use json::Json;
+pub use pipeline::Pipeline;

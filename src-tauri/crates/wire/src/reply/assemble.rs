@@ -1,0 +1,291 @@
+//! Builds a reply from neutral events. It knows no dialect and no server's habits.
+
+use std::collections::HashMap;
+
+use super::{Block, Body, Call, Joined, Moment, Reply, diagnose};
+use crate::event::{Event, Index, Opening, StopKind};
+use crate::finding::{Code, Finding, Place};
+use crate::input::{Cut, Flaw, Verdict};
+use crate::json::{Fields, Json, Piece};
+use crate::limits;
+
+/// A stream that repeats an oddity a million times should not get a million findings.
+const FINDINGS_PER_CODE: usize = 20;
+
+#[derive(Default)]
+pub struct Assembler {
+    pub reply: Reply,
+    /// Counts the changes that matter to whoever runs the calls: verdicts, voids and the ending.
+    pub milestones: u64,
+    /// The position of the latest block for each of the stream's indexes.
+    positions: HashMap<Index, usize>,
+    /// Calls that closed empty and wait for proof that they were not cut.
+    empty: Vec<usize>,
+    /// Lists being built, which join their block's fields when it closes.
+    lists: HashMap<usize, (&'static str, Vec<Json>)>,
+    reported: HashMap<Code, usize>,
+    started: bool,
+    /// The same start came again after content, so an index used again means a restart.
+    may_have_restarted: bool,
+    /// Where the stop reason or the error arrived.
+    ended_at: Option<Place>,
+    now: Moment,
+    lossy: bool,
+}
+
+impl Assembler {
+    /// Returns the position of the block that the event concerned. `lossy` is the frame's `damaged`.
+    pub fn apply(&mut self, event: Event, now: Moment, lossy: bool) -> Option<usize> {
+        (self.now, self.lossy) = (now, lossy);
+        match event {
+            Event::Start { id, model } => self.start(id, model),
+            Event::Open { index, kind, fields } => return Some(self.open(index, kind, fields)),
+            Event::Text { index, piece } => return Some(self.append(index, Opening::Text, &piece)),
+            Event::Thinking { index, piece } => return Some(self.append(index, Opening::Thinking, &piece)),
+            Event::Fragment { index, piece } => return Some(self.fragment(index, &piece)),
+            Event::Signature { index, signature: latest } => {
+                let position = self.content_block(index, Opening::Thinking);
+                if let Body::Thinking { signature, text } = &mut self.reply.blocks[position].body {
+                    *signature = Some(latest).filter(|latest| !latest.is_empty());
+                    if lossy {
+                        text.mark_hole();
+                    }
+                }
+                return Some(position);
+            }
+            Event::Amend { index, fields } => {
+                let position = self.known(index)?;
+                self.reply.blocks[position].fields.extend(fields);
+                return Some(position);
+            }
+            Event::Push { index, list, item } => {
+                let position = self.known(index)?;
+                let begun =
+                    || (list, crate::json::member(&self.reply.blocks[position].fields, list).unwrap_or_default());
+                self.lists.entry(position).or_insert_with(begun).1.push(item);
+                return Some(position);
+            }
+            Event::Close { index, incomplete } => return self.close(index, incomplete),
+            Event::Takeover => self.take_over(),
+            Event::Usage(usage) => self.reply.usage.update(usage),
+            Event::Stop(stop) => {
+                self.settle_empty(stop.kind.is_whole());
+                self.reply.stop = Some(stop);
+                self.mark_end();
+            }
+            Event::End(terminator) => {
+                self.reply.terminator.get_or_insert(terminator);
+                self.settle_empty(self.reply.stop_kind().is_some_and(StopKind::is_whole));
+                self.milestones += 1;
+            }
+            Event::Error(error) => {
+                self.reply.error = Some(error);
+                self.mark_end();
+            }
+            Event::Ping => {}
+            Event::Oddity(code, message) => self.report(code, message, None),
+            Event::Lost(why) => {
+                let open = self.reply.blocks.iter_mut().filter(|block| block.closed.is_none());
+                open.filter_map(Block::joined_mut).for_each(Joined::mark_hole);
+                self.report(Code::UnreadableEvent, format!("An event could not be read: {why}."), None);
+            }
+        }
+        None
+    }
+
+    /// Ends the reply where the body ended, and explains it. `unfinished` is the size of a last
+    /// event that never ended.
+    pub fn finish(&mut self, end: Place, unfinished: Option<usize>) {
+        self.settle_empty(false);
+        for position in 0..self.reply.blocks.len() {
+            self.join_list(position);
+        }
+        for call in self.reply.blocks.iter_mut().filter_map(Block::call_mut) {
+            call.verdict.get_or_insert(Verdict::Cut(Cut::NeverClosed));
+        }
+        let findings = diagnose::explain(&self.reply, self.ended_at.unwrap_or(end), end, unfinished);
+        self.reply.findings.extend(findings);
+        self.milestones += 1;
+    }
+
+    /// Gives up on the response because it passed a size limit.
+    pub fn refuse(&mut self, what: &str, limit: usize) {
+        self.reply.refused.get_or_insert(format!("{what} is larger than the limit of {} MiB.", limit >> 20));
+        self.milestones += 1;
+    }
+
+    fn mark_end(&mut self) {
+        self.ended_at = Some(self.now.place);
+        self.milestones += 1;
+    }
+
+    fn start(&mut self, id: Option<String>, model: Option<String>) {
+        if self.started && (id != self.reply.id || self.reply.terminator.is_some()) {
+            self.restart();
+        } else if self.started {
+            self.may_have_restarted = !self.reply.blocks.is_empty();
+            self.report(Code::StartRepeated, "The start of the message was sent twice.".into(), None);
+        }
+        (self.started, self.reply.id, self.reply.model) = (true, id, model);
+    }
+
+    fn restart(&mut self) {
+        for block in &mut self.reply.blocks {
+            block.void = true;
+            if let Some(call) = block.call_mut() {
+                call.verdict = Some(Verdict::Cut(Cut::Abandoned));
+            }
+        }
+        self.positions.clear();
+        (self.reply.stop, self.reply.terminator, self.reply.usage) = Default::default();
+        (self.may_have_restarted, self.ended_at) = (false, None);
+        self.milestones += 1;
+        self.report(Code::GenerationRestarted, "A second generation began inside the same response.".into(), None);
+    }
+
+    fn take_over(&mut self) {
+        self.settle_empty(false);
+        let mut any = false;
+        for block in &mut self.reply.blocks {
+            let voided = match &block.body {
+                Body::Call(call) => !call.server,
+                Body::Thinking { .. } | Body::Opaque { reasoning: true, .. } => true,
+                Body::Text(_) | Body::Opaque { .. } => false,
+            };
+            block.void |= voided;
+            any |= voided;
+        }
+        if any {
+            self.milestones += 1;
+            self.report(Code::ModelTakeover, "Another model took over in mid-reply.".into(), None);
+        }
+    }
+
+    fn open(&mut self, index: Index, kind: Opening, fields: Fields) -> usize {
+        if let Some(&earlier) = self.positions.get(&index) {
+            if self.may_have_restarted {
+                self.restart();
+            } else if self.reply.blocks[earlier].closed.is_none() {
+                self.report(
+                    Code::OutOfOrder,
+                    format!("Block {index} was opened again before it closed."),
+                    Some(earlier),
+                );
+            }
+        }
+        self.settle_empty(true);
+        let body = match kind {
+            Opening::Text => Body::Text(Joined::default()),
+            Opening::Thinking => Body::Thinking { text: Joined::default(), signature: None },
+            Opening::Call { id, name, server, input } => Body::Call(Box::new(Call::new(id, name, server, input))),
+            Opening::Opaque { label, answers, reasoning } => Body::Opaque { label, answers, reasoning },
+        };
+        let position = self.reply.blocks.len();
+        self.reply.blocks.push(Block { index, body, fields, opened: self.now, closed: None, void: false });
+        self.positions.insert(index, position);
+        self.milestones += 1;
+        position
+    }
+
+    fn known(&mut self, index: Index) -> Option<usize> {
+        let position = self.positions.get(&index).copied();
+        if position.is_none() {
+            self.report(Code::OutOfOrder, format!("An event refers to block {index}, which was never opened."), None);
+        }
+        position
+    }
+
+    /// The block that content of this kind belongs to. One is opened if the stream never did.
+    fn content_block(&mut self, index: Index, kind: Opening) -> usize {
+        let fits = |position: &usize| {
+            matches!(
+                (&self.reply.blocks[*position].body, &kind),
+                (Body::Text(_), Opening::Text)
+                    | (Body::Thinking { .. }, Opening::Thinking)
+                    | (Body::Call(_), Opening::Call { .. })
+            )
+        };
+        if let Some(position) = self.positions.get(&index).copied().filter(fits) {
+            return position;
+        }
+        self.report(Code::OutOfOrder, format!("Content arrived for block {index} without a matching start."), None);
+        self.positions.remove(&index);
+        self.open(index, kind, Fields::new())
+    }
+
+    fn append(&mut self, index: Index, kind: Opening, piece: &Piece) -> usize {
+        let position = self.content_block(index, kind);
+        if let Some(text) = self.reply.blocks[position].joined_mut() {
+            text.push(piece, self.lossy);
+        }
+        position
+    }
+
+    fn fragment(&mut self, index: Index, piece: &Piece) -> usize {
+        let nameless = Opening::Call { id: String::new(), name: String::new(), server: false, input: None };
+        let position = self.content_block(index, nameless);
+        let block = &mut self.reply.blocks[position];
+        let late = block.closed.is_some() && !piece.0.trim_ascii().is_empty();
+        let Some(call) = block.call_mut() else { return position };
+        let at = call.raw.as_str().len();
+        if at + piece.0.len() > limits::INPUT_BYTES {
+            call.verdict = Some(Verdict::Invalid(Flaw { code: Code::LimitExceeded, at, problem: "it is too large" }));
+            self.refuse("A tool input", limits::INPUT_BYTES);
+            return position;
+        }
+        call.push(piece, self.lossy, self.now);
+        if late && call.verdict.as_ref().and_then(Verdict::error_at).is_none() {
+            let problem = "more input arrived after the block had stopped";
+            call.verdict = Some(Verdict::Invalid(Flaw { code: Code::DamagedInput, at, problem }));
+            self.milestones += 1;
+        }
+        position
+    }
+
+    fn close(&mut self, index: Index, incomplete: bool) -> Option<usize> {
+        let position = self.known(index)?;
+        if self.reply.blocks[position].closed.is_some() {
+            self.report(Code::OutOfOrder, format!("Block {index} was stopped twice."), Some(position));
+            return Some(position);
+        }
+        self.join_list(position);
+        let block = &mut self.reply.blocks[position];
+        block.closed = Some(self.now);
+        match &mut block.body {
+            Body::Call(call) if call.verdict.is_none() => {
+                call.close(incomplete);
+                self.empty.extend(call.verdict.is_none().then_some(position));
+            }
+            Body::Call(_) => {}
+            Body::Text(text) => text.finish(),
+            Body::Thinking { .. } | Body::Opaque { .. } => block.void |= incomplete,
+        }
+        if let Some(stop) = &self.reply.stop {
+            self.settle_empty(stop.kind.is_whole());
+        }
+        self.milestones += 1;
+        Some(position)
+    }
+
+    fn join_list(&mut self, position: usize) {
+        if let Some((list, items)) = self.lists.remove(&position) {
+            self.reply.blocks[position].fields.insert(list.to_owned(), Json::of(&items));
+        }
+    }
+
+    fn settle_empty(&mut self, whole: bool) {
+        for position in self.empty.drain(..) {
+            if let Some(call) = self.reply.blocks[position].call_mut() {
+                call.settle_empty(whole);
+            }
+        }
+    }
+
+    fn report(&mut self, code: Code, message: String, block: Option<usize>) {
+        let count = self.reported.entry(code).or_default();
+        *count += 1;
+        if *count <= FINDINGS_PER_CODE {
+            self.reply.findings.push(Finding::new(code, message, self.now.place, block));
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! One tool call: its own buffer, its snapshot and, from block stop on, its verdict.
+
+use std::ops::Range;
+
+use super::{Joined, Moment};
+use crate::finding::{Code, Place};
+use crate::input::{Cut, Flaw, Input, Verdict};
+use crate::json::{Json, Piece};
+use crate::snapshot::Snapshot;
+
+#[derive(Debug, PartialEq)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    /// The provider runs this call itself.
+    pub server: bool,
+    pub raw: Joined,
+    pub fragments: Vec<Fragment>,
+    pub snapshot: Snapshot,
+    /// `None` while it streams, and while an empty input may yet turn out to have been cut.
+    pub verdict: Option<Verdict>,
+    /// The gateway habit that had to be undone to read it.
+    pub habit: Option<Habit>,
+    carried: Option<Json>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Habit {
+    pub code: Code,
+    /// Where the text that was meant starts in the raw text. It runs to the end.
+    start: usize,
+    snapshot: Snapshot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fragment {
+    /// Where it ends in the raw text.
+    pub end: u32,
+    pub place: Place,
+}
+
+impl Call {
+    pub(super) fn new(id: String, name: String, server: bool, carried: Option<Json>) -> Self {
+        let (raw, fragments, snapshot) = Default::default();
+        Self { id, name, server, raw, fragments, snapshot, verdict: None, habit: None, carried }
+    }
+
+    /// The text that is judged, and its snapshot: the raw text, unless a habit was undone.
+    pub fn meant(&self) -> (&str, &Snapshot) {
+        let raw = self.raw.as_str();
+        self.habit.as_ref().map_or((raw, &self.snapshot), |habit| (&raw[habit.start..], &habit.snapshot))
+    }
+
+    /// Where a fragment lies in the raw text.
+    pub fn fragment_span(&self, position: usize) -> Range<usize> {
+        let end = |position: usize| self.fragments.get(position).map_or(0, |fragment| fragment.end as usize);
+        position.checked_sub(1).map_or(0, end)..end(position)
+    }
+
+    /// The position of the fragment that holds this byte of the raw text.
+    pub fn fragment_at(&self, byte: usize) -> usize {
+        self.fragments.partition_point(|fragment| fragment.end as usize <= byte)
+    }
+
+    pub(super) fn push(&mut self, piece: &Piece, lossy: bool, now: Moment) {
+        self.raw.push(piece, lossy);
+        self.fragments.push(Fragment { end: self.raw.as_str().len() as u32, place: now.place });
+        self.snapshot.advance(self.raw.as_str());
+    }
+
+    /// Judges the input at block stop. An empty one is left for [`Self::settle_empty`].
+    pub(super) fn close(&mut self, incomplete: bool) {
+        let carried = self.carried.take().filter(|input| !is_hollow(input));
+        if let Some(input) = carried.filter(|_| self.raw.as_str().trim_ascii().is_empty()) {
+            self.raw.push(&input.text().to_owned().into(), false);
+        }
+        self.raw.finish();
+        let raw = self.raw.as_str();
+        self.snapshot.advance(raw);
+        self.verdict = if incomplete {
+            Some(Verdict::Cut(Cut::MarkedIncomplete))
+        } else if let Some(at) = self.raw.damaged_at() {
+            Some(Verdict::Invalid(Flaw {
+                code: Code::DamagedInput,
+                at,
+                problem: "bytes were damaged or lost on the way",
+            }))
+        } else if matches!(raw.trim_ascii(), "" | "null") {
+            None
+        } else {
+            self.habit = self.snapshot.error().and_then(|_| self.find_habit());
+            let (text, snapshot) = self.meant();
+            Some(Verdict::on(text, snapshot))
+        };
+    }
+
+    /// Decides an input that closed empty, once it is known whether it was cut.
+    pub(super) fn settle_empty(&mut self, whole: bool) {
+        self.verdict.get_or_insert(if whole { Verdict::Valid(Input::empty()) } else { Verdict::Cut(Cut::Unfinished) });
+    }
+
+    /// The two gateway habits that can be undone without guessing.
+    fn find_habit(&self) -> Option<Habit> {
+        let raw = self.raw.as_str();
+        let pieces =
+            || (0..self.fragments.len()).map(|at| &raw[self.fragment_span(at)]).filter(|text| !text.is_empty());
+        let cumulative =
+            pieces().count() > 1 && pieces().zip(pieces().skip(1)).all(|(before, next)| next.starts_with(before));
+        let (code, meant) = match raw.trim_ascii_start().strip_prefix("{}") {
+            _ if cumulative => (Code::CumulativeFragments, pieces().next_back()?),
+            Some(rest) => (Code::PlaceholderRemoved, rest),
+            None => return None,
+        };
+        let snapshot = Snapshot::of(meant);
+        let helps = Verdict::on(meant, &snapshot).error_at().is_none();
+        helps.then_some(Habit { code, start: raw.len() - meant.len(), snapshot })
+    }
+}
+
+/// Whether an opening's input is only the placeholder that precedes fragments.
+fn is_hollow(input: &Json) -> bool {
+    input.text().bytes().filter(|byte| !byte.is_ascii_whitespace()).eq(*b"{}")
+}

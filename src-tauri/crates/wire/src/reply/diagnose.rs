@@ -1,0 +1,117 @@
+//! Explains how a reply ended and why each broken call broke. A healthy reply gets no finding.
+
+use super::{Block, Body, Call, Ending, Reply};
+use crate::event::StopKind;
+use crate::finding::{Code, Finding, Place, Severity};
+use crate::input::{Cut, Verdict};
+use crate::words::{count, excerpt, sentence};
+
+/// `stopped` is where the stop reason or the error arrived, and `end` where the body ended.
+pub fn explain(reply: &Reply, stopped: Place, end: Place, unfinished: Option<usize>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if let Some((code, message)) = ending(reply, end, unfinished) {
+        let place = if reply.ending() == Ending::Dropped { end } else { stopped };
+        findings.push(Finding::new(code, message, place, None));
+    }
+    if reply.ending() == Ending::Finished && reply.terminator.is_none() {
+        let message = "The body ended after the stop reason, without its last event.".to_owned();
+        findings.push(Finding::new(Code::LastEventMissing, message, end, None));
+    }
+    for (position, block) in reply.blocks.iter().enumerate() {
+        let place = block.closed.map_or(end, |closed| closed.place);
+        match &block.body {
+            Body::Call(call) => findings.extend(about_call(call, block, place, position)),
+            Body::Text(text) | Body::Thinking { text, .. } => findings.extend(text.damaged_at().map(|at| {
+                let message = format!("The text of block {} is damaged at byte {at}.", block.index);
+                Finding::new(Code::DamagedText, message, place, Some(position))
+            })),
+            Body::Opaque { .. } => {}
+        }
+    }
+    findings
+}
+
+fn ending(reply: &Reply, end: Place, unfinished: Option<usize>) -> Option<(Code, String)> {
+    if let Some(error) = &reply.error {
+        let said = sentence(&excerpt(&error.message, 500));
+        return Some((Code::ProviderError, format!("The provider reported {}: {said}", error.kind)));
+    }
+    if let Some(why) = &reply.refused {
+        return Some((Code::LimitExceeded, why.clone()));
+    }
+    let Some(kind) = reply.stop_kind() else {
+        let inside = unfinished.map(|size| format!(", {} into an event that never ended", count(size, "byte")));
+        let body = count(end.byte as usize + unfinished.unwrap_or(0), "byte");
+        let message = format!("The stream ended with no stop reason after {body}{}.", inside.unwrap_or_default());
+        return Some((Code::ConnectionDropped, message));
+    };
+    let Some(stop) = &reply.stop else {
+        return (!kind.is_whole())
+            .then(|| (Code::AbnormalStop, "The stream ended without giving a stop reason.".into()));
+    };
+    let word = &stop.word;
+    let why = stop.explanation.as_ref().map_or(".".into(), |text| format!(": {}", sentence(&excerpt(text, 500))));
+    let has_calls = reply.client_calls().next().is_some();
+    Some(match kind {
+        StopKind::TokenLimit => (Code::TokenLimit, format!("The reply reached its output limit ({word}).")),
+        StopKind::ContextLimit => (Code::ContextLimit, format!("The model's context window is full ({word}).")),
+        StopKind::Refused => (Code::Refusal, format!("The provider declined to go on ({word}){why}")),
+        StopKind::Other => (Code::AbnormalStop, format!("The reply stopped with the reason {word}{why}")),
+        StopKind::Calls if !has_calls => {
+            (Code::StopReasonMismatch, format!("The stop reason is {word}, but the reply has no call to run."))
+        }
+        StopKind::Answered if has_calls => {
+            (Code::StopReasonMismatch, format!("The reply has calls to run, but the stop reason is {word}."))
+        }
+        StopKind::Answered | StopKind::Calls | StopKind::Paused => return None,
+    })
+}
+
+fn about_call(call: &Call, block: &Block, closed: Place, position: usize) -> Vec<Finding> {
+    let name = call.label();
+    let mut findings = Vec::new();
+    if let Some(habit) = call.habit.as_ref().map(|habit| habit.code) {
+        let message = match habit {
+            Code::PlaceholderRemoved => format!("The input of {name} had an empty {{}} in front, which was left out."),
+            _ => format!("Each fragment of {name} repeated all before it, so only the last was read."),
+        };
+        findings.push(Finding::new(habit, message, block.opened.place, Some(position)));
+    }
+    if let (Some(verdict), Some(fault)) = (&call.verdict, call.fault()) {
+        let (code, place) = match verdict {
+            Verdict::Invalid(flaw) => {
+                (flaw.code, call.fragments.get(call.fragment_at(flaw.at)).map_or(closed, |at| at.place))
+            }
+            _ => (Code::InputCut, closed),
+        };
+        let mut finding = Finding::new(code, format!("The input of {name} {fault}."), place, Some(position));
+        if call.server {
+            // The client neither runs nor answers this call, so nothing of its own is broken.
+            finding.severity = Severity::Warning;
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+impl Call {
+    /// The tool's name, for a sentence.
+    pub fn label(&self) -> &str {
+        if self.name.is_empty() { "a nameless call" } else { &self.name }
+    }
+
+    /// What is wrong with the input, to follow "The input". It quotes none of it.
+    pub fn fault(&self) -> Option<String> {
+        let size = count(self.raw.as_str().len(), "byte");
+        Some(match self.verdict.as_ref()? {
+            Verdict::Valid(_) => return None,
+            Verdict::Invalid(flaw) => format!("is invalid at byte {}: {}", flaw.at, flaw.problem),
+            Verdict::Cut(Cut::NeverClosed) => format!("was cut after {size}: its block never stopped"),
+            Verdict::Cut(Cut::MarkedIncomplete) => format!("was cut after {size}: its block was marked incomplete"),
+            Verdict::Cut(Cut::Unfinished) => {
+                format!("was cut after {size}: its block stopped before the JSON was whole")
+            }
+            Verdict::Cut(Cut::Abandoned) => format!("was abandoned after {size}, when the generation restarted"),
+        })
+    }
+}

@@ -1,0 +1,42 @@
+//! Quantities and excerpts as messages spell them.
+
+/// `1 byte`, `1,204 bytes`.
+pub fn count(number: usize, noun: &str) -> String {
+    let mut digits = number.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `text` on one line, cut to `most` characters.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let mut chars = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+    let mut line: String = chars.by_ref().take(most).collect();
+    if chars.next().is_some() {
+        line.push('…');
+    }
+    line
+}
+
+/// `text` ending in a full stop, so that another sentence can follow a provider's words.
+pub fn sentence(text: &str) -> String {
+    let text = text.trim();
+    if text.ends_with(['.', '!', '?', '…', '。']) { text.to_owned() } else { format!("{text}.") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_group_digits_and_agree_with_their_noun() {
+        let spelled = [1, 999, 1000, 1_234_567].map(|number| count(number, "byte"));
+        assert_eq!(spelled, ["1 byte", "999 bytes", "1,000 bytes", "1,234,567 bytes"]);
+    }
+
+    #[test]
+    fn an_excerpt_is_one_line_of_whole_characters() {
+        assert_eq!(excerpt(" 東京\r\n 😀 tower", 4), "東京 😀…");
+    }
+}
