@@ -1,0 +1,160 @@
+//! Draws a running turn on the terminal, and asks for its approvals there.
+//!
+//! A terminal gets text as it arrives. A pipe or a file gets it once it is in history, so that the
+//! text of an attempt that fails is never mistaken for the answer.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use blockstop_engine::turn::{Command, Phase};
+use blockstop_engine::untrusted::printable;
+use blockstop_engine::view::{CallCard, Entry, Item, Patch, Tone};
+use blockstop_engine::{ConversationId, Engine};
+use tokio::task::JoinHandle;
+
+use crate::{Exit, Outcome, tell};
+
+pub struct Progress<'a> {
+    engine: &'a Engine,
+    id: ConversationId,
+    to_terminal: bool,
+    /// How much of each text has been printed.
+    printed: HashMap<String, usize>,
+    /// The calls, notices and blocks that have had their line.
+    told: HashSet<String>,
+    mid_line: bool,
+    phase: Phase,
+    /// The call that the user is being asked about.
+    question: Option<JoinHandle<()>>,
+    asked: HashSet<String>,
+}
+
+impl<'a> Progress<'a> {
+    pub async fn follow(engine: &'a Arc<Engine>, id: ConversationId) -> Outcome {
+        let (printed, told, asked) = Default::default();
+        let to_terminal = io::stdout().is_terminal();
+        let mut progress =
+            Self { engine, id, to_terminal, printed, told, mid_line: false, phase: Phase::Idle, question: None, asked };
+        let mut watcher = engine.watch(id);
+        let mut interrupt = std::pin::pin!(async {
+            if tokio::signal::ctrl_c().await.is_ok() {
+                engine.command(id, Command::Stop);
+            }
+            std::future::pending::<()>().await;
+        });
+        let mut first = true;
+        loop {
+            let patch = tokio::select! {
+                patch = watcher.next() => patch?,
+                () = &mut interrupt => continue,
+            };
+            if let Some(head) = patch.head.as_ref().filter(|_| std::mem::take(&mut first)) {
+                let route = head.routes.iter().find(|route| route.chosen).map_or("", |route| &route.label);
+                tell(&format!("Conversation {id} · {route}"));
+            }
+            let entries = watcher.entries();
+            let turn =
+                &entries[entries.iter().rposition(|entry| matches!(entry.item, Item::User { .. })).unwrap_or(0)..];
+            progress.draw(engine, turn, &patch)?;
+            if matches!(patch.phase, Phase::Idle | Phase::Elsewhere) {
+                progress.end_line()?;
+                patch.problem.iter().for_each(|problem| tell(&format!("blockstop: {problem}")));
+                let halted =
+                    matches!(turn.last(), Some(Entry { item: Item::Notice(card), .. }) if !card.actions.is_empty());
+                return Ok(if halted || patch.problem.is_some() { Exit::Failed } else { Exit::Well });
+            }
+            // Drawing at every event would slow a fast stream down.
+            let _ = tokio::time::timeout(Duration::from_millis(15), engine.idle(id)).await;
+        }
+    }
+
+    fn draw(&mut self, engine: &Arc<Engine>, turn: &[Entry], patch: &Patch) -> io::Result<()> {
+        for Entry { key, attempt, item } in turn {
+            let may_be_void = *attempt == patch.live && patch.phase != Phase::Calling;
+            let line = match item {
+                Item::Text { text, .. } if self.to_terminal || !may_be_void => {
+                    self.print(key, text)?;
+                    continue;
+                }
+                Item::Call(call) if call.asks.is_some() => {
+                    self.ask(engine, key, call)?;
+                    continue;
+                }
+                _ if self.told.contains(key) => continue,
+                Item::Call(call) if call.status.tone != Tone::Live => {
+                    let mark = if call.status.tone == Tone::Good { '✓' } else { '·' };
+                    format!("{mark} {} {} ({})", call.name, call.glimpse, call.status.text)
+                }
+                Item::Opaque { label, .. } => format!("· {label}"),
+                Item::Notice(card) => format!("{}. {}", card.title, card.detail),
+                _ => continue,
+            };
+            self.told.insert(key.clone());
+            self.say(&line)?;
+        }
+        match (std::mem::replace(&mut self.phase, patch.phase), patch.phase) {
+            (before, Phase::Waiting { until, retry, of }) if before != patch.phase => {
+                let seconds = until.saturating_sub(blockstop_engine::now()).max(0) as f64 / 1000.0;
+                self.say(&format!("Retry {retry} of {of} in {seconds:.1} s."))
+            }
+            (Phase::Streaming { silence: None }, Phase::Streaming { silence: Some(silence) }) => self.say(&format!(
+                "{} has arrived for a while. Ctrl-C stops waiting.",
+                if silence.pings { "Nothing but pings" } else { "Nothing" }
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn print(&mut self, key: &str, text: &str) -> io::Result<()> {
+        if !self.printed.contains_key(key) {
+            self.end_line()?;
+        }
+        let from = self.printed.insert(key.to_owned(), text.len()).unwrap_or(0);
+        let Some(fresh) = text.get(from..).filter(|fresh| !fresh.is_empty()) else { return Ok(()) };
+        self.mid_line = !fresh.ends_with('\n');
+        let mut out = io::stdout().lock();
+        if self.to_terminal { out.write_all(printable(fresh).as_bytes()) } else { out.write_all(fresh.as_bytes()) }?;
+        out.flush()
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        if std::mem::take(&mut self.mid_line) { writeln!(io::stdout()) } else { Ok(()) }
+    }
+
+    fn say(&mut self, line: &str) -> io::Result<()> {
+        self.end_line()?;
+        tell(line);
+        Ok(())
+    }
+
+    /// Asks about one call at a time, and only once the reply is whole, so that no answer can be meant
+    /// for a call that has since died.
+    fn ask(&mut self, engine: &Arc<Engine>, key: &str, call: &CallCard) -> io::Result<()> {
+        let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+        let busy =
+            self.phase != Phase::Calling || self.question.as_ref().is_some_and(|question| !question.is_finished());
+        if can_ask && busy || !self.asked.insert(key.to_owned()) {
+            return Ok(());
+        }
+        let (engine, id, attempt, block) = (engine.clone(), self.id, call.attempt, call.block);
+        let decide = move |approve| engine.command(id, Command::Decide { attempt, block, approve });
+        let Some(input) = self.engine.call_input(attempt, block).ok().filter(|_| can_ask) else {
+            decide(false);
+            return self.say(&format!(
+                "{0} asks first, and there is no terminal to ask on. --allow {0} approves it.",
+                call.name
+            ));
+        };
+        self.say(&format!("\n{} {input}\n{} Run it? [y/N]", call.name, call.asks.as_deref().unwrap_or_default()))?;
+        self.question = Some(tokio::task::spawn_blocking(move || {
+            let mut answer = String::new();
+            decide(
+                io::stdin().read_line(&mut answer).is_ok()
+                    && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+            );
+        }));
+        Ok(())
+    }
+}

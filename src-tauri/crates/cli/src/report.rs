@@ -1,0 +1,103 @@
+//! One response, written for a person: how it ended, each block in order, then the findings.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use blockstop_engine::untrusted::printable;
+use blockstop_wire::finding::{Finding, Severity};
+use blockstop_wire::input::Verdict;
+use blockstop_wire::pipeline::Decoded;
+use blockstop_wire::reply::{Body, Call, Ending};
+use blockstop_wire::words::{count, excerpt};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
+const ODD: Style = AnsiColor::Yellow.on_default();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const WIDTH: usize = 96;
+
+pub fn write(out: &mut impl Write, file: &str, Decoded { dialect, reply, events }: &Decoded) -> io::Result<()> {
+    let (style, ending) = match (reply.ending(), &reply.stop) {
+        (Ending::Finished, Some(stop)) => {
+            (if stop.kind.is_whole() { GOOD } else { ODD }, format!("finished: {}", stop.word))
+        }
+        (Ending::Finished, None) => (GOOD, "finished".into()),
+        (Ending::Dropped, _) => (BAD, "dropped".into()),
+        (Ending::Error, _) => (BAD, "provider error".into()),
+    };
+    let tokens = reply
+        .usage
+        .total_input()
+        .zip(reply.usage.output)
+        .map(|(read, written)| format!("{read} tokens in, {written} out"));
+    let facts =
+        [dialect.map(|dialect| dialect.name().to_owned()), reply.model.clone(), Some(count(*events, "event")), tokens];
+    writeln!(out, "{BOLD}{}{BOLD:#}  {style}{}{style:#}", printable(file), short(&ending))?;
+    writeln!(out, "{DIM}{}{DIM:#}\n", printable(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")))?;
+    for block in &reply.blocks {
+        write!(out, "{DIM}{:>3}{}{DIM:#}  ", block.index, if block.void { " (void)" } else { "" })?;
+        match &block.body {
+            Body::Text(text) => writeln!(out, "text      {}", short(text.as_str()))?,
+            Body::Thinking { text, .. } => writeln!(out, "thinking  {DIM}{}{DIM:#}", short(text.as_str()))?,
+            Body::Opaque { label, .. } => writeln!(out, "block     {}", short(label))?,
+            Body::Call(call) => write_call(out, call)?,
+        }
+    }
+    if !reply.blocks.is_empty() {
+        writeln!(out)?;
+    }
+    if reply.findings.is_empty() {
+        writeln!(out, "{GOOD}No findings.{GOOD:#}\n")?;
+    }
+    reply.findings.iter().try_for_each(|finding| write_finding(out, finding))
+}
+
+fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
+    let (raw, Some(verdict)) = (call.raw.as_str(), &call.verdict) else { return writeln!(out) };
+    let style = if verdict.input().is_some() { GOOD } else { BAD };
+    let size = format!("{}, {}", count(call.fragments.len(), "fragment"), count(raw.len(), "byte"));
+    let server = if call.server { ", run by the provider" } else { "" };
+    let (name, id) = (short(call.label()), short(&call.id));
+    writeln!(
+        out,
+        "call      {BOLD}{name}{BOLD:#}  {style}{}{style:#}  {DIM}{size}{server}  {id}{DIM:#}",
+        verdict.name()
+    )?;
+    let at = match verdict {
+        Verdict::Valid(input) => return writeln!(out, "{:15}{}", "", short(input.json().text())),
+        Verdict::Cut(_) => raw.len(),
+        Verdict::Invalid(flaw) => flaw.at,
+    };
+    let (start, end) = (raw.floor_char_boundary(at.saturating_sub(60)), raw.floor_char_boundary(at + 24));
+    let shown = |text: &str| printable(&text.replace('\n', "\\n").replace('\t', "\\t"));
+    let before = format!("{}{}", if start > 0 { "…" } else { "" }, shown(&raw[start..at]));
+    writeln!(out, "{:15}{before}{BAD}{}{BAD:#}{}", "", shown(&raw[at..end]), if end < raw.len() { "…" } else { "" })?;
+    writeln!(
+        out,
+        "{:pad$}{BAD}^ byte {at}{BAD:#}",
+        "",
+        pad = 15 + unicode_width::UnicodeWidthStr::width(before.as_str())
+    )
+}
+
+fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+    let (style, severity) = match finding.severity {
+        Severity::Error => (BAD, "error"),
+        Severity::Warning => (ODD, "warning"),
+        Severity::Note => (BOLD, "note"),
+    };
+    let place = finding.place;
+    writeln!(
+        out,
+        "{style}{severity}{style:#} {BOLD}{}{BOLD:#}  {DIM}event {}, byte {}{DIM:#}",
+        finding.code.name(),
+        place.event,
+        place.byte
+    )?;
+    writeln!(out, "  {}\n  {DIM}{}{DIM:#}\n", printable(&finding.message), finding.advice)
+}
+
+fn short(text: &str) -> String {
+    printable(&excerpt(text, WIDTH))
+}

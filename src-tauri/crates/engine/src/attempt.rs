@@ -1,0 +1,176 @@
+//! An attempt in memory: its recording, the reply decoded from it, and what became of each call.
+//! A live one and one replayed from the store are the same type, so one inspector shows both.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use blockstop_wire::Pipeline;
+use blockstop_wire::history::ToolResult;
+use blockstop_wire::reply::Reply;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use crate::recording::{Close, Recording};
+use crate::{AttemptId, Engine, Result};
+
+pub type Shared = Arc<Mutex<Attempt>>;
+
+pub struct Attempt {
+    pub id: AttemptId,
+    /// Its place among the conversation's attempts, from 1.
+    pub number: usize,
+    pub recording: Recording,
+    pub pipeline: Pipeline,
+    /// By block position. A call has one from its verdict on.
+    pub runs: BTreeMap<usize, Run>,
+}
+
+/// The journal entry of one call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub stage: Stage,
+    /// Whether it was approved by the user, as opposed to allowed by its permission.
+    pub approved: bool,
+    /// Microseconds since the request was sent.
+    pub started: Option<u64>,
+    pub finished: Option<u64>,
+    /// It started while the reply was still streaming.
+    pub early: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Asking {
+        why: String,
+    },
+    /// Cleared to run, and waiting for its turn.
+    Waiting,
+    Running,
+    Done {
+        outcome: Outcome,
+        result: ToolResult,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Ran,
+    Failed,
+    Cut,
+    Invalid,
+    NoSuchTool,
+    SchemaMismatch,
+    Denied,
+    NotRun,
+    Unknown,
+}
+
+impl Outcome {
+    /// Whether the model wrote a call that could not be run as it stood.
+    pub fn is_malformed(self) -> bool {
+        matches!(self, Self::Cut | Self::Invalid | Self::NoSuchTool | Self::SchemaMismatch)
+    }
+}
+
+impl Run {
+    pub fn at(stage: Stage) -> Self {
+        Self { stage, approved: false, started: None, finished: None, early: false }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        match self.stage {
+            Stage::Done { outcome, .. } => Some(outcome),
+            _ => None,
+        }
+    }
+
+    pub fn result(&self) -> Option<&ToolResult> {
+        match &self.stage {
+            Stage::Done { result, .. } => Some(result),
+            _ => None,
+        }
+    }
+
+    /// Answers a call that its turn will not get to. It is never run again on its own.
+    pub fn abandon(&mut self) {
+        self.stage = match self.stage {
+            Stage::Done { .. } => return,
+            Stage::Running => Stage::Done { outcome: Outcome::Unknown, result: ToolResult::outcome_unknown() },
+            Stage::Asking { .. } | Stage::Waiting => {
+                Stage::Done { outcome: Outcome::NotRun, result: ToolResult::not_run() }
+            }
+        };
+    }
+}
+
+impl Attempt {
+    /// Decodes as much as the recording holds.
+    pub fn new(id: AttemptId, number: usize, recording: Recording, runs: BTreeMap<usize, Run>) -> Self {
+        let mut pipeline = Pipeline::default();
+        if recording.is_success() {
+            let mut start = 0;
+            for chunk in &recording.chunks {
+                let end = (chunk.end as usize).clamp(start, recording.body.len());
+                pipeline.push(&recording.body[start..end], chunk.micros);
+                start = end;
+            }
+        }
+        let mut attempt = Self { id, number, recording, pipeline, runs };
+        if let Some(close) = attempt.recording.close.clone() {
+            attempt.close(close);
+        }
+        attempt
+    }
+
+    pub fn push(&mut self, bytes: &[u8], micros: u64) {
+        self.recording.push(bytes, micros);
+        if self.recording.is_success() {
+            self.pipeline.push(bytes, micros);
+        }
+    }
+
+    pub fn close(&mut self, close: Close) {
+        self.recording.close = Some(close);
+        if self.recording.is_success() {
+            self.pipeline.finish();
+        }
+    }
+
+    pub fn reply(&self) -> &Reply {
+        self.pipeline.reply()
+    }
+}
+
+/// The few attempts that were last looked at, since replaying a long one takes a moment.
+#[derive(Default)]
+pub struct Recent(Mutex<VecDeque<(AttemptId, Shared)>>);
+
+impl Recent {
+    const KEPT: usize = 3;
+
+    pub fn keep(&self, id: AttemptId, attempt: Shared) {
+        let mut recent = self.0.lock();
+        recent.retain(|(other, _)| *other != id);
+        recent.push_front((id, attempt));
+        recent.truncate(Self::KEPT);
+    }
+
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
+
+impl Engine {
+    pub(crate) fn attempt(&self, id: AttemptId) -> Result<Shared> {
+        let live = self.turns.lock().values().find_map(|turn| turn.attempt().filter(|(live, _)| *live == id));
+        let known = live.or_else(|| self.replayed.0.lock().iter().find(|(other, _)| *other == id).cloned());
+        if let Some((_, attempt)) = known {
+            return Ok(attempt);
+        }
+        let attempt = Arc::new(Mutex::new(self.store.replay(id)?));
+        self.replayed.keep(id, attempt.clone());
+        Ok(attempt)
+    }
+}

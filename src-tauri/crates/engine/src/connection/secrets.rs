@@ -1,0 +1,75 @@
+//! The keys that this process knows of, so that none of them is ever written to the store.
+//!
+//! Masking keeps lengths, which keeps every offset into a recording true.
+
+use blockstop_wire::Dialect;
+use memchr::memmem;
+use parking_lot::RwLock;
+
+/// Left readable: enough to tell which kind of key it was, and to keep a JSON escape before it whole.
+const SHOWN: usize = 3;
+
+#[derive(Default)]
+pub(crate) struct Secrets(RwLock<Vec<String>>);
+
+impl Secrets {
+    pub fn from_environment() -> Self {
+        let secrets = Self::default();
+        let keys =
+            Dialect::ALL.iter().filter_map(|dialect| super::keys::from_environment(dialect.vendor().key_variable));
+        keys.for_each(|key| secrets.learn(&key));
+        secrets
+    }
+
+    /// Local servers take any word as a key. Masking `ollama` or `test` would damage ordinary text.
+    pub fn learn(&self, key: &str) {
+        let has = |test: fn(&u8) -> bool| key.as_bytes().iter().any(test);
+        let long_enough = key.len() >= 12 || key.len() >= 8 && has(u8::is_ascii_digit);
+        let mut known = self.0.write();
+        if long_enough && key.is_ascii() && has(u8::is_ascii_alphabetic) && !known.iter().any(|other| other == key) {
+            known.push(key.to_owned());
+        }
+    }
+
+    pub fn mask(&self, mut text: String) -> String {
+        for key in self.0.read().iter() {
+            if text.contains(key.as_str()) {
+                text = text.replace(key, &format!("{}{}", &key[..SHOWN], "*".repeat(key.len() - SHOWN)));
+            }
+        }
+        text
+    }
+
+    /// Returns how many leading bytes are safe to write: the rest may be the start of a key.
+    pub fn mask_bytes(&self, bytes: &mut [u8]) -> usize {
+        let mut unsure = 0;
+        for key in self.0.read().iter().map(String::as_bytes) {
+            let found: Vec<_> = memmem::find_iter(bytes, key).collect();
+            found.into_iter().for_each(|at| bytes[at + SHOWN..at + key.len()].fill(b'*'));
+            unsure = (1..key.len()).rfind(|length| bytes.ends_with(&key[..*length])).unwrap_or(0).max(unsure);
+        }
+        bytes.len() - unsure
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_of_a_key_is_held_back_until_the_rest_shows_what_it_is() {
+        let secrets = Secrets::default();
+        secrets.learn("sk-abc-123456");
+        assert_eq!(secrets.mask_bytes(&mut b"bad key sk-abc".to_owned()), 8);
+        let mut whole = b"sk-abc-123456 is bad".to_owned();
+        assert_eq!(secrets.mask_bytes(&mut whole), whole.len());
+        assert_eq!(&whole, b"sk-********** is bad");
+    }
+
+    #[test]
+    fn a_placeholder_key_does_not_damage_text() {
+        let secrets = Secrets::default();
+        secrets.learn("ollama");
+        assert_eq!(secrets.mask("run ollama".into()), "run ollama");
+    }
+}

@@ -1,0 +1,50 @@
+//! Why an operation was refused. A turn that started and then failed is not an error: it is a notice.
+
+use std::io;
+use std::path::PathBuf;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("There is no folder for application data. Set BLOCKSTOP_HOME to one.")]
+    NoHome,
+    #[error("The data folder {} cannot be written: {cause}. Fix its permissions, or set BLOCKSTOP_HOME to another folder.", .path.display())]
+    DataFolder { path: PathBuf, cause: io::Error },
+    #[error("The database {} cannot be opened: {cause}. It was left as it is. Check that it and its folder can be written, or set BLOCKSTOP_HOME to another folder.", .path.display())]
+    DatabaseUnusable { path: PathBuf, cause: String },
+    #[error("The database {} was written by a newer Blockstop (format {found}; this one reads up to {known}). It was left as it is. Update Blockstop to open it.", .path.display())]
+    DatabaseNewer { path: PathBuf, found: usize, known: usize },
+    #[error("The database in the data folder could not be used: {0}. What was saved before is unchanged.")]
+    Database(#[from] rusqlite::Error),
+    #[error("There is no such {0}.")]
+    NotFound(&'static str),
+    #[error(
+        "Another Blockstop is in the middle of a turn in this conversation. Wait for it to finish, or start a new conversation."
+    )]
+    Busy,
+    #[error("The message is empty.")]
+    EmptyPrompt,
+    #[error("The base URL cannot be used: {0}.")]
+    BaseUrl(String),
+    #[error("{0}")]
+    Setting(String),
+    #[error("There is no key for {host}. Enter one in Settings, or set {variable}.")]
+    NoKey { host: String, variable: &'static str },
+    #[error("The key holds a space, a line break or another character that no key has. Copy it again.")]
+    MalformedKey,
+    #[error("The system keychain did not give the saved key: {0}. Unlock it, or enter the key again in Settings.")]
+    Keychain(String),
+    #[error("The tools' folder {} cannot be opened: {cause}. Pick another one.", .path.display())]
+    ToolFolder { path: PathBuf, cause: io::Error },
+    #[error("Networking could not be set up: {0}.")]
+    Network(String),
+}
+
+/// An error with all its causes, since the useful one is usually the last.
+pub(crate) fn chain(error: &(dyn std::error::Error + 'static)) -> String {
+    let mut causes: Vec<_> =
+        std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
+    causes.dedup();
+    causes.join(": ")
+}

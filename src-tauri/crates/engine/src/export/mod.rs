@@ -1,0 +1,96 @@
+//! A conversation's current branch as a document. Failed attempts are evidence, not history, and stay out.
+
+mod html;
+
+use std::collections::HashMap;
+
+use blockstop_wire::history::{Content, Message, ToolResult};
+use blockstop_wire::{Json, fields};
+
+use crate::{ConversationId, Engine, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Markdown,
+    Html,
+    Json,
+}
+
+/// A piece of a readable document.
+enum Section<'a> {
+    Heading(&'static str),
+    /// What the user typed, which is not Markdown.
+    Typed(&'a str),
+    Markdown(String),
+    Code {
+        caption: String,
+        text: String,
+    },
+}
+
+impl Engine {
+    pub fn export(&self, id: ConversationId, format: Format) -> Result<String> {
+        let conversation = self.store.conversation(id)?;
+        let history: Vec<_> = self.store.branch(conversation.head)?.into_iter().map(|stored| stored.message).collect();
+        Ok(match format {
+            Format::Markdown => markdown(&conversation.title, &sections(&history)),
+            Format::Html => html::page(&conversation.title, &sections(&history)),
+            Format::Json => {
+                let document = fields! { "format": "blockstop-conversation", "version": 1, "title": conversation.title, "messages": history };
+                Json::of(&document).text().to_owned()
+            }
+        })
+    }
+}
+
+fn sections(history: &[Message]) -> Vec<Section<'_>> {
+    let mut sections = Vec::new();
+    for (position, message) in history.iter().enumerate() {
+        let parts = match message {
+            Message::User { text } => {
+                sections.extend([Section::Heading("You"), Section::Typed(text)]);
+                continue;
+            }
+            Message::Result { .. } => continue,
+            Message::Assistant { parts, .. } => parts,
+        };
+        if matches!(sections.last(), Some(Section::Typed(_))) {
+            sections.push(Section::Heading("Assistant"));
+        }
+        let results: HashMap<usize, &ToolResult> = Message::results(&history[position + 1..]).collect();
+        let code = |caption: String, text: &str| Section::Code { caption, text: text.to_owned() };
+        for (at, part) in parts.iter().enumerate() {
+            match (&part.content, sections.last_mut()) {
+                (Content::Text(text), Some(Section::Markdown(before))) if at > 0 => before.push_str(text),
+                (Content::Text(text), _) => sections.push(Section::Markdown(text.clone())),
+                (Content::Thinking { text, .. }, _) if text.trim().is_empty() => {}
+                (Content::Thinking { text, .. }, _) => sections.push(code("Thinking".into(), text)),
+                (Content::Opaque { label, .. }, _) => {
+                    sections.push(code(format!("Block {label}"), Json::of(&part.fields).text()))
+                }
+                (Content::Call { name, input, .. }, _) => {
+                    sections.push(code(format!("Call {name}"), input.text()));
+                    let result = results.get(&part.block);
+                    sections.extend(result.map(|result| {
+                        code(if result.is_error { "Error result" } else { "Result" }.into(), &result.text)
+                    }));
+                }
+            }
+        }
+    }
+    sections
+}
+
+fn markdown(title: &str, sections: &[Section]) -> String {
+    let blocks = sections.iter().map(|section| match section {
+        Section::Heading(name) => format!("## {name}"),
+        Section::Typed(text) => text.lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n"),
+        Section::Markdown(text) => text.clone(),
+        Section::Code { caption, text } => {
+            // Longer than any run inside, so that the text cannot end its own block.
+            let fence = "`".repeat(text.split(|char| char != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+            format!("{}:\n\n{fence}\n{text}\n{fence}", caption.replace(['<', '[', '\n'], " "))
+        }
+    });
+    format!("# {}\n\n{}", title.replace('<', "\\<"), blocks.collect::<Vec<_>>().join("\n\n"))
+}

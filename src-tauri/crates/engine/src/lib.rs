@@ -1,0 +1,97 @@
+//! Connections, the turn loop, tools and the store. The window and the command line are both thin
+//! users of one [`Engine`]: operations go in, and a [`view::Watcher`] says what to draw.
+
+mod attempt;
+pub mod connection;
+pub mod conversation;
+mod demo;
+mod error;
+pub mod export;
+mod id;
+pub mod import;
+mod notice;
+mod recording;
+mod store;
+pub mod tools;
+pub mod turn;
+pub mod untrusted;
+pub mod view;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+pub use error::{Error, Result};
+pub use id::{AttemptId, ConnectionId, ConversationId, MessageId};
+
+pub struct Engine {
+    store: store::Store,
+    keys: connection::Keys,
+    clients: connection::Clients,
+    demo: demo::Server,
+    indexes: tools::Indexes,
+    /// The turns that this process is running.
+    turns: Mutex<HashMap<ConversationId, Arc<turn::Handle>>>,
+    /// Held while a conversation changes hands, so that two operations cannot start two turns.
+    handover: tokio::sync::Mutex<()>,
+    /// Why a turn ended, when the store itself could not take the reason.
+    unsaved: Mutex<HashMap<ConversationId, String>>,
+    replayed: attempt::Recent,
+    layouts: Mutex<view::Layouts>,
+    changed: watch::Sender<()>,
+}
+
+impl Engine {
+    /// Opens the data in `BLOCKSTOP_HOME`, or else in the system's place for application data.
+    pub fn open_default() -> Result<Arc<Self>> {
+        let moved = std::env::var_os("BLOCKSTOP_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        Self::open(&moved.or_else(|| Some(dirs::data_local_dir()?.join("blockstop"))).ok_or(Error::NoHome)?)
+    }
+
+    pub fn open(home: &Path) -> Result<Arc<Self>> {
+        let secrets = Arc::new(connection::Secrets::from_environment());
+        let changed = watch::Sender::new(());
+        let store = store::Store::open(home, secrets.clone(), changed.clone())?;
+        let engine = Self {
+            keys: connection::Keys::new(store.home(), secrets),
+            store,
+            clients: Default::default(),
+            demo: Default::default(),
+            indexes: Default::default(),
+            turns: Default::default(),
+            handover: Default::default(),
+            unsaved: Default::default(),
+            replayed: Default::default(),
+            layouts: Default::default(),
+            changed,
+        };
+        engine.recover_abandoned()?;
+        Ok(Arc::new(engine))
+    }
+
+    /// The data folder.
+    pub fn home(&self) -> &Path {
+        self.store.home()
+    }
+
+    /// Takes in what another process has written, or has left unfinished.
+    pub fn refresh(&self) -> Result<()> {
+        if self.store.notice_other_writers()? {
+            self.replayed.clear();
+        }
+        self.recover_abandoned()
+    }
+
+    fn notify(&self) {
+        self.changed.send_replace(());
+    }
+}
+
+/// Milliseconds since 1970.
+pub fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
+}

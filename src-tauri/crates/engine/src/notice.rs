@@ -1,0 +1,221 @@
+//! What the chat says about an attempt that did not simply succeed: what happened, what that did to
+//! the user's data, and (through its kind) what can be done next. Stored beside history, never sent.
+
+use blockstop_wire::event::{ProviderError, StopKind};
+use blockstop_wire::finding::Code;
+use blockstop_wire::reply::Reply;
+use blockstop_wire::words::{count, excerpt, sentence};
+use serde::{Deserialize, Serialize};
+
+use crate::attempt::Attempt;
+use crate::connection::Connection;
+use crate::recording::{Close, Head};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub kind: Kind,
+    pub title: String,
+    pub detail: String,
+    /// Whether the reply has text that could be kept.
+    pub has_text: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// A drop, a stall, a provider error or a crash.
+    Failed,
+    /// The key, the URL or the model looks wrong.
+    Misconfigured,
+    /// The server refused an optional field, and the request went out again without it.
+    Adjusted,
+    Stopped,
+    TokenLimit,
+    ContextLimit,
+    /// A refusal, a filter, or another stop reason that voids the reply.
+    Declined,
+    /// The reply was saved, but the turn went no further.
+    Halted,
+}
+
+impl Kind {
+    /// Whether the reply's plain text goes into history unasked.
+    pub fn keeps_text(self) -> bool {
+        matches!(self, Self::Stopped | Self::TokenLimit | Self::ContextLimit)
+    }
+}
+
+pub struct Failure {
+    pub notice: Notice,
+    /// Whether sending the same request again can help.
+    pub passing: bool,
+    /// The server's words, if it rejected the request's content.
+    pub rejection: Option<String>,
+}
+
+impl Notice {
+    pub fn halted(title: &str, detail: &str) -> Self {
+        Self { kind: Kind::Halted, title: title.into(), detail: detail.into(), has_text: false }
+    }
+
+    pub fn interrupted() -> Self {
+        Self::halted("This turn was interrupted", "What had finished is saved. No call will be run again on its own.")
+    }
+}
+
+/// Kind, what the attempt did, the cause, and whether a retry can help.
+type Cause = (Kind, &'static str, String, bool);
+
+/// Explains an attempt that has closed, unless its reply is whole.
+pub fn failure(attempt: &Attempt, connection: &Connection) -> Option<Failure> {
+    let (recording, reply) = (&attempt.recording, attempt.reply());
+    let mut rejection = None;
+    let (kind, did, cause, passing) = match &recording.head {
+        Some(head) if !recording.is_success() => {
+            let body = String::from_utf8_lossy(&recording.body);
+            let error = connection.dialect.read_error(&body);
+            rejection = matches!(head.status, 400 | 422).then(|| body.to_string());
+            http_error(head, error, &body, &recording.sent.url, connection)
+        }
+        _ => match (reply.stop_kind(), &recording.close) {
+            (Some(stop), Some(Close::Interrupted)) if stop.is_whole() => lost(attempt, connection),
+            (Some(stop), _) => stopped_short(stop, reply)?,
+            (None, _) => lost(attempt, connection),
+        },
+    };
+    let has_text = reply.texts().any(|(_, text)| !text.trim().is_empty());
+    let detail = [cause, position(reply), effect(kind, reply, has_text).into()];
+    let detail = detail.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
+    let passing = passing && !matches!(recording.close, Some(Close::Cut | Close::Stopped | Close::Interrupted));
+    let title = format!("Attempt {} {did}", attempt.number);
+    Some(Failure { notice: Notice { kind, title, detail, has_text }, passing, rejection })
+}
+
+fn http_error(head: &Head, error: Option<ProviderError>, body: &str, url: &str, connection: &Connection) -> Cause {
+    let (status, service) = (head.status, connection.service());
+    let said = match &error {
+        Some(error) => format!(": {}", sentence(&excerpt(&error.message, 600))),
+        None if body.trim().is_empty() => ".".into(),
+        None if body.trim_start().starts_with('<') => " with an HTML page.".into(),
+        None => format!(": {}", sentence(&excerpt(body, 200))),
+    };
+    let about_model = error.as_ref().is_some_and(|error| error.message.to_lowercase().contains("model"));
+    let (kind, did, advice) = match status {
+        300..=399 => {
+            let to = head.header("location").unwrap_or("an unnamed address");
+            (
+                Kind::Misconfigured,
+                "was redirected",
+                format!(" It points to {to}; if you trust that address, use it as the base URL."),
+            )
+        }
+        401 => (Kind::Misconfigured, "was not authorised", " Check the API key.".into()),
+        403 => (Kind::Misconfigured, "was forbidden", " Check what the API key may use.".into()),
+        400 | 404 if about_model && (status == 404 || said.contains(&connection.model)) => {
+            (Kind::Misconfigured, "was rejected for its model", format!(" Check the model id, {}.", connection.model))
+        }
+        404 | 405 if url.contains("/v1/v1/") || url.contains("/messages/v1/") => {
+            (Kind::Misconfigured, "found no API", format!(" It went to {url}; end the base URL before /v1."))
+        }
+        404 | 405 => (Kind::Misconfigured, "found no API", format!(" It went to {url}; check the base URL.")),
+        402 => (Kind::Failed, "met a billing problem", String::new()),
+        413 => (Kind::Failed, "was too large", String::new()),
+        429 => (Kind::Failed, "hit a rate limit", String::new()),
+        500.. => (Kind::Failed, "met a server error", String::new()),
+        _ => (Kind::Failed, "was rejected", String::new()),
+    };
+    let passing = match head.header("x-should-retry") {
+        Some("true") => true,
+        Some("false") => false,
+        _ => matches!(status, 408 | 409 | 429 | 500..) && error.and_then(|error| error.passing) != Some(false),
+    };
+    (kind, did, format!("{service} answered HTTP {status}{said}{advice}"), passing)
+}
+
+fn stopped_short(stop: StopKind, reply: &Reply) -> Option<Cause> {
+    let (kind, did, code) = match stop {
+        StopKind::Answered | StopKind::Calls | StopKind::Paused => return None,
+        StopKind::TokenLimit => (Kind::TokenLimit, "ran out of output tokens", Code::TokenLimit),
+        StopKind::ContextLimit => (Kind::ContextLimit, "filled the context window", Code::ContextLimit),
+        StopKind::Refused => (Kind::Declined, "was declined", Code::Refusal),
+        StopKind::Other => (Kind::Declined, "stopped abnormally", Code::AbnormalStop),
+    };
+    Some((kind, did, found(reply, code), false))
+}
+
+fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
+    let (recording, reply, service) = (&attempt.recording, attempt.reply(), connection.service());
+    if let Some(error) = &reply.error {
+        return (Kind::Failed, "met a provider error", found(reply, Code::ProviderError), error.passing == Some(true));
+    }
+    if let Some(why) = &reply.refused {
+        return (Kind::Failed, "was too large", why.clone(), false);
+    }
+    let content_type = recording.head.as_ref().and_then(|head| head.header("content-type"));
+    let promised_stream = content_type.is_some_and(|kind| kind.contains("event-stream"));
+    // The first few bytes of a real stream look like nothing, or like plain text.
+    let other =
+        attempt.pipeline.looks_like().filter(|_| !promised_stream || recording.body.len() > "\u{feff}event:".len());
+    let (did, cause) = match (recording.close.as_ref().unwrap_or(&Close::Interrupted), other) {
+        (Close::Stopped, _) => return (Kind::Stopped, "was stopped", String::new(), false),
+        (Close::Ended, Some(other)) if !recording.body.starts_with(b":") => {
+            let cause = format!("{} answered with {other}, not a stream. Check the base URL.", recording.sent.url);
+            return (Kind::Misconfigured, "got no stream", cause, false);
+        }
+        (Close::Unreachable { cause }, _) => {
+            let cause = format!("{service} could not be reached ({cause}). Check the network and the base URL.");
+            return (Kind::Misconfigured, "could not connect", cause, true);
+        }
+        (Close::Broken { cause }, _) => {
+            ("lost its connection", format!("The connection broke: {}", sentence(root_of(cause))))
+        }
+        (Close::Ended | Close::HungUp, _) => ("lost its connection", "The stream ended before its stop reason.".into()),
+        (Close::Stalled { seconds, pings }, _) => {
+            let what = if *pings { "Only pings" } else { "Nothing" };
+            ("stalled", format!("{what} arrived for {}.", count(*seconds as usize, "second")))
+        }
+        (Close::Cut, _) => ("lost its connection", "You cut it.".into()),
+        (Close::Interrupted, _) => ("was interrupted", "Blockstop stopped running before the reply was saved.".into()),
+    };
+    (Kind::Failed, did, cause, true)
+}
+
+/// The layers above the last cause of a broken body only repeat that it broke.
+fn root_of(chain: &str) -> &str {
+    chain.rsplit(": ").next().unwrap_or(chain)
+}
+
+fn found(reply: &Reply, code: Code) -> String {
+    reply
+        .findings
+        .iter()
+        .find(|finding| finding.code == code)
+        .map(|finding| finding.message.clone())
+        .unwrap_or_default()
+}
+
+fn half_call(reply: &Reply) -> Option<&blockstop_wire::reply::Call> {
+    let cut =
+        reply.client_calls().filter(|(_, call)| call.verdict.as_ref().is_none_or(|verdict| verdict.input().is_none()));
+    cut.last().map(|(_, call)| call)
+}
+
+fn position(reply: &Reply) -> String {
+    let stopped = half_call(reply)
+        .map(|call| format!("It stopped {} into {}.", count(call.raw.as_str().len(), "byte"), call.label()));
+    stopped.unwrap_or_default()
+}
+
+fn effect(kind: Kind, reply: &Reply, has_text: bool) -> &'static str {
+    let has_calls = reply.client_calls().next().is_some();
+    match (kind.keeps_text() && has_text, has_calls) {
+        _ if reply.blocks.is_empty() => "Your message is saved.",
+        (true, true) => "No file was changed, and only the text was kept.",
+        (true, false) => "The text so far was kept.",
+        (false, true) if half_call(reply).is_some() => {
+            "No file was changed, and the half input is not part of this conversation."
+        }
+        (false, true) => "No file was changed, and none of the reply is part of this conversation.",
+        (false, false) => "None of the reply is part of this conversation.",
+    }
+}

@@ -1,0 +1,136 @@
+//! Attempts, and the journal of their calls.
+
+use std::collections::{BTreeMap, HashMap};
+
+use blockstop_wire::event::Usage;
+use blockstop_wire::history::Message;
+use rusqlite::{Transaction, params};
+
+use super::{Store, parsed};
+use crate::attempt::{Attempt, Run};
+use crate::connection::Connection;
+use crate::notice::Notice;
+use crate::recording::{Recording, Sent};
+use crate::{AttemptId, ConversationId, MessageId, Result};
+
+pub struct StoredAttempt {
+    pub id: AttemptId,
+    pub number: usize,
+    /// The last message of the history that it sent.
+    pub parent: MessageId,
+    pub connection: Connection,
+    /// `None` until it has been settled.
+    pub usage: Option<Usage>,
+    pub notice: Option<Notice>,
+}
+
+/// What an attempt leaves behind.
+pub struct Settlement<'a> {
+    pub reply: Option<Message>,
+    pub notice: Option<&'a Notice>,
+}
+
+impl Store {
+    pub fn begin_attempt(
+        &self,
+        id: ConversationId,
+        connection: &Connection,
+        sent: Sent,
+        body: &str,
+    ) -> Result<Attempt> {
+        let (attempt, number) = self.write_lightly(|db| {
+            let attempt = AttemptId(self.begin_recording(db, &sent, body)?);
+            let sql = "INSERT INTO attempts (id, conversation, number, parent, connection)
+                       SELECT ?1, id, (SELECT count(*) + 1 FROM attempts WHERE conversation = ?2), head, ?3
+                       FROM conversations WHERE id = ?2 RETURNING number";
+            Ok((attempt, db.query_row(sql, params![attempt, id, self.json(connection)], |row| row.get::<_, u32>(0))?))
+        })?;
+        self.announce();
+        Ok(Attempt::new(attempt, number as usize, Recording::new(sent), BTreeMap::new()))
+    }
+
+    /// Ends an attempt in one transaction: its reply, the results that it has so far, and its journal.
+    pub fn settle(&self, id: ConversationId, attempt: &Attempt, settlement: Settlement) -> Result<()> {
+        self.write(|db| {
+            let (usage, notice) =
+                (self.json(&attempt.reply().usage), settlement.notice.map(|notice| self.json(notice)));
+            db.execute("UPDATE attempts SET usage = ?, notice = ? WHERE id = ?", params![usage, notice, attempt.id])?;
+            db.execute(
+                "UPDATE recordings SET close = ? WHERE id = ?",
+                params![self.json(&attempt.recording.close), attempt.id],
+            )?;
+            attempt.runs.iter().try_for_each(|(block, run)| self.put_run(db, attempt.id, *block, run))?;
+            let Some(reply) = &settlement.reply else { return Ok(()) };
+            self.append(db, id, reply, Some(attempt.id))?;
+            let mut runs = reply.client_calls().filter_map(|block| Some((block, attempt.runs.get(&block)?)));
+            runs.try_for_each(|(block, run)| self.append_result(db, id, attempt.id, block, run))
+        })
+    }
+
+    /// Journals calls of a committed reply. Each that has its result gets it in history too.
+    pub fn journal(&self, id: ConversationId, attempt: AttemptId, runs: &[(usize, &Run)]) -> Result<()> {
+        self.write(|db| {
+            runs.iter().try_for_each(|(block, run)| {
+                self.put_run(db, attempt, *block, run)?;
+                self.append_result(db, id, attempt, *block, run)
+            })
+        })
+    }
+
+    pub fn set_notice(&self, attempt: AttemptId, notice: &Notice) -> Result<()> {
+        self.write(|db| {
+            db.execute("UPDATE attempts SET notice = ? WHERE id = ?", params![self.json(notice), attempt]).map(drop)
+        })
+    }
+
+    pub fn keep_reply(&self, id: ConversationId, attempt: AttemptId, reply: &Message) -> Result<()> {
+        self.write(|db| self.append(db, id, reply, Some(attempt)).map(drop))
+    }
+
+    /// Oldest first, from all branches.
+    pub fn attempts(&self, id: ConversationId) -> Result<Vec<StoredAttempt>> {
+        let sql =
+            "SELECT id, number, parent, connection, usage, notice FROM attempts WHERE conversation = ? ORDER BY number";
+        self.rows(sql, [id], |row| {
+            Ok(StoredAttempt {
+                id: row.get(0)?,
+                number: row.get::<_, u32>(1)? as usize,
+                parent: row.get(2)?,
+                connection: parsed(row, 3)?,
+                usage: parsed(row, 4)?,
+                notice: parsed(row, 5)?,
+            })
+        })
+    }
+
+    /// The journal of a whole conversation.
+    pub fn runs(&self, id: ConversationId) -> Result<HashMap<(AttemptId, usize), Run>> {
+        let sql = "SELECT attempt, block, run FROM runs JOIN attempts ON attempt = id WHERE conversation = ?";
+        let runs = self.rows(sql, [id], |row| Ok(((row.get(0)?, row.get::<_, u32>(1)? as usize), parsed(row, 2)?)))?;
+        Ok(runs.into_iter().collect())
+    }
+
+    /// Decodes a stored attempt again.
+    pub fn replay(&self, id: AttemptId) -> Result<Attempt> {
+        let number: u32 = self.row("attempt", "SELECT number FROM attempts WHERE id = ?", [id], |row| row.get(0))?;
+        let sql = "SELECT block, run FROM runs WHERE attempt = ?";
+        let runs = self.rows(sql, [id], |row| Ok((row.get::<_, u32>(0)? as usize, parsed(row, 1)?)))?;
+        Ok(Attempt::new(id, number as usize, self.recording(id)?, runs.into_iter().collect()))
+    }
+
+    fn put_run(&self, db: &Transaction, attempt: AttemptId, block: usize, run: &Run) -> rusqlite::Result<()> {
+        db.execute("REPLACE INTO runs VALUES (?, ?, ?)", params![attempt, block as u32, self.json(run)]).map(drop)
+    }
+
+    fn append_result(
+        &self,
+        db: &Transaction,
+        id: ConversationId,
+        attempt: AttemptId,
+        block: usize,
+        run: &Run,
+    ) -> rusqlite::Result<()> {
+        let Some(result) = run.result() else { return Ok(()) };
+        self.append(db, id, &Message::Result { block, result: result.clone() }, Some(attempt)).map(drop)
+    }
+}

@@ -1,0 +1,31 @@
+//! The operating-system lock that a turn holds on its conversation. It dies with its process, which
+//! is how recovery tells an abandoned turn from a running one.
+
+use std::fs::{File, TryLockError};
+
+use super::{Store, open};
+use crate::{ConversationId, Error, Result};
+
+pub struct Lock {
+    file: File,
+}
+
+impl Store {
+    /// `None` if another holds it.
+    pub fn try_lock(&self, id: ConversationId) -> Result<Option<Lock>> {
+        let unwritable = |cause| Error::DataFolder { path: self.home.clone(), cause };
+        let file = open::private_file(&self.home.join(format!("locks/{id}"))).map_err(unwritable)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Lock { file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(unwritable(cause)),
+        }
+    }
+}
+
+impl Drop for Lock {
+    /// Closing alone would leave it held by a child process that is between fork and exec.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}

@@ -1,0 +1,122 @@
+//! The SQLite store. Each method is one transaction, and every text is masked on its way in.
+
+mod attempts;
+mod conversations;
+mod history;
+mod lock;
+mod open;
+mod recordings;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
+
+use blockstop_wire::Json;
+use parking_lot::Mutex;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::watch;
+
+pub use attempts::{Settlement, StoredAttempt};
+pub use history::StoredMessage;
+pub use lock::Lock;
+pub use recordings::Flushed;
+
+use crate::connection::Secrets;
+use crate::{Error, Result};
+
+pub struct Store {
+    home: PathBuf,
+    database: Mutex<Connection>,
+    secrets: Arc<Secrets>,
+    /// Grows with every change that a view could show.
+    revision: AtomicU64,
+    data_version: AtomicI64,
+    changed: watch::Sender<()>,
+}
+
+impl Store {
+    pub fn open(home: &Path, secrets: Arc<Secrets>, changed: watch::Sender<()>) -> Result<Self> {
+        let (home, database) = open::open(home)?;
+        let (revision, data_version) = Default::default();
+        Ok(Self { home, database: Mutex::new(database), secrets, revision, data_version, changed })
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Ordering::SeqCst)
+    }
+
+    /// Returns whether another process has written since the last call.
+    pub fn notice_other_writers(&self) -> Result<bool> {
+        let version = self.database.lock().pragma_query_value(None, "data_version", |row| row.get(0))?;
+        let changed = self.data_version.swap(version, Ordering::SeqCst) != version;
+        if changed {
+            self.announce();
+        }
+        Ok(changed)
+    }
+
+    /// A change that is on the disk when this returns.
+    fn write<T>(&self, change: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
+        let value = self.transact("FULL", change)?;
+        self.announce();
+        Ok(value)
+    }
+
+    /// A change that survives a crash of the program, but perhaps not a power cut.
+    fn write_lightly<T>(&self, change: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
+        self.transact("NORMAL", change)
+    }
+
+    fn transact<T>(&self, sync: &str, change: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
+        let mut database = self.database.lock();
+        database.pragma_update(None, "synchronous", sync)?;
+        let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let value = change(&transaction)?;
+        transaction.commit()?;
+        Ok(value)
+    }
+
+    fn announce(&self) {
+        self.revision.fetch_add(1, Ordering::SeqCst);
+        self.changed.send_replace(());
+    }
+
+    fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+        let database = self.database.lock();
+        let mut statement = database.prepare_cached(sql)?;
+        Ok(statement.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The one row that describes a `what`.
+    fn row<T>(
+        &self,
+        what: &'static str,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.rows(sql, params, read)?.pop().ok_or(Error::NotFound(what))
+    }
+
+    fn json(&self, value: &impl Serialize) -> String {
+        self.secrets.mask(Json::of(value).text().to_owned())
+    }
+}
+
+/// Reads a JSON column. Null reads as JSON's `null`, so an optional column gives an `Option`.
+fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    struct Parsed<T>(T);
+    impl<T: DeserializeOwned> FromSql for Parsed<T> {
+        fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+            serde_json::from_str(value.as_str_or_null()?.unwrap_or("null")).map(Self).map_err(FromSqlError::other)
+        }
+    }
+    row.get(column).map(|Parsed(value)| value)
+}

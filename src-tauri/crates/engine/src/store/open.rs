@@ -1,0 +1,99 @@
+//! Opens the database and brings it up to date. After a failure nothing has been written to it.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::Connection;
+use rusqlite_migration::{M, Migrations};
+
+use crate::{Error, Result};
+
+const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql"))];
+const FILE: &str = "blockstop.db";
+
+pub fn open(home: &Path) -> Result<(PathBuf, Connection)> {
+    let (home, _opening) = prepare(home).map_err(|cause| Error::DataFolder { path: home.to_owned(), cause })?;
+    let database = connect(&home.join(FILE), MIGRATIONS)?;
+    Ok((home, database))
+}
+
+/// Also takes a lock, so that two programs starting at once do not both migrate.
+fn prepare(home: &Path) -> io::Result<(PathBuf, File)> {
+    let mut folders = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(home.join("locks"))?;
+    let opening = private_file(&home.join("locks/open"))?;
+    opening.lock()?;
+    // Closing any handle on a database drops this process's SQLite locks, so leave an existing one be.
+    if !home.join(FILE).exists() {
+        private_file(&home.join(FILE))?;
+    }
+    Ok((home.canonicalize()?, opening))
+}
+
+/// Opens a file, creating it readable by its owner alone. SQLite's side files copy that mode.
+pub fn private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}
+
+fn connect(path: &Path, migrations: &[M]) -> Result<Connection> {
+    let unusable =
+        |cause: &dyn std::error::Error| Error::DatabaseUnusable { path: path.to_owned(), cause: cause.to_string() };
+    let (mut database, found) = version(path).map_err(|error| unusable(&error))?;
+    if found > migrations.len() {
+        return Err(Error::DatabaseNewer { path: path.to_owned(), found, known: migrations.len() });
+    }
+    if (1..migrations.len()).contains(&found) {
+        let backup = path.with_extension(format!("format-{found}.{}.db", crate::now()));
+        private_file(&backup).map_err(|error| unusable(&error))?;
+        database.execute("VACUUM INTO ?", [backup.to_string_lossy()]).map_err(|error| unusable(&error))?;
+    }
+    database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON").map_err(|error| unusable(&error))?;
+    Migrations::from_slice(migrations).to_latest(&mut database).map_err(|error| unusable(&error))?;
+    Ok(database)
+}
+
+fn version(path: &Path) -> rusqlite::Result<(Connection, usize)> {
+    let database = Connection::open(path)?;
+    database.busy_timeout(Duration::from_secs(10))?;
+    let found: u32 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    Ok((database, found as usize))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TWO: &[M] = &[M::up("CREATE TABLE a (x); INSERT INTO a VALUES (7)"), M::up("DROP TABLE a")];
+
+    #[test]
+    fn a_migration_backs_up_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(FILE);
+        connect(&path, &TWO[..1]).unwrap();
+        connect(&path, TWO).unwrap();
+        let mut files = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let backup = files.find(|file| file.to_string_lossy().contains("format-1")).unwrap();
+        assert_eq!(Connection::open(backup).unwrap().query_row("SELECT x FROM a", [], |row| row.get(0)), Ok(7));
+    }
+
+    #[test]
+    fn a_newer_or_damaged_database_is_refused_and_left_as_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(FILE);
+        connect(&path, TWO).unwrap();
+        let before = std::fs::read(&path).unwrap();
+        assert!(matches!(connect(&path, &TWO[..1]), Err(Error::DatabaseNewer { found: 2, known: 1, .. })));
+        assert_eq!(std::fs::read(&path).unwrap(), before);
+
+        std::fs::write(&path, "x".repeat(5000)).unwrap();
+        assert!(connect(&path, TWO).unwrap_err().to_string().contains("not a database"));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "x".repeat(5000));
+    }
+}

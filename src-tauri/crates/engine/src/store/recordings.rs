@@ -1,0 +1,79 @@
+//! Recordings: requests in shared pieces, responses in batches.
+
+use fastcdc::v2020::FastCDC;
+use rusqlite::{OptionalExtension, Transaction, params};
+use sha2::{Digest, Sha256};
+
+use super::{Store, parsed};
+use crate::recording::{Chunk, Recording, Sent, without_credential_fields};
+use crate::{AttemptId, Result, now};
+
+/// How much of a growing recording is in the store.
+#[derive(Default)]
+pub struct Flushed {
+    pub bytes: usize,
+    chunks: usize,
+}
+
+impl Store {
+    pub(super) fn begin_recording(&self, db: &Transaction, sent: &Sent, body: &str) -> rusqlite::Result<i64> {
+        let body = self.secrets.mask(without_credential_fields(body).into_owned());
+        let pieces = FastCDC::new(body.as_bytes(), 1 << 10, 4 << 10, 64 << 10).map(|piece| {
+            let bytes = &body.as_bytes()[piece.offset..piece.offset + piece.length];
+            let digest = Sha256::digest(bytes).to_vec();
+            let known =
+                db.prepare_cached("SELECT id FROM pieces WHERE digest = ?")?.query_row([&digest], |row| row.get(0));
+            let insert = || {
+                db.prepare_cached("INSERT INTO pieces (digest, bytes) VALUES (?, ?)")?.insert(params![digest, bytes])
+            };
+            known.optional()?.map_or_else(insert, Ok)
+        });
+        let pieces: Vec<i64> = pieces.collect::<rusqlite::Result<_>>()?;
+        let sql = "INSERT INTO recordings (started_at, sent, request_pieces) VALUES (?, ?, ?)";
+        db.prepare_cached(sql)?.insert(params![now(), self.json(sent), self.json(&pieces)])
+    }
+
+    /// Writes what has arrived since the last flush, and masks known keys in `recording` too.
+    pub fn flush(&self, id: AttemptId, recording: &mut Recording, flushed: &mut Flushed) -> Result<()> {
+        let fresh = &mut recording.body[flushed.bytes..];
+        let safe = self.secrets.mask_bytes(fresh);
+        let bytes = if recording.close.is_some() { &fresh[..] } else { &fresh[..safe] };
+        let chunks = recording.chunks[flushed.chunks..].iter();
+        let chunks: Vec<u8> =
+            chunks.flat_map(|chunk| chunk.end.to_le_bytes().into_iter().chain(chunk.micros.to_le_bytes())).collect();
+        self.write_lightly(|db| {
+            let head = recording.head.as_ref().map(|head| self.json(head));
+            db.prepare_cached("UPDATE recordings SET head = ? WHERE id = ? AND head IS NULL")?
+                .execute(params![head, id])?;
+            db.prepare_cached("INSERT INTO batches (recording, chunks, bytes) VALUES (?, ?, ?)")?
+                .execute(params![id, chunks, bytes])
+        })?;
+        *flushed = Flushed { bytes: flushed.bytes + bytes.len(), chunks: recording.chunks.len() };
+        Ok(())
+    }
+
+    pub(super) fn recording(&self, id: AttemptId) -> Result<Recording> {
+        let mut recording =
+            self.row("recording", "SELECT sent, head, close FROM recordings WHERE id = ?", [id], |row| {
+                Ok(Recording { head: parsed(row, 1)?, close: parsed(row, 2)?, ..Recording::new(parsed(row, 0)?) })
+            })?;
+        self.rows("SELECT chunks, bytes FROM batches WHERE recording = ? ORDER BY id", [id], |row| {
+            let (chunks, _) = row.get_ref(0)?.as_blob()?.as_chunks::<12>();
+            recording.chunks.extend(chunks.iter().map(|&[a, b, c, d, ref micros @ ..]| Chunk {
+                end: u32::from_le_bytes([a, b, c, d]),
+                micros: u64::from_le_bytes(*micros),
+            }));
+            recording.body.extend_from_slice(row.get_ref(1)?.as_blob()?);
+            Ok(())
+        })?;
+        Ok(recording)
+    }
+
+    pub fn request_body(&self, id: AttemptId) -> Result<String> {
+        let sql =
+            "SELECT bytes FROM recordings, json_each(request_pieces) AS list JOIN pieces ON pieces.id = list.value
+                   WHERE recordings.id = ? ORDER BY list.key";
+        let pieces: Vec<Vec<u8>> = self.rows(sql, [id], |row| row.get(0))?;
+        Ok(String::from_utf8_lossy(&pieces.concat()).into_owned())
+    }
+}

@@ -1,0 +1,168 @@
+//! The built-in tools: what the model is told about each, and what each does.
+
+use blockstop_wire::Json;
+use blockstop_wire::input::Input;
+use blockstop_wire::request::ToolSpec;
+use blockstop_wire::words::count;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::folder::Folder;
+use super::knowledge::{self, Index};
+use super::{Permission, RESULT_BYTES, Refusal};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Builtin {
+    SearchKnowledgeBase,
+    GetDocument,
+    ListFiles,
+    ReadFile,
+    WriteFile,
+    GetWeather,
+}
+
+impl Builtin {
+    pub const ALL: [Self; 6] = [
+        Self::SearchKnowledgeBase,
+        Self::GetDocument,
+        Self::ListFiles,
+        Self::ReadFile,
+        Self::WriteFile,
+        Self::GetWeather,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SearchKnowledgeBase => "search_knowledge_base",
+            Self::GetDocument => "get_document",
+            Self::ListFiles => "list_files",
+            Self::ReadFile => "read_file",
+            Self::WriteFile => "write_file",
+            Self::GetWeather => "get_weather",
+        }
+    }
+
+    /// For the user.
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::SearchKnowledgeBase => "Searches the documents",
+            Self::GetDocument => "Reads one document",
+            Self::ListFiles => "Lists a folder",
+            Self::ReadFile => "Reads a text file",
+            Self::WriteFile => "Creates or replaces a file",
+            Self::GetWeather => "A mock with made-up answers",
+        }
+    }
+
+    /// For the model.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::SearchKnowledgeBase => {
+                "Search the user's documents by keywords. Returns the best matches, each with a doc_id and a snippet."
+            }
+            Self::GetDocument => "Read one whole document from the knowledge base.",
+            Self::ListFiles => "List the files and folders at a path in the user's folder.",
+            Self::ReadFile => "Read a text file in the user's folder.",
+            Self::WriteFile => "Create or replace a text file in the user's folder.",
+            Self::GetWeather => "Get the weather for a location. This is a mock: its answers are made up.",
+        }
+    }
+
+    pub fn changes(self) -> bool {
+        self == Self::WriteFile
+    }
+
+    pub fn needs_folder(self) -> bool {
+        matches!(self, Self::ListFiles | Self::ReadFile | Self::WriteFile)
+    }
+
+    pub(super) fn default_permission(self) -> Permission {
+        match self {
+            Self::GetWeather => Permission::Off,
+            _ if self.changes() => Permission::Ask,
+            _ => Permission::Allow,
+        }
+    }
+
+    pub(super) fn spec(self) -> ToolSpec {
+        let text = |description: &str| json!({ "type": "string", "description": description });
+        let path = text("Relative to the user's folder");
+        let (properties, required) = match self {
+            Self::SearchKnowledgeBase => {
+                let limit = json!({ "type": "integer", "minimum": 1, "description": "The most results to return; 5 if left out" });
+                (json!({ "query": text("Keywords, in any language"), "limit": limit }), json!(["query"]))
+            }
+            Self::GetDocument => (json!({ "doc_id": text("From a search result") }), json!(["doc_id"])),
+            Self::ListFiles => {
+                (json!({ "path": text("Relative to the user's folder; its top if left out") }), json!([]))
+            }
+            Self::ReadFile => (json!({ "path": path }), json!(["path"])),
+            Self::WriteFile => {
+                (json!({ "path": path, "content": text("The whole new content") }), json!(["path", "content"]))
+            }
+            Self::GetWeather => (json!({ "location": text("A city") }), json!(["location"])),
+        };
+        let mut schema = json!({ "type": "object", "properties": properties, "required": required });
+        if self.changes() {
+            // Ignoring a field such as "append" would do something other than what was approved.
+            schema["additionalProperties"] = false.into();
+        }
+        ToolSpec { name: self.name().into(), description: self.description().into(), schema: Json::of(&schema) }
+    }
+
+    pub(super) fn run(
+        self,
+        input: &Input,
+        folder: Option<&Folder>,
+        index: &Index,
+        approved: bool,
+    ) -> Result<String, Refusal> {
+        #[derive(Deserialize)]
+        struct Search {
+            query: String,
+            limit: Option<u64>,
+        }
+        let members: blockstop_wire::json::Fields = input.json().read().unwrap_or_default();
+        let text = |key| blockstop_wire::json::member::<String>(&members, key).unwrap_or_default();
+        match (self, folder) {
+            (Self::SearchKnowledgeBase, _) => {
+                let inexact =
+                    || "The limit must be written as a whole number below 2^64; it is never rounded.".to_owned();
+                let Search { query, limit } = input.json().read().ok_or_else(inexact)?;
+                Ok(index.search(folder, &query, limit.unwrap_or(5))?)
+            }
+            (Self::GetDocument, None) => Ok(knowledge::manual_page(&text("doc_id"))?.to_owned()),
+            (Self::GetDocument, Some(folder)) => read(folder, &text("doc_id"), approved),
+            (Self::ReadFile, Some(folder)) => read(folder, &text("path"), approved),
+            (Self::ListFiles, Some(folder)) => folder.list(&text("path"), approved),
+            (Self::WriteFile, Some(folder)) => {
+                let (path, content) = (text("path"), text("content"));
+                folder.write(&path, &content)?;
+                Ok(format!("Wrote {} to {path}.", count(content.len(), "byte")))
+            }
+            (Self::GetWeather, _) => Ok(made_up_weather(&text("location"))),
+            (Self::ListFiles | Self::ReadFile | Self::WriteFile, None) => {
+                Err("The user has picked no folder.".to_owned().into())
+            }
+        }
+    }
+}
+
+/// Reads a little past the limit on results, so that a longer file is known to be cut. UTF-16 takes up
+/// to two bytes for each that it becomes.
+fn read(folder: &Folder, path: &str, approved: bool) -> Result<String, Refusal> {
+    folder.check_access(path, approved)?;
+    Ok(folder.read_text(path, 2 * RESULT_BYTES + 16)?)
+}
+
+/// The same place always gets the same weather, so that a demo repeats.
+fn made_up_weather(location: &str) -> String {
+    let seed = location.to_lowercase().bytes().fold(0_usize, |seed, byte| (seed * 31 + usize::from(byte)) % 9973);
+    let sky = ["sunny", "cloudy", "light rain", "windy"][seed % 4];
+    json!({ "location": location, "sky": sky, "celsius": 5 + seed % 23, "note": "Mock data, not a real forecast." })
+        .to_string()
+}

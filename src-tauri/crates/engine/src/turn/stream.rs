@@ -1,0 +1,146 @@
+//! Reads one attempt off the network: records it, decodes it, starts its reading tools, and watches
+//! the clocks.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use blockstop_wire::reply::Reply;
+use futures_util::{Stream, StreamExt};
+use tokio::time::{Instant, sleep_until};
+
+use super::calls::Calls;
+use super::run::Turn;
+use super::{Command, Phase, Silence};
+use crate::attempt::{Attempt, Shared};
+use crate::connection::Arrival;
+use crate::recording::{Close, Head};
+use crate::store::Flushed;
+use crate::{Result, now};
+
+const FLUSH_EVERY: Duration = Duration::from_millis(250);
+const FLUSH_BYTES: usize = 1 << 20;
+const ERROR_BODY_BYTES: usize = 1 << 20;
+/// How long an error may still follow a stop reason, or an HTTP error's body its head.
+const GRACE: Duration = Duration::from_secs(5);
+/// How long a server gets to end the body after its last event.
+const LAST_GRACE: Duration = Duration::from_millis(200);
+
+/// Bytes and content have separate clocks, because pings hide stalls.
+struct Clocks {
+    bytes: Instant,
+    content: Instant,
+    /// When the oldest bytes that are not in the store arrived.
+    unflushed: Option<Instant>,
+    silence: Option<Silence>,
+}
+
+impl Turn {
+    /// Returns with the attempt closed and its recording stored.
+    pub async fn stream(
+        &mut self,
+        shared: &Shared,
+        calls: &mut Calls,
+        arrivals: impl Stream<Item = Arrival>,
+    ) -> Result<()> {
+        let mut flushed = Flushed::default();
+        let close = self.read(shared, calls, arrivals, &mut flushed).await?;
+        let attempt = &mut *shared.lock();
+        attempt.close(close);
+        self.engine.store.flush(attempt.id, &mut attempt.recording, &mut flushed)
+    }
+
+    /// Owns `arrivals`, so the socket closes when this returns.
+    async fn read(
+        &mut self,
+        shared: &Shared,
+        calls: &mut Calls,
+        arrivals: impl Stream<Item = Arrival>,
+        flushed: &mut Flushed,
+    ) -> Result<Close> {
+        let mut arrivals = pin!(arrivals);
+        let mut clocks = Clocks { bytes: Instant::now(), content: Instant::now(), unflushed: None, silence: None };
+        let mut alarm = pin!(sleep_until(Instant::now()));
+        loop {
+            tokio::select! {
+                biased;
+                command = self.inbox.recv() => match command {
+                    Some(Command::Stop) => return Ok(Close::Stopped),
+                    Some(Command::Cut) => return Ok(Close::Cut),
+                    Some(Command::Quit) | None => return Ok(Close::Interrupted),
+                    Some(command) => calls.decide(command),
+                },
+                () = calls.collect() => {}
+                () = &mut alarm => {}
+                arrival = arrivals.next() => {
+                    let Some(arrival) = arrival else { return Ok(Close::Ended) };
+                    if let Some(close) = take_in(&mut shared.lock(), arrival, calls.micros(), &mut clocks) {
+                        return Ok(close);
+                    }
+                }
+            }
+            calls.start_reading();
+
+            let attempt = &mut *shared.lock();
+            let grown = attempt.recording.body.len() - flushed.bytes;
+            if clocks.unflushed.is_some_and(|since| since.elapsed() >= FLUSH_EVERY || grown >= FLUSH_BYTES) {
+                self.engine.store.flush(attempt.id, &mut attempt.recording, flushed)?;
+                clocks.unflushed = None;
+            }
+            match self.check_clocks(attempt, &mut clocks) {
+                Ok(next) => alarm.as_mut().reset(next),
+                Err(close) => return Ok(close),
+            }
+            self.set_phase(Phase::Streaming { silence: clocks.silence });
+        }
+    }
+
+    /// When to look again, or why to give up.
+    fn check_clocks(&self, attempt: &Attempt, clocks: &mut Clocks) -> Result<Instant, Close> {
+        let (warn_after, quiet) = (self.policy.warn_after, clocks.content.elapsed());
+        let pings = clocks.bytes > clocks.content && clocks.bytes.elapsed() < warn_after * 2;
+        let (patience, close) = match grace(attempt) {
+            Some(grace) => (grace.min(self.policy.fail_after), Close::HungUp),
+            None => (self.policy.fail_after, Close::Stalled { seconds: quiet.as_secs(), pings }),
+        };
+        if quiet >= patience {
+            return Err(close);
+        }
+        let since = clocks.silence.map_or_else(|| now() - quiet.as_millis() as i64, |silence| silence.since);
+        clocks.silence = (quiet >= warn_after).then_some(Silence { since, pings });
+        let warning = if quiet < warn_after { clocks.content } else { Instant::now() } + warn_after;
+        let flush = clocks.unflushed.map_or(warning, |since| since + FLUSH_EVERY);
+        Ok((clocks.content + patience).min(warning).min(flush))
+    }
+}
+
+fn take_in(attempt: &mut Attempt, arrival: Arrival, micros: u64, clocks: &mut Clocks) -> Option<Close> {
+    let before = attempt.pipeline.content_events();
+    let is_head = matches!(arrival, Arrival::Head { .. });
+    match arrival {
+        Arrival::Head { status, headers } => {
+            let readable = headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default()));
+            attempt.recording.head = Some(Head::new(status, readable, micros));
+        }
+        Arrival::Chunk(bytes) => attempt.push(&bytes, micros),
+        Arrival::Failed { cause, connected: true } => return Some(Close::Broken { cause }),
+        Arrival::Failed { cause, connected: false } => return Some(Close::Unreachable { cause }),
+    }
+    clocks.bytes = Instant::now();
+    clocks.unflushed.get_or_insert(clocks.bytes);
+    if is_head || attempt.pipeline.content_events() > before {
+        clocks.content = clocks.bytes;
+    }
+    let Reply { error, refused, .. } = attempt.reply();
+    let long_error = !attempt.recording.is_success() && attempt.recording.body.len() > ERROR_BODY_BYTES;
+    (error.is_some() || refused.is_some() || long_error).then_some(Close::HungUp)
+}
+
+/// How long to wait for the end of a body whose outcome is known.
+fn grace(attempt: &Attempt) -> Option<Duration> {
+    let http_error = attempt.recording.head.is_some() && !attempt.recording.is_success();
+    if attempt.reply().terminator.is_some() {
+        Some(LAST_GRACE)
+    } else {
+        (attempt.reply().stop.is_some() || http_error).then_some(GRACE)
+    }
+}

@@ -1,0 +1,130 @@
+//! A call in one line: its name, a glimpse of its input, and its state.
+
+use blockstop_wire::input::Verdict;
+use blockstop_wire::reply::Call;
+use blockstop_wire::snapshot::{Characters, Kind, Snapshot};
+use blockstop_wire::words::excerpt;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::AttemptId;
+use crate::attempt::{Outcome, Run, Stage};
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct CallCard {
+    pub attempt: AttemptId,
+    pub block: usize,
+    pub name: String,
+    pub glimpse: String,
+    pub status: Status,
+    /// Why it waits for the user's approval, if it does.
+    pub asks: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Status {
+    pub tone: Tone,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    Live,
+    Asking,
+    Good,
+    Bad,
+    Quiet,
+}
+
+impl CallCard {
+    pub(crate) fn live(attempt: AttemptId, block: usize, call: &Call, run: Option<&Run>) -> Self {
+        let text = call.meant().0;
+        let status = match (&call.verdict, run) {
+            (_, Some(run)) => Status::of(run),
+            (None, _) => Status::new(Tone::Live, format!("writing input · {}", size(text.len()))),
+            (Some(Verdict::Valid(_)), None) if call.server => Status::of_server_call(),
+            (Some(Verdict::Valid(_)), None) => Status::new(Tone::Quiet, "not run"),
+            (Some(verdict), None) => Status::new(Tone::Bad, format!("{} · not run", verdict.name())),
+        };
+        let asks = run.and_then(|run| match &run.stage {
+            Stage::Asking { why } => Some(why.clone()),
+            _ => None,
+        });
+        Self { attempt, block, name: call.label().to_owned(), glimpse: glimpse(text), status, asks }
+    }
+
+    pub(crate) fn stored(attempt: AttemptId, block: usize, name: &str, input: &str, run: Option<&Run>) -> Self {
+        let status = run.map_or_else(Status::of_server_call, Status::of);
+        Self { attempt, block, name: name.to_owned(), glimpse: glimpse(input), status, asks: None }
+    }
+}
+
+impl Status {
+    pub(crate) fn new(tone: Tone, text: impl Into<String>) -> Self {
+        Self { tone, text: text.into() }
+    }
+
+    fn of_server_call() -> Self {
+        Self::new(Tone::Quiet, "run by the provider")
+    }
+
+    fn of(run: &Run) -> Self {
+        let took = duration(run.finished.unwrap_or(0).saturating_sub(run.started.unwrap_or(0)));
+        match &run.stage {
+            Stage::Asking { .. } => Self::new(Tone::Asking, "needs approval"),
+            Stage::Waiting if run.approved => Self::new(Tone::Live, "approved · waits its turn"),
+            Stage::Waiting => Self::new(Tone::Live, "waits its turn"),
+            Stage::Running => Self::new(Tone::Live, "running"),
+            Stage::Done { outcome, .. } => match outcome {
+                Outcome::Ran if run.early => Self::new(Tone::Good, format!("ran at block stop · {took}")),
+                Outcome::Ran => Self::new(Tone::Good, format!("ran · {took}")),
+                Outcome::Failed => Self::new(Tone::Bad, format!("failed · {took}")),
+                Outcome::Cut => Self::new(Tone::Bad, "cut · not run"),
+                Outcome::Invalid => Self::new(Tone::Bad, "invalid · not run"),
+                Outcome::NoSuchTool => Self::new(Tone::Bad, "no such tool"),
+                Outcome::SchemaMismatch => Self::new(Tone::Bad, "fails its schema · not run"),
+                Outcome::Denied => Self::new(Tone::Quiet, "denied"),
+                Outcome::NotRun => Self::new(Tone::Quiet, "not run"),
+                Outcome::Unknown => Self::new(Tone::Bad, "outcome unknown"),
+            },
+        }
+    }
+}
+
+/// The input's first member, such as `path: "tokyo.md"`.
+fn glimpse(input: &str) -> String {
+    let start = &input[..input.floor_char_boundary(400)];
+    let Some(row) = Snapshot::of(start).rows().get(1).copied().filter(|row| !row.key().is_empty()) else {
+        return String::new();
+    };
+    let key: String = Characters::of(start, row.key()).map(|(_, char)| char).collect();
+    let mut chars = Characters::of(start, row.value());
+    let value = match row.kind {
+        Kind::Pending => return key,
+        Kind::Object => "{…}".to_owned(),
+        Kind::Array => "[…]".to_owned(),
+        Kind::String => {
+            let text: String = chars.by_ref().map(|(_, char)| char).collect();
+            format!("\"{text}{}", if chars.is_at_quote() { "\"" } else { "" })
+        }
+        _ => start[row.value()].to_owned(),
+    };
+    excerpt(&format!("{key}: {value}"), 100)
+}
+
+pub(crate) fn size(bytes: usize) -> String {
+    match bytes {
+        ..1000 => format!("{bytes} B"),
+        1000..999_950 => format!("{:.1} KB", bytes as f64 / 1e3),
+        _ => format!("{:.2} MB", bytes as f64 / 1e6),
+    }
+}
+
+pub(crate) fn duration(micros: u64) -> String {
+    match micros {
+        ..1000 => "<1 ms".into(),
+        1000..1_000_000 => format!("{} ms", micros / 1000),
+        _ => format!("{:.1} s", micros as f64 / 1e6),
+    }
+}

@@ -1,0 +1,156 @@
+//! Follows one conversation and says what changed since it was last asked. A front end asks when it is
+//! ready to draw, so a burst of a thousand events costs it one patch.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio::sync::watch;
+use ts_rs::TS;
+
+use super::{Entry, Head, Item, transcript};
+use crate::turn::Phase;
+use crate::{AttemptId, ConversationId, Engine, Result};
+
+pub struct Watcher {
+    engine: Arc<Engine>,
+    id: ConversationId,
+    changed: watch::Receiver<()>,
+    /// The store's revision, the live attempt and whether a turn ran, when the store was last read.
+    loaded: Option<(u64, Option<AttemptId>, bool)>,
+    elsewhere: bool,
+    /// What the front end holds: the stored entries, then the live ones.
+    entries: Vec<Entry>,
+    stored: usize,
+    head: Option<Head>,
+    titles: Option<Vec<(ConversationId, String)>>,
+}
+
+/// A part that is `None` has not changed.
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct Patch {
+    pub head: Option<Head>,
+    pub conversations: Option<Vec<(ConversationId, String)>>,
+    /// The conversations in which this program is running a turn.
+    pub busy: Vec<ConversationId>,
+    pub phase: Phase,
+    /// The attempt that is streaming or running its calls. Its entries may yet be void.
+    pub live: Option<AttemptId>,
+    /// Why the last turn could not be saved.
+    pub problem: Option<String>,
+    /// How many entries there are once the edits are made.
+    pub length: usize,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Debug, Serialize, TS)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum Edit {
+    Put {
+        at: usize,
+        entry: Entry,
+    },
+    /// Adds to the text of a text or thinking entry.
+    Append {
+        at: usize,
+        text: String,
+    },
+}
+
+impl Engine {
+    /// Its first patch holds everything.
+    pub fn watch(self: &Arc<Self>, id: ConversationId) -> Watcher {
+        let mut changed = self.changed.subscribe();
+        changed.mark_changed();
+        Watcher {
+            engine: self.clone(),
+            id,
+            changed,
+            loaded: None,
+            elsewhere: false,
+            entries: Vec::new(),
+            stored: 0,
+            head: None,
+            titles: None,
+        }
+    }
+}
+
+impl Watcher {
+    /// The chat as of the last patch.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Waits until something may have changed. It can be cancelled without losing anything.
+    pub async fn next(&mut self) -> Result<Patch> {
+        // The sender lives in the engine, which we hold.
+        let _ = self.changed.changed().await;
+        // The turn is read before the store: it lets go of an attempt only after storing it.
+        let turn = self.engine.turn(self.id);
+        let attempt = turn.as_ref().and_then(|turn| turn.attempt());
+        let mut patch = Patch {
+            head: None,
+            conversations: None,
+            busy: self.engine.turns.lock().keys().copied().collect(),
+            phase: turn.as_ref().map_or(Phase::Idle, |turn| turn.phase()),
+            live: attempt.as_ref().map(|(id, _)| *id),
+            problem: self.engine.unsaved.lock().get(&self.id).cloned(),
+            length: 0,
+            edits: Vec::new(),
+        };
+        let state = Some((self.engine.store.revision(), patch.live, turn.is_some()));
+        let (mut from, mut fresh) = (self.stored, Vec::new());
+        if self.loaded != state {
+            fresh = self.load(&mut patch, turn.is_some())?;
+            (self.loaded, self.stored, from) = (state, fresh.len(), 0);
+        }
+        if self.elsewhere {
+            patch.phase = Phase::Elsewhere;
+        }
+        fresh.extend(attempt.iter().flat_map(|(_, attempt)| transcript::live(&attempt.lock())));
+        patch.edits = (from..).zip(&fresh).filter_map(|(at, entry)| edit(at, self.entries.get(at), entry)).collect();
+        self.entries.splice(from.., fresh);
+        patch.length = self.entries.len();
+        Ok(patch)
+    }
+
+    fn load(&mut self, patch: &mut Patch, ours: bool) -> Result<Vec<Entry>> {
+        let store = &self.engine.store;
+        let conversation = store.conversation(self.id)?;
+        let (branch, attempts, runs) =
+            (store.branch(conversation.head)?, store.attempts(self.id)?, store.runs(self.id)?);
+        self.elsewhere =
+            conversation.in_turn && !ours && patch.problem.is_none() && self.engine.turn(self.id).is_none();
+        let in_turn = ours || conversation.in_turn && patch.problem.is_none();
+        let mut entries = transcript::stored(&branch, &attempts, &runs, in_turn);
+        if let Some(live) = patch.live {
+            let notice = format!("n{live}");
+            entries.retain(|entry| entry.attempt != Some(live) && entry.key != notice);
+        }
+        let called: HashSet<_> = runs.keys().map(|(attempt, _)| *attempt).collect();
+        patch.head =
+            changed(&mut self.head, self.engine.head(&conversation, &attempts, |attempt| called.contains(&attempt))?);
+        patch.conversations = changed(&mut self.titles, store.titles(u32::MAX)?);
+        Ok(entries)
+    }
+}
+
+fn changed<T: Clone + PartialEq>(sent: &mut Option<T>, now: T) -> Option<T> {
+    (sent.as_ref() != Some(&now)).then(|| sent.insert(now).clone())
+}
+
+fn edit(at: usize, before: Option<&Entry>, entry: &Entry) -> Option<Edit> {
+    let grown = match (before.filter(|before| before.key == entry.key).map(|before| &before.item), &entry.item) {
+        _ if before == Some(entry) => return None,
+        (Some(Item::Text { text: old, open: true }), Item::Text { text, open: true })
+        | (Some(Item::Thinking { text: old, open: true }), Item::Thinking { text, open: true }) => {
+            text.strip_prefix(old.as_str())
+        }
+        _ => None,
+    };
+    Some(
+        grown.map_or_else(|| Edit::Put { at, entry: entry.clone() }, |text| Edit::Append { at, text: text.to_owned() }),
+    )
+}
