@@ -1,0 +1,159 @@
+<script lang="ts">
+  import Folder from "@lucide/svelte/icons/folder";
+  import Wrench from "@lucide/svelte/icons/wrench";
+  import { Popover, RadioGroup } from "bits-ui";
+
+  import { api } from "../backend/api";
+  import { reporting } from "../backend/problem.svelte";
+  import type { Head } from "../backend/types/Head";
+  import type { Permission } from "../backend/types/Permission";
+  import type { ToolChoice } from "../backend/types/ToolChoice";
+  import Menu, { type Choice } from "../controls/Menu.svelte";
+  import Toggle from "../controls/Toggle.svelte";
+  import { chat } from "./chat.svelte";
+
+  const { head }: { head: Head } = $props();
+  const { folder, permissions, parallel, choice } = $derived(head.options);
+  const offered = $derived(head.tools.filter((tool) => tool.offered));
+  const folderName = $derived(folder?.split(/[\\/]/).findLast(Boolean) ?? folder);
+
+  const PERMISSIONS: Record<Permission, string> = { allow: "Allow", ask: "Ask", deny: "Deny", off: "Off" };
+
+  function spell(choice: ToolChoice): string {
+    return typeof choice === "object" ? choice.tool : { auto: "Automatic", any: "Any tool" }[choice];
+  }
+
+  const choices: Choice[] = $derived(
+    (["auto", "any", ...offered.map(({ name }) => ({ tool: name }))] satisfies ToolChoice[]).map((each) => ({
+      text: spell(each),
+      chosen: spell(each) === spell(choice),
+      pick: () => chat.change({ choice: each }),
+    })),
+  );
+
+  function permit(tool: string, permission: string): void {
+    chat.change({ permissions: { ...permissions, [tool]: permission as Permission } });
+  }
+
+  async function pickFolder(): Promise<void> {
+    const picked = await api.pickFolder();
+    if (picked) chat.change({ folder: picked });
+  }
+</script>
+
+<Popover.Root>
+  <Popover.Trigger class="button menu-button tools-button" title="Tools">
+    <Wrench size={12} />
+    <span class="clip">
+      {offered.length}
+      {offered.length === 1 ? "tool" : "tools"}{folderName ? ` · ${folderName}` : ""}
+    </span>
+  </Popover.Trigger>
+  <Popover.Portal>
+    <Popover.Content class="floating" side="top" align="start" sideOffset={8} collisionPadding={8} aria-label="Tools">
+      <div class="panel">
+        <section class="row">
+          <Folder size={15} class="dim" />
+          <div class="column grow">
+            <span class="clip" title={folder}>{folderName ?? "No folder"}</span>
+            <span class="dim small clip">{folder ?? "The knowledge base is Blockstop's own manual."}</span>
+          </div>
+          {#if folder}<button class="button" onclick={() => chat.change({ folder: null })}>Remove</button>{/if}
+          <button class="button" onclick={() => reporting(pickFolder)}>{folder ? "Change…" : "Pick a folder…"}</button>
+        </section>
+        <section>
+          {#each head.tools as tool (tool.name)}
+            <div class="row setting">
+              <div class="column grow">
+                <span class={["mono", { dim: !tool.offered }]}>{tool.name}</span>
+                <span class="dim small clip" title={tool.description}>
+                  {tool.lacks_folder ? "Needs a folder" : tool.summary}
+                </span>
+              </div>
+              <RadioGroup.Root
+                class="segments"
+                orientation="horizontal"
+                aria-label="Permission for {tool.name}"
+                disabled={tool.lacks_folder}
+                bind:value={() => tool.permission, (permission) => permit(tool.name, permission)}
+              >
+                {#each Object.entries(PERMISSIONS) as [value, label] (value)}
+                  <RadioGroup.Item {value}>{label}</RadioGroup.Item>
+                {/each}
+              </RadioGroup.Root>
+            </div>
+          {/each}
+        </section>
+        <section>
+          <div class="row setting">
+            <div class="column grow">
+              Parallel calls
+              <span class="dim small">Several calls in one reply</span>
+            </div>
+            <Toggle label="Parallel calls" on={parallel} set={(parallel) => chat.change({ parallel })} />
+          </div>
+          <div class="row setting">
+            <div class="column grow">
+              Tool choice
+              <span class="dim small">
+                {head.can_force_tools ? "For the first request of each turn" : "This model always chooses for itself"}
+              </span>
+            </div>
+            {#if head.can_force_tools}<Menu label="Tool choice" {choices}>{spell(choice)}</Menu>{/if}
+          </div>
+        </section>
+      </div>
+    </Popover.Content>
+  </Popover.Portal>
+</Popover.Root>
+
+<style>
+  .panel {
+    width: 460px;
+    max-height: var(--bits-floating-available-height);
+    overflow-y: auto;
+  }
+
+  section {
+    padding: 10px 14px;
+  }
+
+  section + section {
+    padding-block: 6px;
+    border-top: 1px solid var(--line);
+  }
+
+  .setting {
+    padding: 5px 0;
+    line-height: 1.35;
+  }
+
+  :global {
+    .button.menu-button.tools-button {
+      padding-right: 10px;
+      gap: 6px;
+    }
+
+    .segments {
+      flex: none;
+      display: flex;
+      padding: 2px;
+      border-radius: var(--radius-card);
+      background: var(--raised);
+    }
+
+    .segments button {
+      padding: 2px 9px;
+      border: 1px solid transparent;
+      border-radius: var(--radius);
+      color: var(--dim);
+      font-size: var(--size-small);
+    }
+
+    .segments [data-state="checked"] {
+      border-color: var(--ghost);
+      background: var(--bg);
+      color: var(--text);
+    }
+  }
+</style>

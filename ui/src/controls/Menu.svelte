@@ -1,0 +1,71 @@
+<!-- A button that opens a list of choices. -->
+<script module lang="ts">
+  import type { Tone } from "../backend/types/Tone";
+
+  export interface Choice {
+    text: string;
+    chosen?: boolean;
+    tone?: Tone;
+    pick: () => void;
+  }
+</script>
+
+<script lang="ts">
+  import Check from "@lucide/svelte/icons/check";
+  import ChevronDown from "@lucide/svelte/icons/chevron-down";
+  import { DropdownMenu } from "bits-ui";
+  import type { Snippet } from "svelte";
+
+  import ToneIcon from "./ToneIcon.svelte";
+
+  const { label, choices, children }: { label: string; choices: Choice[]; children: Snippet } = $props();
+</script>
+
+<DropdownMenu.Root>
+  <DropdownMenu.Trigger class="button menu-button" title={label}>
+    <span class="clip">{@render children()}</span>
+    <ChevronDown size={13} class="dim" />
+  </DropdownMenu.Trigger>
+  <DropdownMenu.Portal>
+    <DropdownMenu.Content class="floating menu" align="end" sideOffset={6} collisionPadding={8} aria-label={label}>
+      {#each choices as choice, at (at)}
+        <DropdownMenu.Item class="row menu-item" onSelect={choice.pick}>
+          {#if choice.tone}<ToneIcon tone={choice.tone} />{/if}
+          <span class="clip grow">{choice.text}</span>
+          {#if choice.chosen}<Check size={14} aria-label="chosen" />{/if}
+        </DropdownMenu.Item>
+      {/each}
+    </DropdownMenu.Content>
+  </DropdownMenu.Portal>
+</DropdownMenu.Root>
+
+<style>
+  :global {
+    .button.menu-button {
+      flex: 0 1 auto;
+      min-width: 0;
+      padding-right: 6px;
+      gap: 4px;
+    }
+
+    .floating.menu {
+      min-width: 220px;
+      max-width: 420px;
+      max-height: min(420px, var(--bits-floating-available-height));
+      overflow-y: auto;
+      padding: 4px;
+      border-radius: var(--radius-card);
+    }
+
+    .menu-item {
+      padding: 6px 8px;
+      border-radius: var(--radius);
+      cursor: pointer;
+      outline: none;
+    }
+
+    .menu-item[data-highlighted] {
+      background: var(--raised);
+    }
+  }
+</style>

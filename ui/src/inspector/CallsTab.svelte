@@ -1,0 +1,73 @@
+<script lang="ts">
+  import type { AttemptView } from "../backend/types/AttemptView";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+  import CallPanel from "./CallPanel.svelte";
+  import { focus } from "./focus.svelte";
+
+  const { view }: { view: AttemptView } = $props();
+  const shown = $derived(view.calls.filter(({ card }) => focus.blocks.includes(card.block)));
+</script>
+
+{#if view.calls.length === 0}
+  <p class="empty">
+    {view.streaming ? "No tool call yet." : "This attempt made no tool call. Events shows what it did send."}
+  </p>
+{:else}
+  <div class="row chips">
+    {#each view.calls as { card }, at (card.block)}
+      <button
+        class="button mono"
+        aria-pressed={focus.blocks.includes(card.block)}
+        title={card.status.text}
+        onclick={() => focus.show(view.id, "calls", card.block)}
+      >
+        <ToneIcon tone={card.status.tone} />
+        {at + 1}
+        {card.name}
+      </button>
+    {/each}
+    {#if shown.length === 1}<span class="dim small end figures">{shown[0]?.figures}</span>{/if}
+  </div>
+  <div class={["panels grow", { many: shown.length > 2 }]}>
+    {#each shown as call (`${view.id}.${call.card.block}`)}
+      <CallPanel {call} number={view.calls.indexOf(call) + 1} among={shown.length} />
+    {/each}
+  </div>
+{/if}
+
+<style>
+  .chips {
+    flex: none;
+    flex-wrap: wrap;
+    max-height: 106px;
+    overflow-y: auto;
+    padding: 12px var(--gutter) 0;
+    gap: 6px;
+  }
+
+  .button {
+    padding-left: 7px;
+    color: var(--dim);
+  }
+
+  .button[aria-pressed="true"] {
+    border-color: var(--accent);
+    color: var(--text);
+  }
+
+  .figures {
+    font-variant-numeric: tabular-nums;
+  }
+
+  .panels {
+    min-height: 0;
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    grid-auto-rows: minmax(min-content, 1fr);
+    overflow-y: auto;
+  }
+
+  .many {
+    grid-template-columns: repeat(2, minmax(0, 1fr));
+  }
+</style>

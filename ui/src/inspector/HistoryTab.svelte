@@ -1,0 +1,17 @@
+<script lang="ts">
+  import type { Head } from "../backend/types/Head";
+  import { chat } from "../chat/chat.svelte";
+  import Pane from "./Pane.svelte";
+
+  const { head }: { head: Head } = $props();
+</script>
+
+<Pane
+  title="What the model would be sent next"
+  label="Next request"
+  source={{ is: "history", conversation: head.id }}
+  version={chat.revision}
+  tail
+>
+  {#snippet note()}finished things only{/snippet}
+</Pane>

@@ -1,0 +1,153 @@
+<script lang="ts">
+  import Unplug from "@lucide/svelte/icons/unplug";
+  import { Tabs } from "bits-ui";
+
+  import { api } from "../backend/api";
+  import { coalesce } from "../backend/coalesce";
+  import { reporting } from "../backend/problem.svelte";
+  import { chat } from "../chat/chat.svelte";
+  import Menu, { type Choice } from "../controls/Menu.svelte";
+  import CallsTab from "./CallsTab.svelte";
+  import EventsTab from "./EventsTab.svelte";
+  import FindingsTab from "./FindingsTab.svelte";
+  import { focus, type Tab } from "./focus.svelte";
+  import HistoryTab from "./HistoryTab.svelte";
+  import RequestTab from "./RequestTab.svelte";
+
+  const TABS: Record<Tab, string> = {
+    calls: "Calls",
+    events: "Events",
+    request: "Request",
+    history: "History",
+    findings: "Findings",
+  };
+
+  const attempts = $derived(chat.head?.attempts ?? []);
+  const number = $derived(attempts.find(({ id }) => id === focus.attempt)?.number);
+  const choices: Choice[] = $derived([
+    { text: "Follow the latest", chosen: !focus.picked, pick: () => focus.follow() },
+    ...attempts.toReversed().map(({ id, summary, tone }) => ({
+      text: summary,
+      tone,
+      chosen: id === focus.picked?.attempt,
+      pick: () => focus.show(id, focus.tab),
+    })),
+  ]);
+  const findings = $derived(focus.view?.findings ?? []);
+  const opened = $derived(chat.head?.id);
+  /** Changes whenever the attempt on show may have. */
+  const version = $derived(focus.attempt === chat.live ? chat.revision : chat.head);
+
+  const fetchView = coalesce(() =>
+    reporting(async () => (focus.view = focus.attempt === null ? null : await api.inspect(focus.attempt))),
+  );
+
+  $effect(() => {
+    void [focus.attempt, version];
+    fetchView();
+  });
+
+  $effect(() => {
+    void [opened, chat.turns];
+    focus.follow();
+  });
+</script>
+
+<aside class="column" aria-label="Inspector">
+  <Tabs.Root class="column grow" bind:value={() => focus.tab, (tab) => (focus.tab = tab as Tab)}>
+    <header class="bar">
+      <Tabs.List class="tabs">
+        {#each Object.entries(TABS) as [value, name] (value)}
+          <Tabs.Trigger {value}>
+            {name}
+            {#if value === "findings" && findings.length > 0}
+              <b class={findings.some(({ severity }) => severity === "error") ? "tone-bad" : "tone-live"}>
+                {findings.length}
+              </b>
+            {/if}
+          </Tabs.Trigger>
+        {/each}
+      </Tabs.List>
+      <div class="row end controls">
+        {#if number}
+          <Menu label="Attempt" {choices}>Attempt {number} of {attempts.length}</Menu>
+        {/if}
+        <button
+          class="button"
+          aria-label="Cut connection"
+          title="Drop the live stream, as a network fault would"
+          disabled={chat.phase.is !== "streaming"}
+          onclick={() => chat.steer("cut")}
+        >
+          <Unplug size={13} /> Cut connection
+        </button>
+      </div>
+    </header>
+    <div class="column grow" role="tabpanel" aria-label={TABS[focus.tab]}>
+      {#if focus.tab === "history" && chat.head}
+        <HistoryTab head={chat.head} />
+      {:else if !focus.view}
+        <p class="empty">Send a message. Each tool call's input will grow here, fragment by fragment, as it arrives.</p>
+      {:else if focus.tab === "calls"}
+        <CallsTab view={focus.view} />
+      {:else if focus.tab === "events"}
+        <EventsTab view={focus.view} />
+      {:else if focus.tab === "request"}
+        <RequestTab view={focus.view} />
+      {:else}
+        <FindingsTab view={focus.view} />
+      {/if}
+    </div>
+  </Tabs.Root>
+</aside>
+
+<style>
+  aside {
+    container-type: inline-size;
+    border-left: 1px solid var(--line);
+    background: var(--pane);
+  }
+
+  .controls {
+    height: calc(var(--bar) - 1px);
+    gap: 6px;
+  }
+
+  aside :global(.tabs) {
+    flex: none;
+    display: flex;
+    gap: 14px;
+    height: calc(var(--bar) - 1px);
+  }
+
+  aside :global(.tabs button) {
+    color: var(--dim);
+    white-space: nowrap;
+  }
+
+  aside :global(.tabs button:is(:hover, [data-state="active"])) {
+    color: var(--text);
+  }
+
+  aside :global(.tabs [data-state="active"]) {
+    box-shadow: inset 0 -2px 0 var(--accent);
+  }
+
+  @container (width < 610px) {
+    header {
+      height: auto;
+      flex-direction: column-reverse;
+      align-items: stretch;
+      gap: 0;
+    }
+
+    .controls {
+      justify-content: space-between;
+      margin: 0;
+    }
+
+    aside :global(.tabs) {
+      height: 34px;
+    }
+  }
+</style>

@@ -1,0 +1,76 @@
+<script lang="ts">
+  import type { Step } from "../backend/types/Step";
+  import type { StepState } from "../backend/types/StepState";
+  import type { Tone } from "../backend/types/Tone";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+
+  const { steps }: { steps: Step[] } = $props();
+  const TONES: Record<StepState, Tone | null> = { ahead: null, active: "live", passed: "good", failed: "bad" };
+</script>
+
+<ol class="small" aria-label="Steps">
+  {#each steps as { name, state } (name)}
+    {const tone = $derived(TONES[state])}
+    <li class={state} aria-label="{name}: {state}" title="{name}: {state}">
+      {#if tone}<ToneIcon {tone} />{:else}<i></i>{/if}
+      <span>{name}</span>
+    </li>
+  {/each}
+</ol>
+
+<style>
+  ol {
+    container-type: inline-size;
+    display: flex;
+    gap: 6px;
+    margin: 0;
+    padding: 0;
+    list-style: none;
+  }
+
+  li {
+    display: flex;
+    align-items: center;
+    gap: 4px;
+    white-space: nowrap;
+  }
+
+  li:not(:last-child) {
+    flex: auto;
+  }
+
+  li:not(:last-child)::after {
+    content: "";
+    flex: 1;
+    margin-left: 3px;
+    border-top: 1px solid var(--line);
+  }
+
+  i {
+    flex: none;
+    width: 7px;
+    height: 7px;
+    margin: 3px;
+    border: 1px solid var(--ghost);
+    border-radius: 50%;
+  }
+
+  .ahead {
+    color: var(--dim);
+  }
+
+  .active {
+    color: var(--live);
+  }
+
+  .failed {
+    color: var(--bad);
+  }
+
+  @container (width < 470px) {
+    .ahead span,
+    .passed:has(+ :not(.ahead)) span {
+      display: none;
+    }
+  }
+</style>

@@ -1,0 +1,125 @@
+<script lang="ts">
+  import { Blocks } from "./blocks";
+  import Tokens from "./Tokens.svelte";
+
+  const { text, open }: { text: string; open: boolean } = $props();
+  const blocks = new Blocks();
+
+  /** Text too strange for the lexer is still shown. */
+  const tokens = $derived.by(() => {
+    try {
+      return blocks.read(text, open);
+    } catch {
+      return [{ type: "code", raw: text, text }];
+    }
+  });
+</script>
+
+<div class="markdown"><Tokens {tokens} /></div>
+
+<style>
+  .markdown {
+    cursor: text;
+  }
+
+  .markdown:empty {
+    display: none;
+  }
+
+  .markdown :global {
+    :is(p, ul, ol, blockquote, hr, .code, .table, h1, h2, h3, h4, h5, h6) {
+      margin: 10px 0 0;
+    }
+
+    :is(h1, h2, h3, h4, h5, h6) {
+      margin-top: 18px;
+      font-size: 1em;
+      font-weight: 600;
+    }
+
+    h1 {
+      font-size: 1.3em;
+    }
+
+    h2 {
+      font-size: 1.14em;
+    }
+
+    > :first-child,
+    :is(li, blockquote) > :first-child {
+      margin-top: 0;
+    }
+
+    :is(ul, ol) {
+      padding-left: 22px;
+    }
+
+    li,
+    li > :is(ul, ol) {
+      margin-top: 2px;
+    }
+
+    li::marker {
+      color: var(--dim);
+    }
+
+    blockquote {
+      padding-left: 12px;
+      border-left: 2px solid var(--ghost);
+    }
+
+    hr {
+      border: 0;
+      border-top: 1px solid var(--line);
+    }
+
+    a {
+      color: var(--accent);
+      text-underline-offset: 2px;
+    }
+
+    code {
+      padding: 1px 4px;
+      border-radius: 4px;
+      background: var(--raised);
+      font: 0.88em var(--mono);
+      font-variant-ligatures: none;
+    }
+
+    .code {
+      border: 1px solid var(--line);
+      border-radius: var(--radius-card);
+      background: var(--pane);
+    }
+
+    .code > .label {
+      padding: 6px 12px 0;
+    }
+
+    pre {
+      margin: 0;
+      padding: 4px 12px 10px;
+      overflow-x: auto;
+    }
+
+    .table {
+      overflow-x: auto;
+    }
+
+    table {
+      border-collapse: collapse;
+      font-size: var(--size-ui);
+      overflow-wrap: normal;
+    }
+
+    :is(th, td) {
+      padding: 5px 16px 5px 0;
+      border-bottom: 1px solid var(--line);
+      text-align: left;
+    }
+
+    th {
+      font-weight: 600;
+    }
+  }
+</style>

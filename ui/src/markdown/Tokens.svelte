@@ -1,0 +1,80 @@
+<!-- Draws Markdown tokens as elements. HTML in them stays text, and an image is only ever a link. -->
+<script lang="ts">
+  import { decodeHTMLStrict } from "entities/decode";
+  import type { MarkedToken, Token } from "marked";
+
+  import { api } from "../backend/api";
+  import { reporting } from "../backend/problem.svelte";
+  import CopyButton from "../controls/CopyButton.svelte";
+
+  const { tokens }: { tokens: Token[] } = $props();
+
+  const WRAPPERS = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del" };
+
+  function openOutside(event: MouseEvent, link: string): void {
+    event.preventDefault();
+    void reporting(() => api.openLink(link));
+  }
+</script>
+
+{#snippet all(tokens: Token[])}
+  {#each tokens as token, at (at)}{@render one(token as MarkedToken)}{/each}
+{/snippet}
+
+{#snippet one(token: MarkedToken)}
+  {#if token.type === "text"}
+    {#if token.tokens}{@render all(token.tokens)}{:else}{decodeHTMLStrict(token.text)}{/if}
+  {:else if token.type === "paragraph" || token.type === "blockquote" || token.type === "strong" || token.type === "em" || token.type === "del"}
+    <svelte:element this={WRAPPERS[token.type]}>{@render all(token.tokens)}</svelte:element>
+  {:else if token.type === "heading"}
+    <svelte:element this={`h${token.depth}`}>{@render all(token.tokens)}</svelte:element>
+  {:else if token.type === "codespan"}
+    <code>{token.text}</code>
+  {:else if token.type === "code"}
+    <div class="code">
+      <div class="row label">
+        <span class="clip grow">{token.lang}</span><CopyButton label="Copy the code" text={() => token.text} />
+      </div>
+      <pre class="mono">{token.text}</pre>
+    </div>
+  {:else if token.type === "list"}
+    <svelte:element this={token.ordered ? "ol" : "ul"} start={token.start === "" ? undefined : token.start}>
+      {#each token.items as item, at (at)}<li>{@render all(item.tokens)}</li>{/each}
+    </svelte:element>
+  {:else if token.type === "table"}
+    <div class="table">
+      <table>
+        <tbody>
+          {#each [token.header, ...token.rows] as cells, row (row)}
+            <tr>
+              {#each cells as cell, at (at)}
+                <svelte:element this={row === 0 ? "th" : "td"} style:text-align={cell.align}>
+                  {@render all(cell.tokens)}
+                </svelte:element>
+              {/each}
+            </tr>
+          {/each}
+        </tbody>
+      </table>
+    </div>
+  {:else if token.type === "link" || token.type === "image"}
+    <!-- No real href, so that no gesture can make the webview load or preconnect to it. -->
+    <a href="#link" title={token.href} draggable="false" onclick={(event) => openOutside(event, token.href)}>
+      {#if token.type === "image"}Image: {token.text || token.href}{:else}{@render all(token.tokens)}{/if}
+    </a>
+  {:else if token.type === "html"}
+    <svelte:element this={token.block ? "p" : "span"} style:white-space="pre-wrap">
+      {token.text.trimEnd()}
+    </svelte:element>
+  {:else if token.type === "checkbox"}
+    {token.checked ? "☑ " : "☐ "}
+  {:else if token.type === "escape"}
+    {token.text}
+  {:else if token.type === "br"}
+    <br />
+  {:else if token.type === "hr"}
+    <hr />
+  {/if}
+{/snippet}
+
+{@render all(tokens)}

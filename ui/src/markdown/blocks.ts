@@ -1,0 +1,37 @@
+// Splits growing Markdown into blocks. Finished blocks are frozen, so each update reads only the tail.
+
+import { Lexer, type Token } from "marked";
+import remend from "remend";
+
+function lex(text: string): Token[] {
+  return Lexer.lex(text, { gfm: true, breaks: true });
+}
+
+export class Blocks {
+  #frozen: Token[] = [];
+  #frozenText = "";
+
+  /** While `open`, unfinished emphasis, code and links at the end are drawn as if they had closed. */
+  read(source: string, open: boolean): Token[] {
+    // Link definitions can reach back, so a finished text is read whole.
+    if (!open) return lex(source);
+    const text = source.replace(/\r\n?/g, "\n");
+    if (!text.startsWith(this.#frozenText)) [this.#frozen, this.#frozenText] = [[], ""];
+    const tail = lex(text.slice(this.#frozenText.length));
+
+    // The last block can still turn out to belong to the one before it, as a list's next item does.
+    const starts = tail.flatMap((token, at) => (token.type === "space" ? [] : [at]));
+    const finished = tail.slice(0, starts.at(-2) ?? 0);
+    const finishedText = finished.map(({ raw }) => raw).join("");
+    if (finishedText && text.startsWith(finishedText, this.#frozenText.length)) {
+      this.#frozen.push(...tail.splice(0, finished.length));
+      this.#frozenText += finishedText;
+    }
+
+    const last = tail.at(-1);
+    if (last && last.type !== "code" && last.type !== "space") {
+      tail.splice(-1, 1, ...lex(remend(last.raw, { linkMode: "text-only", katex: false, htmlTags: false })));
+    }
+    return [...this.#frozen, ...tail];
+  }
+}

@@ -1,0 +1,1 @@
+export const settingsDialog: { open: boolean } = $state({ open: false });

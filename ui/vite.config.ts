@@ -1,0 +1,9 @@
+import { svelte } from "@sveltejs/vite-plugin-svelte";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [svelte()],
+  server: { host: "127.0.0.1", port: 5173, strictPort: true },
+  // The content security policy allows no data: URLs, so nothing may be inlined.
+  build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 1000, target: "safari16" },
+});
