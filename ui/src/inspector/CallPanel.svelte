@@ -31,7 +31,7 @@
     source={{ is: "raw", attempt, block }}
     {version}
     {tail}
-    most={among > 1 ? 2 : 7}
+    most={among > 1 ? 2 : 7} least={among > 1 ? 1 : 3}
   >
     {#snippet note()}<span class="tone-{call.json.tone}">{call.json.text}</span>{/snippet}
   </Pane>

@@ -17,12 +17,14 @@
     tail?: boolean;
     /** Takes the height of its text, up to this many lines, instead of the space it is given. */
     most?: number;
+    /** The height to keep, in lines, while the text is shorter. */
+    least?: number;
     /** Says how many lines there are when they do not all fit. */
     counts?: boolean;
     selected?: number | null;
     select?: (line: number) => void;
   }
-  const { source, label, version, tail = false, most, counts = false, selected = null, select }: Props = $props();
+  const { source, label, version, tail = false, most, least = 1, counts = false, selected = null, select }: Props = $props();
 
   const LINE = 20;
   const CHARACTER = 7.2;
@@ -124,7 +126,7 @@
   onscroll={scrolled}
   onkeydown={keydown}
 >
-  <div class="extent" style:height="{Math.max(extent, LINE)}px">
+  <div class="extent" style:height="{Math.max(extent, least * LINE)}px">
     <div class="page" style:top="{page.from * LINE - scrollTop * (scale - 1)}px">
       {#each page.lines as line, at (at)}
         {const number = $derived(page.from + at)}

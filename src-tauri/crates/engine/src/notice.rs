@@ -166,9 +166,7 @@ fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
             let cause = format!("{service} could not be reached ({cause}). Check the network and the base URL.");
             return (Kind::Misconfigured, "could not connect", cause, true);
         }
-        (Close::Broken { cause }, _) => {
-            ("lost its connection", format!("The connection broke: {}", sentence(root_of(cause))))
-        }
+        (Close::Broken { cause }, _) => ("lost its connection", broke(cause)),
         (Close::Ended | Close::HungUp, _) => ("lost its connection", "The stream ended before its stop reason.".into()),
         (Close::Stalled { seconds, pings }, _) => {
             let what = if *pings { "Only pings" } else { "Nothing" };
@@ -181,8 +179,11 @@ fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
 }
 
 /// The layers above the last cause of a broken body only repeat that it broke.
-fn root_of(chain: &str) -> &str {
-    chain.rsplit(": ").next().unwrap_or(chain)
+fn broke(chain: &str) -> String {
+    match chain.rsplit(": ").next().unwrap_or(chain) {
+        root if root.contains("EOF") || root.contains("end of file") => "The other side closed it early.".into(),
+        root => sentence(&format!("It broke: {root}")),
+    }
 }
 
 fn found(reply: &Reply, code: Code) -> String {

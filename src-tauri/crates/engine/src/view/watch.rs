@@ -8,7 +8,7 @@ use serde::Serialize;
 use tokio::sync::watch;
 use ts_rs::TS;
 
-use super::{Entry, Head, Item, transcript};
+use super::{CallCard, Entry, Head, Item, transcript};
 use crate::turn::Phase;
 use crate::{AttemptId, ConversationId, Engine, Result};
 
@@ -109,11 +109,22 @@ impl Watcher {
         if self.elsewhere {
             patch.phase = Phase::Elsewhere;
         }
-        fresh.extend(attempt.iter().flat_map(|(_, attempt)| transcript::live(&attempt.lock())));
+        let live = attempt.iter().flat_map(|(_, attempt)| transcript::live(&attempt.lock()));
+        fresh.extend(live.map(|entry| self.masked(entry)));
         patch.edits = (from..).zip(&fresh).filter_map(|(at, entry)| edit(at, self.entries.get(at), entry)).collect();
         self.entries.splice(from.., fresh);
         patch.length = self.entries.len();
         Ok(patch)
+    }
+
+    /// As the store will mask it, since a terminal's output is often a log.
+    fn masked(&self, mut entry: Entry) -> Entry {
+        if let Item::Text { text, .. } | Item::Thinking { text, .. } | Item::Call(CallCard { glimpse: text, .. }) =
+            &mut entry.item
+        {
+            *text = self.engine.keys.secrets.mask(std::mem::take(text));
+        }
+        entry
     }
 
     fn load(&mut self, patch: &mut Patch, ours: bool) -> Result<Vec<Entry>> {

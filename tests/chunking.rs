@@ -1,0 +1,46 @@
+//! However the network splits a stream, whole or damaged, the reply is the same.
+
+use blockstop_wire::{Dialect, Pipeline};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::support::speak::Reply;
+
+fn read<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> Pipeline {
+    let mut pipeline = Pipeline::default();
+    chunks.for_each(|chunk| pipeline.push(chunk, 0));
+    pipeline.finish();
+    pipeline
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(1500))]
+
+    #[test]
+    fn any_chunking_of_a_stream_gives_the_same_reply(
+        dialect in prop::sample::select(Dialect::ALL.to_vec()),
+        (text, content) in ("\\PC{1,20}", "(\\PC|\n){0,40}"),
+        line_end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
+        damage in prop::option::of((any::<Index>(), any::<u8>(), any::<Index>())),
+        sizes in prop::collection::vec(prop_oneof![1..4_usize, 1..300_usize], 1..12),
+    ) {
+        let spoken = Reply::new().thinks(&text, "sig").says(&text).reads("a").writes("b", &content).speak(dialect);
+        let mut body = spoken.bytes();
+        if spoken.content_type == "text/event-stream" {
+            body = format!("\u{feff}{}", String::from_utf8(body).unwrap().replace('\n', line_end)).into_bytes();
+        }
+        if let Some((at, byte, end)) = damage {
+            *at.get_mut(&mut body) = byte;
+            body.truncate(end.index(2 * body.len()));
+        }
+        let mut rest = body.as_slice();
+        let split = read(sizes.iter().cycle().map_while(|size| rest.split_off(..rest.len().min(*size)).filter(|chunk| !chunk.is_empty())));
+        let whole = read([body.as_slice()].into_iter());
+        prop_assert_eq!((split.reply(), split.log()), (whole.reply(), whole.log()));
+        if damage.is_none() {
+            let (_, write) = whole.reply().calls().next_back().unwrap();
+            let input: serde_json::Value = write.verdict.as_ref().unwrap().input().unwrap().json().read().unwrap();
+            prop_assert_eq!((whole.reply().text(), input["content"].as_str(), &whole.reply().findings[..]), (text, Some(content.as_str()), &[][..]));
+        }
+    }
+}

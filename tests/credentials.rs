@@ -1,0 +1,91 @@
+//! Where a key goes, and where it never does.
+
+use blockstop_engine::ConnectionId;
+use blockstop_engine::connection::Route;
+use blockstop_engine::connection::settings::{ConnectionForm, KeyChange};
+use serde_json::json;
+
+use crate::support::provider::{Answer, Provider};
+use crate::support::speak::Reply;
+use crate::support::world::{World, run};
+use crate::{assert_holds, assert_lacks};
+
+const KEY: &str = "sk-ant-test-0123456789";
+
+async fn save(
+    world: &World,
+    id: Option<ConnectionId>,
+    url: &str,
+    uses_environment_key: bool,
+) -> blockstop_engine::Result<ConnectionId> {
+    let form = ConnectionForm {
+        id,
+        dialect: world.dialect,
+        base_url: url.into(),
+        model: "m".into(),
+        max_tokens: 9,
+        uses_environment_key,
+    };
+    world.engine.save_connection(form, KeyChange::Keep).await
+}
+
+#[tokio::test]
+async fn a_key_is_sent_to_its_server_and_is_in_no_file_export_or_message() {
+    let world = World::new().await;
+    world.put("in.txt", format!("key={KEY}"));
+    world
+        .provider
+        .will_say(Reply::text(&format!("Your key is {KEY}")).reads("in.txt").calls("other", json!({ "note": KEY })));
+    world.provider.will(
+        Answer::error(401, "authentication_error", &format!("bad key {KEY}"))
+            .header("set-cookie", "session=cookie-value"),
+    );
+    let url = format!("{}/?token=query-value", world.provider.url);
+    let mut chat = world.command(&["chat", "--base-url", &url, "--folder", "folder", &format!("Is {KEY} mine?")]);
+    let output = run(chat.env("ANTHROPIC_API_KEY", format!("{KEY}\r\n"))).await;
+    let request = world.provider.last();
+    assert_eq!(
+        (request.headers["authorization"].clone(), request.path.as_str()),
+        (format!("Bearer {KEY}"), "/v1/messages?token=query-value")
+    );
+    assert_holds!(output.err, "bad key sk-***");
+    assert_lacks!(output.err, KEY);
+    assert_lacks!(world.stored_bytes(), KEY, "cookie-value", "query-value");
+    for format in ["markdown", "html", "json", "anthropic"] {
+        assert_lacks!(run(&mut world.command(&["export", "--last", "--format", format])).await.out, KEY);
+    }
+}
+
+#[tokio::test]
+async fn a_saved_connection_takes_the_environments_key_only_if_the_user_opts_in() {
+    let world = World::new().await;
+    let mut id = None;
+    for opted_in in [false, true] {
+        id = Some(save(&world, id, &world.provider.url, opted_in).await.unwrap());
+        assert_eq!(run(world.command(&["chat", "Go"]).env("ANTHROPIC_API_KEY", KEY)).await.code, 0);
+        assert_eq!(format!("{:?}", world.provider.last().headers).contains(KEY), opted_in);
+    }
+    world.change(|options| options.route = Route::Saved(id.unwrap()));
+    assert_holds!(save(&world, id, "http://127.0.0.1:9/?key=a", false).await.unwrap_err(), "query");
+    assert_holds!(save(&world, id, "http://me:word@127.0.0.1:9", false).await.unwrap_err(), "password");
+    assert_holds!(save(&world, id, "127.0.0.1:9", false).await.unwrap_err(), "must start with");
+}
+
+#[tokio::test]
+async fn a_redirect_to_another_host_is_named_and_not_followed() {
+    let world = World::new().await;
+    let other = Provider::start(world.dialect).await;
+    world.provider.will(Answer::http(307, "text/plain", "").header("location", "/moved"));
+    world.provider.will(Answer::http(307, "text/plain", "").header("location", &other.url));
+    let output = run(world.chat(&["Go"]).env("ANTHROPIC_API_KEY", KEY)).await;
+    assert_holds!(output.err, "was redirected", &other.url);
+    assert_eq!((output.code, world.provider.last().path.as_str(), other.requests().len()), (1, "/moved", 0));
+}
+
+#[tokio::test]
+async fn loopback_bypasses_the_proxy() {
+    let world = World::new().await;
+    let proxy = Provider::start(world.dialect).await;
+    let output = run(world.chat(&["Go"]).env("HTTP_PROXY", &proxy.url).env("ALL_PROXY", &proxy.url)).await;
+    assert_eq!((output.code, proxy.requests().len()), (0, 0));
+}

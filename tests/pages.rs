@@ -1,0 +1,73 @@
+//! What the inspector draws.
+
+use blockstop_engine::Engine;
+use blockstop_engine::view::{Edit, PageRequest, Source};
+use serde_json::json;
+
+use crate::assert_holds;
+use crate::support::eventually;
+use crate::support::provider::Answer;
+use crate::support::speak::Reply;
+use crate::support::world::World;
+
+#[tokio::test]
+async fn a_growing_snapshot_shows_its_open_value_and_ends_like_one_laid_out_at_once() {
+    let mut world = World::new().await;
+    let input = json!({ "days": [{ "plan": "Rainy, so the museums in Ueno\n東京の天気は晴れです\u{202e}", "n": -1.5 }, null], "": {} });
+    let spoken = Reply::new().calls("plan", &input).speak(world.dialect);
+    let gates: Vec<_> = (3..spoken.stop).map(|event| spoken.events[..event].concat().len()).collect();
+    world.provider.will(Answer::gated(&spoken, &gates));
+    world.begin("Go").await;
+    let attempt = world.call_is(0, "writing input · 12 B").await.attempt;
+    let (tree, raw) = (Source::Snapshot { attempt, block: 0 }, Source::Raw { attempt, block: 0 });
+    assert_eq!(world.lines(tree, 30), ["{", "  days: [", "    {", "      p", "    }", "  ]", "}"]);
+    for fragments in 2..=gates.len() {
+        world.provider.release();
+        let call = || world.engine.inspect(attempt).unwrap().calls.remove(0);
+        eventually("the fragment", async || call().figures.starts_with(&format!("{fragments} ")).then_some(())).await;
+        assert!(fragments != 3 || call().path == "days[0].plan");
+        assert!(world.lines(tree, 30).len() > 6 && !world.lines(raw, 30).is_empty());
+    }
+    world.provider.release();
+    world.idle().await;
+
+    let page = |world: &World, source| {
+        world.engine.page(&PageRequest { source, columns: 30, from: None, count: 99 }).unwrap().lines
+    };
+    let grown = [page(&world, tree), page(&world, raw)];
+    world.engine = Engine::open(&world.home()).unwrap();
+    assert_eq!([page(&world, tree), page(&world, raw)], grown);
+    let expected = [
+        "      plan: \"Rainy, so the ",
+        "        museums in Ueno↵",
+        "        東京の天気は晴れです",
+        "        \\u{202e}\"",
+        "      n: -1.5",
+    ];
+    assert_eq!(world.lines(tree, 30)[3..8], expected);
+    assert_eq!(world.lines(raw, 1000), [input.to_string().replace('\u{202e}', "\\u{202e}")]);
+    let events = world.lines(Source::Events { attempt }, 100);
+    assert_eq!(events.len(), spoken.events.len());
+    assert_holds!(events[2], "input_json_delta", "days");
+    assert_eq!(world.engine.source_text(Source::Events { attempt }).unwrap().into_bytes(), spoken.bytes());
+}
+
+#[tokio::test]
+async fn a_megabyte_input_runs_whole_while_patches_and_pages_stay_small() {
+    let world = World::new().await;
+    let content = "let line = \"東京\";\n".repeat(45_000);
+    world.provider.will_say(Reply::new().writes("big.txt", &content));
+    let mut watcher = world.engine.watch(world.id);
+    world.begin("Go").await;
+    loop {
+        let patch = watcher.next().await.unwrap();
+        assert!(patch.edits.iter().all(|edit: &Edit| serde_json::to_string(edit).unwrap().len() < 500));
+        if patch.busy.is_empty() {
+            break;
+        }
+    }
+    assert!(world.file("big.txt").unwrap() == content);
+    let source = Source::Snapshot { attempt: world.calls().await[0].attempt, block: 0 };
+    let page = world.engine.page(&PageRequest { source, columns: 80, from: None, count: 40 }).unwrap();
+    assert_eq!((page.total, page.lines.len()), (45_004, 40));
+}

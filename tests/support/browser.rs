@@ -1,0 +1,109 @@
+//! The real window, on a display of its own, driven through WebKit's WebDriver.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+use super::{eventually, isolated, program};
+
+pub const ENTER: &str = "\u{e007}";
+
+pub struct Window {
+    client: Client,
+    _driver: Child,
+    _display: Child,
+}
+
+impl Window {
+    pub async fn open(home: &Path) -> Self {
+        let mut display = Command::new("Xvfb");
+        // When it is killed, the window ends with it.
+        display.args(["-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]);
+        let mut display =
+            display.stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true).spawn().expect("Xvfb is needed");
+        let number = BufReader::new(display.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();
+
+        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut driver = isolated("WebKitWebDriver", home);
+        driver
+            .arg(format!("--port={port}"))
+            .env("DISPLAY", format!(":{number}"))
+            .env("TAURI_WEBVIEW_AUTOMATION", "true");
+        let driver = driver
+            .env("NO_AT_BRIDGE", "1")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("WebKitWebDriver is needed");
+        eventually("the driver to listen", async || std::net::TcpStream::connect(("127.0.0.1", port)).ok()).await;
+
+        let capabilities = [("webkitgtk:browserOptions".to_owned(), json!({ "binary": program("blockstop-desktop") }))];
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        let client = builder
+            .capabilities(capabilities.into_iter().collect())
+            .connect(&format!("http://127.0.0.1:{port}"))
+            .await
+            .unwrap();
+        let window = Self { client, _driver: driver, _display: display };
+        window.sees("main", "Send").await;
+        window
+    }
+
+    pub async fn close(self) {
+        self.client.clone().close().await.unwrap();
+    }
+
+    pub async fn script(&self, script: &str) -> Value {
+        self.client.execute(script, Vec::new()).await.unwrap()
+    }
+
+    /// The text of each element that matches.
+    pub async fn texts(&self, css: &str) -> Vec<String> {
+        let script =
+            "return [...document.querySelectorAll(arguments[0])].map((element) => element.value || element.innerText)";
+        self.client
+            .execute(script, vec![css.into()])
+            .await
+            .map_or(Vec::new(), |found| serde_json::from_value(found).unwrap())
+    }
+
+    /// Waits until an element that matches holds `text`, and returns all of that element's text.
+    pub async fn sees(&self, css: &str, text: &str) -> String {
+        eventually(&format!("{text:?} in {css}"), async || {
+            self.texts(css).await.into_iter().find(|found| found.contains(text))
+        })
+        .await
+    }
+
+    /// Clicks the last button or menu item with this text or label.
+    pub async fn click(&self, name: &str) {
+        let path = format!(
+            "(//*[self::button or @role='menuitem'][normalize-space(.)='{name}' or @aria-label='{name}' or @title='{name}'][not(@disabled)])[last()]"
+        );
+        eventually(&format!("the button {name}"), async || {
+            self.client.find(Locator::XPath(&path)).await.ok()?.click().await.ok()
+        })
+        .await;
+    }
+
+    pub async fn type_message(&self, keys: &str) {
+        self.client.find(Locator::Css("[aria-label=Message]")).await.unwrap().send_keys(keys).await.unwrap();
+    }
+
+    /// Replaces the text of the field with this label.
+    pub async fn fill(&self, label: &str, text: &str) {
+        let path = format!("//label[contains(., '{label}')]//input");
+        let field = eventually(label, async || self.client.find(Locator::XPath(&path)).await.ok()).await;
+        self.client.execute("arguments[0].focus(); arguments[0].select()", vec![json!(field)]).await.unwrap();
+        field.send_keys(text).await.unwrap();
+    }
+
+    pub async fn reload(&self) {
+        self.client.refresh().await.unwrap();
+    }
+}

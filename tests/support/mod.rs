@@ -1,0 +1,58 @@
+//! What the tests are built from.
+
+pub mod browser;
+pub mod provider;
+pub mod rules;
+pub mod speak;
+pub mod world;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Waits for something that should happen soon. The limit only turns a hang into a failure.
+pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    let found = async {
+        loop {
+            if let Some(found) = look().await {
+                return found;
+            }
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), found).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+}
+
+/// One of the workspace's programs, from the same build as the tests.
+pub fn program(name: &str) -> PathBuf {
+    let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
+    assert!(path.exists(), "{name} is not built; run scripts/test");
+    path
+}
+
+/// A command that sees none of the developer's keys, proxies or keychain.
+pub fn isolated(program: impl AsRef<std::ffi::OsStr>, home: &std::path::Path) -> tokio::process::Command {
+    let mut command = tokio::process::Command::new(program);
+    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH")).kill_on_drop(true);
+    command
+        .env("BLOCKSTOP_HOME", home)
+        .env("HOME", home.with_file_name("user"))
+        .env("AWS_EC2_METADATA_DISABLED", "true");
+    command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:").env("LANG", "C.UTF-8").stdin(std::process::Stdio::null());
+    command
+}
+
+#[macro_export]
+macro_rules! assert_holds {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        $(assert!(text.contains($part), "{:?} is not in: {text}", $part);)+
+    }};
+}
+
+#[macro_export]
+macro_rules! assert_lacks {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        $(assert!(!text.contains($part), "{:?} is in: {text}", $part);)+
+    }};
+}

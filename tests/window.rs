@@ -1,0 +1,156 @@
+//! The real window. These need Xvfb and WebKitWebDriver, so only `scripts/test` runs them unasked.
+
+use serde_json::json;
+
+use crate::support::browser::{ENTER, Window};
+use crate::support::eventually;
+use crate::support::provider::{Answer, End, Provider};
+use crate::support::speak::Reply;
+use crate::support::world::World;
+use crate::{assert_holds, assert_lacks};
+
+const SNAPSHOT: &str = "[aria-label=Inspector] [aria-label=Snapshot]";
+const RAW: &str = "[aria-label=Inspector] [aria-label='Raw input']";
+const CHAT: &str = "[aria-label=Chat]";
+
+/// Opens the window on the world's conversation.
+async fn open(world: &World) -> Window {
+    world.engine.select(Some(world.id)).unwrap();
+    let window = Window::open(&world.home()).await;
+    window.sees("main", "test-model").await;
+    window
+}
+
+#[tokio::test]
+#[ignore = "opens the real window"]
+async fn a_snapshot_grows_is_cut_is_retried_and_the_conversation_survives_a_restart() {
+    let world = World::new().await;
+    let content = "Asakusa early, then the river walk and the museums in Ueno";
+    let spoken = Reply::text("I'll save the **plan**.").writes("plan.md", content).speak(world.dialect);
+    let gates = ["Asak", "river", "museums"].map(|word| spoken.after(&word[..4]));
+    world.provider.will(Answer::gated(&spoken, &gates)).will(&spoken).will_say(Reply::text("Saved."));
+    let window = open(&world).await;
+    window.type_message(&format!("Plan my trip{ENTER}")).await;
+
+    let mut states = vec![window.sees(SNAPSHOT, "Asak").await];
+    for word in ["rive", "muse"] {
+        assert_lacks!(states.last().unwrap(), word);
+        world.provider.release();
+        states.push(window.sees(SNAPSHOT, word).await);
+    }
+    assert!(states.is_sorted_by(|before, after| before.len() < after.len()));
+    window.sees(RAW, r#"{"path":"plan.md","content":"Asak"#).await;
+    window.reload().await;
+    assert_eq!(window.sees(SNAPSHOT, "muse").await, states[2]);
+
+    window.click("Cut connection").await;
+    world.provider.hung_up().await;
+    assert_holds!(window.sees(CHAT, "lost its connection").await, "into write_file", "No file was changed");
+    window.click("History").await;
+    assert_lacks!(window.sees("[aria-label='Next request']", "Plan my trip").await, "Asak");
+    assert_eq!(world.provider.requests().len(), 1);
+
+    window.click("Retry").await;
+    window.sees("[aria-label='Input to approve']", "Ueno\"").await;
+    assert_eq!(world.file("plan.md"), None);
+    window.click("Approve").await;
+    window.sees(CHAT, "Saved.").await;
+    window.sees("main", "Send").await;
+    assert_eq!(world.file("plan.md").unwrap(), content);
+    window.type_message("A draft").await;
+    eventually("the draft", async || (world.engine.conversation(world.id).unwrap().draft == "A draft").then_some(()))
+        .await;
+    let before = window.sees(CHAT, "Saved.").await;
+    window.close().await;
+
+    let window = open(&world).await;
+    assert_eq!(window.sees(CHAT, "Saved.").await, before);
+    window.sees("[aria-label=Message]", "A draft").await;
+    window.click("Inspect").await;
+    assert_eq!(window.sees(SNAPSHOT, "muse").await.contains("Ueno"), states[2].contains("Ueno"));
+    window.sees("[aria-label=Inspector]", "its block never stopped").await;
+    assert_eq!(world.provider.requests().len(), 3);
+    window.close().await;
+}
+
+#[tokio::test]
+#[ignore = "opens the real window"]
+async fn a_first_start_has_the_demo_agent_and_shows_interleaved_calls_side_by_side() {
+    let root = tempfile::tempdir().unwrap();
+    let window = Window::open(&root.path().join("home")).await;
+    window.sees("main", "Demo agent · scripted").await;
+    assert_eq!(window.script("return document.activeElement.getAttribute('aria-label')").await, "Message");
+    window.click("Run two searches at once: the snapshot tree, and keychain storage").await;
+    let both = async || {
+        Some(window.texts(RAW).await).filter(|raw| raw.len() == 2 && raw[0].contains("snap") && raw[1].contains("keyc"))
+    };
+    let both = eventually("both calls", both).await;
+    assert!(!both[0].contains("key") && !both[1].contains("snap"));
+    window.sees(CHAT, "has these sections").await;
+    window.close().await;
+}
+
+#[tokio::test]
+#[ignore = "opens the real window"]
+async fn a_key_entered_with_no_keychain_stays_in_memory_and_does_not_follow_a_change_of_host() {
+    let world = World::new().await;
+    let other = Provider::start(world.dialect).await;
+    let window = Window::open(&world.home()).await;
+    for (provider, key) in [(&world.provider, Some("sk-window-0123456789")), (&other, None)] {
+        window.click("Settings").await;
+        window.fill("Base URL", &provider.url).await;
+        if let Some(key) = key {
+            window.fill("API key", key).await;
+        }
+        window.sees("[role=dialog]", "in memory only").await;
+        window.click("Save").await;
+        window.sees("main", &provider.url["http://".len()..]).await;
+        eventually("the dialog to close", async || window.texts("[role=dialog]").await.is_empty().then_some(())).await;
+        window.type_message(&format!("Hello{ENTER}")).await;
+        let request = eventually("the request", async || provider.requests().pop()).await;
+        assert_eq!(request.headers.get("x-api-key").map(String::as_str), key);
+    }
+    window.close().await;
+    assert_lacks!(world.stored_bytes(), "sk-window-0123456789");
+}
+
+#[tokio::test]
+#[ignore = "opens the real window"]
+async fn model_markup_stays_text_and_confirming_japanese_does_not_send() {
+    let world = World::new().await;
+    let markup = "<img src=x onerror=alert(1)> ![leak](http://127.0.0.1:9/a) &amp; `<b>`\n\n<script>1</script>";
+    let spoken = Reply::text(markup).calls("<i>name</i>", json!({ "<u>": "<s>" })).speak(world.dialect);
+    world.provider.will(Answer::cut(&spoken, spoken.before_stop(), End::Hang));
+    let window = open(&world).await;
+    window.type_message("tenki").await;
+    let confirm = "const box = document.querySelector('textarea');
+        box.dispatchEvent(new CompositionEvent('compositionend', { bubbles: true }));
+        box.dispatchEvent(new KeyboardEvent('keydown', { key: 'Enter', keyCode: 229, bubbles: true }));";
+    window.script(confirm).await;
+    window.type_message(&format!(" desu{ENTER}")).await;
+    assert_holds!(
+        window.sees(CHAT, "<i>name</i>").await,
+        "<img src=x onerror=alert(1)> Image: leak & <b>",
+        "<script>1</script>"
+    );
+    window.sees(SNAPSHOT, "<u>: \"<s>\"").await;
+    assert!(window.texts("body :is(img, script, u, s)").await.is_empty());
+    assert_eq!(world.provider.requests()[0].body["messages"][0]["content"][0]["text"], "tenki desu");
+    window.close().await;
+}
+
+#[tokio::test]
+#[ignore = "opens the real window"]
+async fn an_unwritable_data_folder_is_named_and_the_prompt_outlasts_it() {
+    let root = tempfile::tempdir().unwrap();
+    let home = root.path().join("home");
+    std::fs::write(&home, "a file in the way").unwrap();
+    let window = Window::open(&home).await;
+    window.type_message(&format!("My prompt{ENTER}")).await;
+    window.sees("[role=alert]", "home cannot be written").await;
+    std::fs::remove_file(&home).unwrap();
+    window.click("Try again").await;
+    window.sees("main", "Demo agent").await;
+    window.sees("[aria-label=Message]", "My prompt").await;
+    window.close().await;
+}
