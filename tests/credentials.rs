@@ -20,11 +20,10 @@ async fn save(
 ) -> blockstop_engine::Result<ConnectionId> {
     let form = ConnectionForm {
         id,
-        dialect: world.dialect,
         base_url: url.into(),
         model: "m".into(),
-        max_tokens: 9,
         uses_environment_key,
+        ..ConnectionForm::blank(world.dialect)
     };
     world.engine.save_connection(form, KeyChange::Keep).await
 }
@@ -80,6 +79,37 @@ async fn a_redirect_to_another_host_is_named_and_not_followed() {
     let output = run(world.chat(&["Go"]).env("ANTHROPIC_API_KEY", KEY)).await;
     assert_holds!(output.err, "was redirected", &other.url);
     assert_eq!((output.code, world.provider.last().path.as_str(), other.requests().len()), (1, "/moved", 0));
+}
+
+#[tokio::test]
+async fn the_test_button_lists_models_tries_one_and_saves_nothing() {
+    let world = World::speaking(blockstop_wire::Dialect::OpenaiChat).await;
+    let headers = vec![("X-Team".into(), "header-value-1".into())];
+    let form = ConnectionForm { base_url: world.provider.url.clone(), headers, ..ConnectionForm::blank(world.dialect) };
+    let probe = async || world.engine.probe(form.clone(), KeyChange::Set(KEY.into())).await.unwrap();
+    let listing =
+        Answer::http(200, "application/json", json!({ "data": [{ "id": "first" }, { "id": "second" }] }).to_string());
+    world.provider.will(listing.clone());
+    let worked = probe().await;
+    assert!(worked.works && worked.models == ["first", "second"] && worked.message.starts_with("first answered"));
+    assert!(world.provider.requests().iter().all(
+        |request| request.headers["x-team"] == "header-value-1" && request.headers["authorization"].ends_with(KEY)
+    ));
+
+    world.provider.will(listing).will(Answer::error(401, "invalid_api_key", &format!("Bad key {KEY}")));
+    let failed = probe().await;
+    assert!(!failed.works && failed.message.contains("Bad key sk-***"), "{failed:?}");
+    assert!(world.engine.connections().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_deleted_connection_leaves_its_conversations_working() {
+    let world = World::new().await;
+    let id = save(&world, None, &world.provider.url, false).await.unwrap();
+    world.change(|options| options.route = Route::Saved(id));
+    world.engine.delete_connection(id).await.unwrap();
+    world.turn("Go").await;
+    assert_holds!(world.next_body(), "Done.");
 }
 
 #[tokio::test]

@@ -28,7 +28,7 @@ fn assert_all_or_nothing(world: &World, kept: bool, at: impl std::fmt::Debug) {
         assert_eq!(next.contains(part), kept, "{part} at {at:?} in {next}");
     }
     if !kept {
-        assert_lacks!(next, "Ponder", "sig-1", "call_");
+        assert_lacks!(next, "Ponder", "sig-1", "call_2", "call_3");
     }
 }
 

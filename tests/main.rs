@@ -2,13 +2,17 @@
 
 #![cfg(test)]
 
+mod aws;
 mod calls;
 mod chunking;
 mod command_line;
 mod credentials;
 mod cuts;
+mod dialects;
 mod endings;
+mod habits;
 mod history;
+mod imports;
 mod pages;
 mod support;
 mod tools;

@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use blockstop_engine::connection::settings::{ConnectionForm, KeyChange, Settings};
+use blockstop_engine::capture::{Capture, Captured, ImportOutcome, Material};
+use blockstop_engine::connection::Probe;
+use blockstop_engine::connection::settings::{ConnectionForm, KeyChange, KeyFacts, Settings};
 use blockstop_engine::conversation::Options;
 use blockstop_engine::turn::{Command, Policy, Prompt};
 use blockstop_engine::untrusted::is_safe_link;
-use blockstop_engine::view::{AttemptView, Page, PageRequest, Patch, Source};
-use blockstop_engine::{AttemptId, ConnectionId, ConversationId};
-use tauri::ipc::{Invoke, InvokeError};
+use blockstop_engine::view::{AttemptView, Entry, Page, PageRequest, Patch, Source};
+use blockstop_engine::{AttemptId, CaptureId, ConnectionId, ConversationId};
+use tauri::ipc::{Channel, Invoke, InvokeError};
 use tauri::{State, WebviewWindow, command};
 use tauri_plugin_dialog::DialogExt;
 
@@ -32,6 +34,15 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         source_text,
         settings,
         save_connection,
+        key_facts,
+        probe,
+        delete_connection,
+        pick_files,
+        import,
+        captures,
+        captured,
+        reply_of,
+        delete_capture,
         open_link,
     ]
 }
@@ -140,6 +151,56 @@ async fn settings(app: App<'_>) -> Answer<Settings> {
 #[command]
 async fn save_connection(app: App<'_>, form: ConnectionForm, key: KeyChange) -> Answer<ConnectionId> {
     Ok(app.engine().await?.save_connection(form, key).await?)
+}
+
+#[command]
+async fn key_facts(app: App<'_>, form: ConnectionForm) -> Answer<KeyFacts> {
+    Ok(app.engine().await?.key_facts(&form)?)
+}
+
+#[command]
+async fn probe(app: App<'_>, form: ConnectionForm, key: KeyChange) -> Answer<Probe> {
+    Ok(app.engine().await?.probe(form, key).await?)
+}
+
+#[command]
+async fn delete_connection(app: App<'_>, id: ConnectionId) -> Answer<()> {
+    Ok(app.engine().await?.delete_connection(id).await?)
+}
+
+#[command]
+async fn pick_files(window: WebviewWindow) -> Answer<Vec<PathBuf>> {
+    let dialog = window.dialog().file().set_parent(&window).set_title("Import saved responses");
+    let picked = tokio::task::spawn_blocking(|| dialog.blocking_pick_files()).await?;
+    Ok(picked.into_iter().flatten().map(|file| file.into_path()).collect::<Result<_, _>>()?)
+}
+
+#[command]
+async fn import(app: App<'_>, material: Material, progress: Channel<f64>) -> Answer<ImportOutcome> {
+    let engine = app.engine().await?;
+    Ok(tokio::task::block_in_place(|| engine.import(material, &|share| drop(progress.send(share))))?)
+}
+
+#[command]
+async fn captures(app: App<'_>) -> Answer<Vec<Capture>> {
+    Ok(app.engine().await?.captures()?)
+}
+
+#[command]
+async fn captured(app: App<'_>, id: CaptureId) -> Answer<Vec<Captured>> {
+    Ok(app.engine().await?.captured(id)?)
+}
+
+#[command]
+async fn reply_of(app: App<'_>, attempt: AttemptId) -> Answer<(String, Vec<Entry>)> {
+    let engine = app.engine().await?;
+    Ok(tokio::task::block_in_place(|| engine.reply_of(attempt))?)
+}
+
+#[command]
+async fn delete_capture(app: App<'_>, id: CaptureId) -> Answer<()> {
+    let engine = app.engine().await?;
+    Ok(tokio::task::block_in_place(|| engine.delete_capture(id))?)
 }
 
 #[command]

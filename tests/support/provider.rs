@@ -169,7 +169,9 @@ impl Drop for Provider {
 async fn serve(mut socket: TcpStream, state: Arc<State>) -> Option<()> {
     socket.set_nodelay(true).ok()?;
     let request = read_request(&mut socket).await?;
-    if let Err(broken) = rules::check(state.dialect, &request.body) {
+    if let Err(broken) = rules::check(state.dialect, &request.body)
+        && !request.path.contains("/models")
+    {
         state.broken_rules.lock().unwrap().push(format!("{broken}: {}", request.text));
     }
     state.requests.lock().unwrap().push(request);

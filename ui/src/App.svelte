@@ -1,6 +1,9 @@
 <script lang="ts">
   import { api } from "./backend/api";
   import { reporting } from "./backend/problem.svelte";
+  import CapturePane from "./capture/CapturePane.svelte";
+  import { captures } from "./capture/captures.svelte";
+  import ImportDialog from "./capture/ImportDialog.svelte";
   import { chat } from "./chat/chat.svelte";
   import ChatPane from "./chat/ChatPane.svelte";
   import Inspector from "./inspector/Inspector.svelte";
@@ -10,11 +13,17 @@
 
   void chat.open();
 
+  const SHORTCUTS: Record<string, () => unknown> = {
+    n: () => chat.openBlank(),
+    o: () => captures.ask(),
+    ",": () => (settingsDialog.open = true),
+  };
+
   function shortcut(event: KeyboardEvent): void {
-    if (!(event.ctrlKey || event.metaKey) || !["n", ","].includes(event.key)) return;
+    const act = (event.ctrlKey || event.metaKey) && SHORTCUTS[event.key];
+    if (!act) return;
     event.preventDefault();
-    if (event.key === "n") void chat.openBlank();
-    else settingsDialog.open = true;
+    act();
   }
 
   /** The command line may have added to the store meanwhile. */
@@ -33,15 +42,27 @@
 
 <div class="window">
   <Sidebar />
-  <ChatPane />
+  <main class="column">
+    {#if captures.open}
+      {#key captures.open}<CapturePane {...captures.open} />{/key}
+    {:else}
+      <ChatPane />
+    {/if}
+  </main>
   <Inspector />
 </div>
 <SettingsDialog />
+<ImportDialog />
 
 <style>
   .window {
     height: 100%;
     display: grid;
     grid-template: minmax(0, 1fr) / clamp(160px, 15.6vw, 260px) minmax(0, 1fr) 43vw;
+  }
+
+  main {
+    /* Keeps a line of text at a readable length, and centred. */
+    --margin: max(clamp(16px, 2.2vw, 32px), calc((100% - 760px) / 2));
   }
 </style>

@@ -2,6 +2,8 @@
 //! from Blockstop's encoders.
 
 mod anthropic;
+mod bedrock;
+mod openai;
 
 use blockstop_wire::Dialect;
 use serde_json::Value;
@@ -11,6 +13,10 @@ pub type Checked = Result<(), &'static str>;
 pub fn check(dialect: Dialect, body: &Value) -> Checked {
     match dialect {
         Dialect::Anthropic => anthropic::check(body),
+        Dialect::BedrockInvoke => bedrock::invoke(body),
+        Dialect::BedrockConverse => bedrock::converse(body),
+        Dialect::OpenaiChat => openai::chat(body),
+        Dialect::OpenaiResponses => openai::responses(body),
     }
 }
 

@@ -1,9 +1,13 @@
 //! Writes a reply as each provider would stream it, independently of Blockstop's own decoders.
 
 mod anthropic;
+mod bedrock;
+mod openai;
 
 use blockstop_wire::Dialect;
 use serde_json::Value;
+
+pub use bedrock::frame;
 
 #[derive(Clone)]
 pub struct Reply {
@@ -24,7 +28,7 @@ enum Block {
         name: String,
         input: String,
     },
-    /// Only Anthropic's dialect speaks these.
+    /// A block, a delta or an item in the dialect's own words.
     Verbatim(Value),
 }
 
@@ -80,6 +84,10 @@ impl Reply {
     pub fn speak(&self, dialect: Dialect) -> Spoken {
         match dialect {
             Dialect::Anthropic => anthropic::speak(self),
+            Dialect::BedrockInvoke => bedrock::invoke(self),
+            Dialect::BedrockConverse => bedrock::converse(self),
+            Dialect::OpenaiChat => openai::chat(self),
+            Dialect::OpenaiResponses => openai::responses(self),
         }
     }
 

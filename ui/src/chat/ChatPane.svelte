@@ -9,31 +9,24 @@
   const routes = $derived(chat.head?.routes ?? []);
   const choices: Choice[] = $derived([
     ...routes.map(({ route, label, chosen }) => ({ text: label, chosen, pick: () => chat.change({ route }) })),
-    { text: routes.length > 1 ? "Edit the connection…" : "Connect a model…", pick: () => (settingsDialog.open = true) },
+    { text: routes.length > 1 ? "Edit connections…" : "Connect a model…", pick: () => (settingsDialog.open = true) },
   ]);
 </script>
 
-<main class="column">
-  <header class="bar">
-    <h1 class="clip grow"><b>{chat.head?.title || "New chat"}</b></h1>
-    {#if chat.head}
-      <Menu label="Connection" {choices}>{routes.find(({ chosen }) => chosen)?.label}</Menu>
-    {/if}
-  </header>
-  {#if chat.entries.length > 0}
-    {#key chat.head?.id}<Transcript />{/key}
-  {:else}
-    <EmptyChat />
+<header class="bar">
+  <h1 class="clip grow"><b>{chat.head?.title || "New chat"}</b></h1>
+  {#if chat.head}
+    <Menu label="Connection" {choices}>{routes.find(({ chosen }) => chosen)?.label}</Menu>
   {/if}
-  <Composer />
-</main>
+</header>
+{#if chat.entries.length > 0}
+  {#key chat.head?.id}<Transcript />{/key}
+{:else}
+  <EmptyChat />
+{/if}
+<Composer />
 
 <style>
-  main {
-    /* Keeps a line of the chat at a readable length, and centred. */
-    --margin: max(clamp(16px, 2.2vw, 32px), calc((100% - 760px) / 2));
-  }
-
   h1 {
     min-width: 25%;
   }

@@ -35,7 +35,7 @@
 
 <footer>
   {#if problem.message}
-    <div class="problem row" role="alert">
+    <div class="alert row" role="alert">
       <p class="grow">{problem.message}</p>
       {#if chat.head}
         <button class="link" aria-label="Dismiss" onclick={() => (problem.message = null)}><X size={14} /></button>
@@ -114,12 +114,7 @@
     margin: -2px 2px 8px;
   }
 
-  .problem {
+  .alert {
     margin-bottom: 8px;
-    padding: 8px 12px;
-    border: 1px solid var(--bad-line);
-    border-radius: var(--radius-card);
-    background: var(--bad-tint);
-    overflow-wrap: anywhere;
   }
 </style>

@@ -13,6 +13,7 @@ import type { MessageId } from "../backend/types/MessageId";
 import type { Options } from "../backend/types/Options";
 import type { Patch } from "../backend/types/Patch";
 import type { Phase } from "../backend/types/Phase";
+import { captures } from "../capture/captures.svelte";
 
 class Chat {
   head: Head | null = $state.raw(null);
@@ -46,6 +47,8 @@ class Chat {
       if (this.#id !== null || !this.draft) this.draft = draft;
       [this.#id, this.editing, problem.message] = [opened, null, null];
       void reporting(() => this.#follow(serial));
+      captures.close();
+      await captures.load();
     });
   }
 

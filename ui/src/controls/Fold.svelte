@@ -3,12 +3,11 @@
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
   import type { Snippet } from "svelte";
 
-  const { summary, children }: { summary: string; children: Snippet } = $props();
-  let open = $state(false);
+  let { summary, open = false, children }: { summary: string; open?: boolean; children: Snippet } = $props();
 </script>
 
 <div>
-  <button class="link small" aria-expanded={open} onclick={() => (open = !open)}>
+  <button class="link small" type="button" aria-expanded={open} onclick={() => (open = !open)}>
     <ChevronRight size={13} style={open ? "rotate: 90deg" : ""} />
     {summary}
   </button>

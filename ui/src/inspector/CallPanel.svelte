@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { CallView } from "../backend/types/CallView";
   import { chat } from "../chat/chat.svelte";
+  import Mistakes from "./Mistakes.svelte";
   import Pane from "./Pane.svelte";
   import Steps from "./Steps.svelte";
 
@@ -31,7 +32,8 @@
     source={{ is: "raw", attempt, block }}
     {version}
     {tail}
-    most={among > 1 ? 2 : 7} least={among > 1 ? 1 : 3}
+    most={among > 1 ? 2 : 7}
+    least={among > 1 ? 1 : 3}
   >
     {#snippet note()}<span class="tone-{call.json.tone}">{call.json.text}</span>{/snippet}
   </Pane>
@@ -47,6 +49,7 @@
       {#snippet note()}<span class="tone-{tone}">{text}</span>{/snippet}
     </Pane>
   {/if}
+  {#if call.mistakes}<Mistakes mistakes={call.mistakes} />{/if}
 </article>
 
 <style>

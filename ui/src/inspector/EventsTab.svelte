@@ -7,7 +7,7 @@
 </script>
 
 <Pane
-  title="Event, seconds, block"
+  title="Events"
   label="Event list"
   source={{ is: "events", attempt: view.id }}
   version={view.summary + view.streaming}

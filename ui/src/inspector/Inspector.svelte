@@ -1,15 +1,17 @@
 <script lang="ts">
   import Unplug from "@lucide/svelte/icons/unplug";
   import { Tabs } from "bits-ui";
+  import { untrack } from "svelte";
 
   import { api } from "../backend/api";
   import { coalesce } from "../backend/coalesce";
   import { reporting } from "../backend/problem.svelte";
+  import { captures } from "../capture/captures.svelte";
   import { chat } from "../chat/chat.svelte";
   import Menu, { type Choice } from "../controls/Menu.svelte";
   import CallsTab from "./CallsTab.svelte";
   import EventsTab from "./EventsTab.svelte";
-  import FindingsTab from "./FindingsTab.svelte";
+  import FindingList from "./FindingList.svelte";
   import { focus, type Tab } from "./focus.svelte";
   import HistoryTab from "./HistoryTab.svelte";
   import RequestTab from "./RequestTab.svelte";
@@ -48,8 +50,9 @@
   });
 
   $effect(() => {
-    void [opened, chat.turns];
+    void [opened, chat.turns, captures.selected];
     focus.follow();
+    if (captures.open && untrack(() => focus.tab) === "history") focus.tab = "calls";
   });
 </script>
 
@@ -57,7 +60,7 @@
   <Tabs.Root class="column grow" bind:value={() => focus.tab, (tab) => (focus.tab = tab as Tab)}>
     <header class="bar">
       <Tabs.List class="tabs">
-        {#each Object.entries(TABS) as [value, name] (value)}
+        {#each Object.entries(TABS).filter(([tab]) => tab !== "history" || !captures.open) as [value, name] (value)}
           <Tabs.Trigger {value}>
             {name}
             {#if value === "findings" && findings.length > 0}
@@ -68,7 +71,7 @@
           </Tabs.Trigger>
         {/each}
       </Tabs.List>
-      <div class="row end controls">
+      <div class="row end controls" style:visibility={captures.open && "hidden"}>
         {#if number}
           <Menu label="Attempt" {choices}>Attempt {number} of {attempts.length}</Menu>
         {/if}
@@ -94,8 +97,10 @@
         <EventsTab view={focus.view} />
       {:else if focus.tab === "request"}
         <RequestTab view={focus.view} />
+      {:else if findings.length > 0}
+        <div class="findings"><FindingList view={focus.view} /></div>
       {:else}
-        <FindingsTab view={focus.view} />
+        <p class="empty">{focus.view.streaming ? "Nothing odd so far." : "No findings: this stream is healthy."}</p>
       {/if}
     </div>
   </Tabs.Root>
@@ -106,6 +111,11 @@
     container-type: inline-size;
     border-left: 1px solid var(--line);
     background: var(--pane);
+  }
+
+  .findings {
+    padding: var(--gutter);
+    overflow-y: auto;
   }
 
   .controls {

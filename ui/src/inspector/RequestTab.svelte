@@ -12,14 +12,18 @@
   </Fold>
 {/snippet}
 
-<header>
-  <p class="mono"><b>POST</b> {view.url}</p>
-  {@render headers("Request headers", view.request_headers)}
-  {@render headers("Response headers", view.response_headers)}
-</header>
-<Pane title="Body, as it was sent" label="Request body" source={{ is: "request", attempt: view.id }}>
-  {#snippet note()}credentials removed{/snippet}
-</Pane>
+{#if view.url === ""}
+  <p class="empty">This response was imported without its request. A HAR file has both, and so the tools' schemas.</p>
+{:else}
+  <header>
+    <p class="mono"><b>POST</b> {view.url}</p>
+    {@render headers("Request headers", view.request_headers)}
+    {@render headers("Response headers", view.response_headers)}
+  </header>
+  <Pane title="Body, as it was sent" label="Request body" source={{ is: "request", attempt: view.id }}>
+    {#snippet note()}credentials removed{/snippet}
+  </Pane>
+{/if}
 
 <style>
   header {

@@ -2,6 +2,7 @@
 
 import type { AttemptId } from "../backend/types/AttemptId";
 import type { AttemptView } from "../backend/types/AttemptView";
+import { captures } from "../capture/captures.svelte";
 import { chat } from "../chat/chat.svelte";
 
 export type Tab = "calls" | "events" | "request" | "history" | "findings";
@@ -15,6 +16,7 @@ class Focus {
 
   /** Following, the Calls tab stays on the last calls made while a reply of plain text streams. */
   attempt: AttemptId | null = $derived.by(() => {
+    if (captures.open) return captures.selected;
     const attempts = chat.head?.attempts ?? [];
     if (attempts.some(({ id }) => id === this.picked?.attempt)) return this.picked?.attempt ?? null;
     const liveCall = chat.entries.findLast(({ item }) => item.is === "call")?.attempt;
@@ -26,7 +28,9 @@ class Focus {
   blocks: number[] = $derived.by(() => {
     const calls = this.view?.calls ?? [];
     const picked = calls.find(({ card }) => card.block === this.picked?.block);
-    const group = picked ? null : (calls.find(({ card }) => card.asks) ?? calls.at(-1))?.group;
+    const group = picked
+      ? null
+      : (calls.find(({ card, fault }) => card.asks ?? (captures.open && fault)) ?? calls.at(-1))?.group;
     return calls.filter((call) => call.open || call === picked || call.group === group).map(({ card }) => card.block);
   });
 

@@ -24,7 +24,17 @@
     selected?: number | null;
     select?: (line: number) => void;
   }
-  const { source, label, version, tail = false, most, least = 1, counts = false, selected = null, select }: Props = $props();
+  const {
+    source,
+    label,
+    version,
+    tail = false,
+    most,
+    least = 1,
+    counts = false,
+    selected = null,
+    select,
+  }: Props = $props();
 
   const LINE = 20;
   const CHARACTER = 7.2;

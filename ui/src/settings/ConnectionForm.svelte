@@ -2,149 +2,210 @@
   import { untrack } from "svelte";
 
   import { api } from "../backend/api";
+  import { coalesce } from "../backend/coalesce";
+  import type { ConnectionForm } from "../backend/types/ConnectionForm";
+  import type { ConnectionId } from "../backend/types/ConnectionId";
   import type { KeyChange } from "../backend/types/KeyChange";
+  import type { KeyFacts } from "../backend/types/KeyFacts";
   import type { Settings } from "../backend/types/Settings";
+  import type { Status } from "../backend/types/Status";
   import { chat } from "../chat/chat.svelte";
+  import Fold from "../controls/Fold.svelte";
+  import Menu from "../controls/Menu.svelte";
   import Toggle from "../controls/Toggle.svelte";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+  import Extras from "./Extras.svelte";
+  import { keyNote } from "./keyNote";
   import { settingsDialog } from "./settingsDialog.svelte";
 
-  const props: { settings: Settings } = $props();
-  let settings = $state(untrack(() => props.settings));
-  let form = $state(untrack(() => ({ ...settings.form })));
+  interface Props {
+    saved: ConnectionForm;
+    settings: Settings;
+    changed: (id: ConnectionId | null) => Promise<void>;
+  }
+  const { saved, settings, changed }: Props = $props();
+
+  let form = $state(untrack(() => structuredClone(saved)));
   let key = $state("");
   let removesKey = $state(false);
-  let error: string | null = $state(null);
+  let deleting = $state(false);
+  let facts: KeyFacts | null = $state.raw(null);
+  let status: Status | null = $state.raw(null);
+  let models: string[] = $state.raw([]);
 
-  function host(url: string): string {
-    try {
-      return new URL(url.trim()).origin;
-    } catch {
-      return "";
-    }
+  const change: KeyChange = $derived(key.trim() ? { set: key } : removesKey ? "remove" : "keep");
+  const hasKey = $derived.by(() => facts?.has_key === true && !removesKey);
+  const matching = $derived(
+    models.includes(form.model) ? models : models.filter((model) => model.includes(form.model)),
+  );
+
+  async function trying(work: () => Promise<unknown>): Promise<void> {
+    await work().catch((refusal) => (status = { tone: "bad", text: String(refusal) }));
   }
 
-  const moved = $derived(host(form.base_url) !== host(settings.form.base_url));
-  const isVendors = $derived(host(form.base_url) === settings.vendor_url);
-  const hasKey = $derived(settings.key !== "nowhere" && !moved && !removesKey);
-
-  const keyNote = $derived.by((): string => {
-    const memoryOnly = "in memory only, until you quit";
-    if (hasKey && !key)
-      return settings.key === "keychain"
-        ? "A key is saved in the system keychain."
-        : `A key is held ${memoryOnly}: no system keychain took it.`;
-    const before = settings.key !== "nowhere" && moved ? "A new host clears the old key. " : "";
-    const fallback =
-      settings.has_environment_key && isVendors ? ` If left empty, ${settings.key_variable} is used.` : "";
-    const place = settings.has_keychain
-      ? "It goes to the system keychain."
-      : `There is no system keychain here, so the key is held ${memoryOnly}.`;
-    return before + place + fallback;
+  const fetchFacts = coalesce(() => trying(async () => (facts = await api.keyFacts({ ...form, max_tokens: 1 }))));
+  $effect(() => {
+    void [form.base_url, form.dialect];
+    fetchFacts();
   });
 
-  /** Agreeing to send the environment's key to one host is no agreement for the next. */
+  /** Agreeing to send the environment's credentials to one address is no agreement for the next. */
   function setUrl(url: string): void {
-    if (host(url) !== host(form.base_url)) form.uses_environment_key = false;
-    form.base_url = url;
+    [form.base_url, form.uses_environment_key] = [url, false];
   }
 
-  async function save(event: SubmitEvent): Promise<void> {
-    event.preventDefault();
-    try {
-      const change: KeyChange = key.trim() ? { set: key } : removesKey ? "remove" : "keep";
-      const id = await api.saveConnection(form, change);
-      if (form.id === null || chat.entries.length === 0) chat.change({ route: { saved: id } });
-      settings = await api.settings();
-      // The keychain was promised and did not take the key, which the user has to see.
-      settingsDialog.open = key.trim() !== "" && settings.has_keychain && settings.key === "memory";
-      [form, key, removesKey, error] = [{ ...settings.form }, "", false, null];
-    } catch (refusal) {
-      error = String(refusal);
-    }
+  async function test(): Promise<void> {
+    status = { tone: "live", text: "Sending one short request…" };
+    const probe = await api.probe(form, change);
+    [status, models] = [{ tone: probe.works ? "good" : "bad", text: probe.message }, probe.models];
+    form.model ||= models[0] ?? "";
+  }
+
+  async function save(): Promise<void> {
+    const id = await api.saveConnection(form, change);
+    if (form.id === null || chat.entries.length === 0) chat.change({ route: { saved: id } });
+    // If the keychain was promised and did not take the key, the user has to see that.
+    const refused = settings.has_keychain && (await api.keyFacts({ ...form, id })).in_memory;
+    if (refused) await changed(id);
+    else settingsDialog.open = false;
+  }
+
+  async function remove(id: ConnectionId): Promise<void> {
+    if (deleting) await api.deleteConnection(id).then(() => changed(null));
+    deleting = true;
   }
 </script>
 
-<form onsubmit={save}>
-  <p class="dim">Connect to Anthropic, or to any server that speaks its Messages API.</p>
-  <label>
-    Base URL
-    <input class="mono" required spellcheck="false" bind:value={() => form.base_url, setUrl} />
-  </label>
-  <div class="pair">
-    <label>
-      Model
-      <input class="mono" required spellcheck="false" bind:value={form.model} />
-    </label>
-    <label>
-      Output limit
-      <input
-        class="mono"
-        required
-        type="number"
-        min="1"
-        max="4000000"
-        title="The most tokens that one reply may have"
-        bind:value={form.max_tokens}
-      />
-    </label>
-  </div>
-  <div>
-    <label>
-      API key
-      <input
-        class="mono"
-        type="password"
-        autocomplete="off"
-        placeholder={hasKey ? "••••••••••••" : ""}
-        bind:value={key}
-        {@attach (input) => input.focus()}
-      />
-    </label>
-    <div class="row small note">
-      <p class="dim grow" role="status">{keyNote}</p>
-      {#if hasKey}<button class="link" type="button" onclick={() => (removesKey = true)}>Remove</button>{/if}
+<form
+  class="column"
+  onsubmit={(event) => {
+    event.preventDefault();
+    void trying(save);
+  }}
+>
+  <div class="fields">
+    <div class="pair">
+      <label>Name <input class="field" bind:value={form.name} /></label>
+      <div class="labelled api">
+        API
+        <Menu
+          label="API"
+          choices={settings.dialects.map(([dialect, text]) => ({
+            text,
+            chosen: dialect === form.dialect,
+            pick: () => ([form.dialect, form.uses_environment_key] = [dialect, false]),
+          }))}
+        >
+          {settings.dialects.find(([dialect]) => dialect === form.dialect)?.[1]}
+        </Menu>
+      </div>
     </div>
-  </div>
-  {#if settings.has_environment_key && !isVendors}
-    <div class="row">
-      <p class="grow">Send <span class="mono">{settings.key_variable}</span> to this host if no key is entered</p>
-      <Toggle
-        label="Send {settings.key_variable} to this host"
-        on={form.uses_environment_key}
-        set={(on) => (form.uses_environment_key = on)}
-      />
+    <label>
+      Base URL <input class="field mono" required spellcheck="false" bind:value={() => form.base_url, setUrl} />
+    </label>
+    <div>
+      <label>
+        API key
+        <input
+          class="field mono"
+          type="password"
+          autocomplete="off"
+          placeholder={hasKey ? "••••••••••••" : ""}
+          bind:value={key}
+          {@attach (input) => input.focus()}
+        />
+      </label>
+      <div class="row small note">
+        <p class="dim grow">{facts && keyNote(facts, hasKey && !key, settings.has_keychain)}</p>
+        {#if hasKey}<button class="link" type="button" onclick={() => (removesKey = true)}>Remove</button>{/if}
+      </div>
     </div>
+    {#if facts?.environment && !facts.is_vendors}
+      <div class="row">
+        <p class="grow">With no key entered, use {facts.environment} for this host</p>
+        <Toggle
+          label="Use {facts.environment} for this host"
+          on={form.uses_environment_key}
+          set={(on) => (form.uses_environment_key = on)}
+        />
+      </div>
+    {/if}
+    {#if facts?.signs}
+      <label>
+        AWS profile <input
+          class="field mono"
+          placeholder="The environment, then the default profile"
+          bind:value={form.aws_profile}
+        />
+      </label>
+    {/if}
+    <div class="pair">
+      <div class="row model">
+        <label class="grow">
+          Model <input
+            class="field mono"
+            required
+            spellcheck="false"
+            placeholder="Test lists the server's models"
+            bind:value={form.model}
+          />
+        </label>
+        {#if matching.length > 0}
+          <Menu
+            label="Listed models"
+            choices={matching.map((text) => ({ text, chosen: text === form.model, pick: () => (form.model = text) }))}
+          >
+            {matching.length} listed
+          </Menu>
+        {/if}
+      </div>
+      <label class="limit">
+        Output limit
+        <input
+          class="field mono"
+          required
+          type="number"
+          min="1"
+          max="4000000"
+          title="The most tokens that one reply may have"
+          bind:value={() => form.max_tokens, (tokens) => (form.max_tokens = Math.max(0, Math.floor(tokens ?? 0)))}
+        />
+      </label>
+    </div>
+    <Fold summary="Extra headers and body fields" open={saved.headers.length > 0 || saved.extra_body !== ""}>
+      <Extras bind:headers={form.headers} bind:body={form.extra_body} saved={saved.headers.map(([name]) => name)} />
+    </Fold>
+  </div>
+  {#if status}
+    <p class="row status" role="status"><ToneIcon tone={status.tone} />{status.text}</p>
   {/if}
-  {#if error}<p class="tone-bad" role="alert">{error}</p>{/if}
   <footer class="row">
-    <p class="dim small clip grow" title={settings.data_folder}>Chats are stored in {settings.data_folder}</p>
-    <button class="button" type="button" onclick={() => (settingsDialog.open = false)}>Cancel</button>
+    <button class="button" type="button" disabled={status?.tone === "live"} onclick={() => trying(test)}>Test</button>
+    {#if form.id !== null}
+      {const id = $derived(form.id)}
+      <button class={["button", { "tone-bad": deleting }]} type="button" onclick={() => trying(() => remove(id))}>
+        {deleting ? "Delete it and its key?" : "Delete"}
+      </button>
+    {/if}
+    <button class="button end" type="button" onclick={() => (settingsDialog.open = false)}>Cancel</button>
     <button class="button primary">Save</button>
   </footer>
 </form>
 
 <style>
-  form {
+  .fields {
     display: grid;
     grid-template-columns: minmax(0, 1fr);
     gap: 14px;
-    padding: 16px 20px 18px;
+    padding: 16px 20px;
+    overflow-y: auto;
   }
 
-  label {
+  label,
+  .labelled {
     display: grid;
     gap: 4px;
     font-weight: 500;
-  }
-
-  input {
-    width: 100%;
-    height: 32px;
-    padding: 0 10px;
-    border: 1px solid var(--line);
-    border-radius: var(--radius);
-    background: var(--bg);
-    font-weight: 400;
   }
 
   input::-webkit-inner-spin-button {
@@ -153,15 +214,41 @@
 
   .pair {
     display: grid;
-    grid-template-columns: 1fr 110px;
+    grid-template-columns: minmax(0, 1fr) auto;
     gap: 10px;
+  }
+
+  .pair :global(.button) {
+    height: 32px;
+    justify-content: space-between;
+    font-weight: 400;
+  }
+
+  .api {
+    width: 210px;
+  }
+
+  .limit {
+    width: 100px;
+  }
+
+  .model {
+    align-items: end;
   }
 
   .note {
     margin-top: 6px;
   }
 
+  .status {
+    flex: none;
+    padding: 0 20px 12px;
+    overflow-wrap: anywhere;
+  }
+
   footer {
-    margin-top: 6px;
+    margin-top: auto;
+    padding: 12px 20px;
+    border-top: 1px solid var(--line);
   }
 </style>

@@ -1,6 +1,8 @@
 <script lang="ts">
+  import FileDown from "@lucide/svelte/icons/file-down";
   import Settings from "@lucide/svelte/icons/settings";
 
+  import { captures } from "../capture/captures.svelte";
   import { chat } from "../chat/chat.svelte";
   import Logo from "../controls/Logo.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
@@ -13,13 +15,18 @@
     <b class="clip">Blockstop</b>
     <button class="button end" title="New chat (Ctrl+N)" onclick={() => chat.openBlank()}>New</button>
   </header>
-  <h2 class="label">Chats</h2>
-  <div class="list grow">
+  <h2 class="label heading">Chats</h2>
+  <div class="list">
     {#if chat.head && !chat.head.title}
-      <p class="item row" aria-current="true">New chat</p>
+      <button class="list-item row" aria-current={!captures.open} onclick={() => captures.close()}>New chat</button>
     {/if}
     {#each chat.conversations as [id, title] (id)}
-      <button class="item row" aria-current={id === chat.head?.id} {title} onclick={() => chat.open(id)}>
+      <button
+        class="list-item row"
+        aria-current={id === chat.head?.id && !captures.open}
+        {title}
+        onclick={() => chat.open(id)}
+      >
         <span class="clip grow">{title}</span>
         {#if chat.busy.includes(id)}<span class="row" role="img" aria-label="running">
             <ToneIcon tone="live" />
@@ -27,7 +34,30 @@
       </button>
     {/each}
   </div>
-  <button class="item row dim" onclick={() => (settingsDialog.open = true)}><Settings size={14} /> Settings</button>
+  {#if captures.list.length > 0}
+    <h2 class="label heading">Captures</h2>
+    <div class="list captures">
+      {#each captures.list as { id, name, responses, broken } (id)}
+        <button
+          class="list-item row"
+          aria-current={id === captures.open?.capture.id}
+          title={name}
+          onclick={() => captures.show(id)}
+        >
+          <span class="clip grow">{name}</span>
+          <span class="dim small" title="Responses">{responses}</span>
+          {#if broken > 0}<span class="tone-bad small" title="Broken">✕{broken}</span>{/if}
+        </button>
+      {/each}
+    </div>
+  {/if}
+  <div class="grow"></div>
+  <button class="list-item row dim" title="Import a saved response (Ctrl+O)" onclick={() => captures.ask()}>
+    <FileDown size={14} /> Import
+  </button>
+  <button class="list-item row dim" onclick={() => (settingsDialog.open = true)}>
+    <Settings size={14} /> Settings
+  </button>
 </nav>
 
 <style>
@@ -44,28 +74,22 @@
     gap: 7px;
   }
 
-  h2 {
-    margin: 10px 8px 4px;
-  }
-
   .list {
     min-height: 0;
     overflow-y: auto;
   }
 
-  .item {
-    width: 100%;
-    margin: 1px 0;
-    padding: 6px 8px;
-    border-radius: var(--radius);
+  .heading {
+    margin: 14px 8px 4px;
   }
 
-  .item:hover,
-  .item[aria-current="true"] {
-    background: var(--raised);
+  .captures {
+    flex: none;
+    max-height: 35%;
+    margin-bottom: 10px;
   }
 
-  .item[aria-current="true"] {
+  .list-item[aria-current="true"] {
     font-weight: 500;
   }
 </style>

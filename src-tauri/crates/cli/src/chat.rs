@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use blockstop_engine::connection::{Connection, DEFAULT_MAX_TOKENS, Route, parse_base_url};
+use blockstop_engine::connection::{Connection, DEFAULT_MAX_TOKENS, Route, default_url, parse_base_url};
 use blockstop_engine::conversation::Options;
 use blockstop_engine::tools::{Builtin, Permission};
 use blockstop_engine::turn::{Policy, Prompt};
 use blockstop_engine::{ConversationId, Engine, Error};
 use blockstop_wire::Dialect;
 use blockstop_wire::request::ToolChoice;
+use url::Url;
 
 use crate::progress::Progress;
 use crate::{Exit, Outcome, tell};
@@ -18,7 +19,10 @@ use crate::{Exit, Outcome, tell};
 pub struct Args {
     /// The message to send
     prompt: String,
-    /// The API that the server speaks [default: anthropic]
+    /// A connection from the window's settings, by name
+    #[arg(long, value_name = "NAME")]
+    connection: Option<String>,
+    /// anthropic (the default), bedrock-invoke, bedrock-converse, openai-chat or openai-responses
     #[arg(long, value_name = "DIALECT")]
     api: Option<Dialect>,
     /// The server, as the vendor's SDK takes it. The key in the environment is sent to it
@@ -96,9 +100,14 @@ async fn start(args: &Args) -> Result<(Arc<Engine>, ConversationId), Error> {
             ..Options::default()
         },
     };
-    let explicit_url = args.base_url.as_deref().map(parse_base_url).transpose()?;
+    if let Some(name) = &args.connection {
+        let saved = engine.connections()?.into_iter().find(|(_, saved)| saved.service().eq_ignore_ascii_case(name));
+        options.route = Route::Saved(saved.ok_or(Error::NotFound("saved connection"))?.0);
+    }
+    let mut explicit_url = None;
     if args.api.is_some() || args.base_url.is_some() || args.model.is_some() || args.max_tokens.is_some() {
-        options.route = route(&engine, args, &options.route)?;
+        let (connection, url) = named(&engine, args, &options.route).await?;
+        (options.route, explicit_url) = (Route::Named(connection), url);
     }
     options.folder = args.folder.clone().or(options.folder);
     options.parallel &= !args.no_parallel;
@@ -119,15 +128,24 @@ async fn start(args: &Args) -> Result<(Arc<Engine>, ConversationId), Error> {
     Ok((engine, id))
 }
 
-/// The connection that the options name. What they leave out comes from the one in use, or the vendor.
-fn route(engine: &Engine, args: &Args, current: &Route) -> Result<Route, Error> {
-    let in_use = Some(engine.connection(current)?)
-        .filter(|in_use| *current != Route::Demo && args.api.is_none_or(|api| api == in_use.dialect));
+/// The connection that the options name, and its URL if the user named that too. What the options leave
+/// out comes from the connection in use, or else from the vendor.
+async fn named(engine: &Engine, args: &Args, current: &Route) -> Result<(Connection, Option<Url>), Error> {
+    let in_use = Some(engine.connection(current)?).filter(|_| *current != Route::Demo);
     let dialect = args.api.or(in_use.as_ref().map(|in_use| in_use.dialect)).unwrap_or(Dialect::Anthropic);
-    let vendor = dialect.vendor();
-    let url =
-        args.base_url.as_deref().or(in_use.as_ref().map(|in_use| in_use.base_url.as_str())).unwrap_or(vendor.base_url);
-    let model = args.model.as_deref().or(in_use.as_ref().map(|in_use| in_use.model.as_str())).unwrap_or(vendor.model);
+    let in_use = in_use.filter(|in_use| in_use.dialect == dialect);
+    let (url, explicit) = match (&args.base_url, &in_use) {
+        (Some(url), _) => (url.clone(), true),
+        (None, Some(in_use)) => (in_use.base_url.to_string(), false),
+        (None, None) => default_url(dialect).await,
+    };
+    let url = parse_base_url(&url)?;
+    let model =
+        args.model.as_deref().or(in_use.as_ref().map(|in_use| in_use.model.as_str())).unwrap_or(dialect.vendor().model);
     let max_tokens = args.max_tokens.or(in_use.as_ref().map(|in_use| in_use.max_tokens)).unwrap_or(DEFAULT_MAX_TOKENS);
-    Ok(Route::Named(Connection::new(dialect, &parse_base_url(url)?, model, max_tokens)?))
+    let mut connection = Connection::new(dialect, &url, model, max_tokens)?;
+    if let Some(same) = in_use.filter(|in_use| in_use.base_url == connection.base_url) {
+        connection = Connection { model: connection.model, max_tokens, ..same };
+    }
+    Ok((connection, explicit.then_some(url)))
 }

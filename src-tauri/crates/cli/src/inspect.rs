@@ -1,19 +1,17 @@
 //! `blockstop inspect`: finds the files, and prints a report or a line of JSON for each response.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
 
-use blockstop_engine::import::{self, ImportError};
+use blockstop_engine::import::{Files, Imported, Keep};
 use blockstop_wire::event::Usage;
 use blockstop_wire::finding::Finding;
 use blockstop_wire::input::Verdict;
-use blockstop_wire::pipeline::Decoded;
-use blockstop_wire::reply::Ending;
+use blockstop_wire::reply::{Ending, Mistake};
 use blockstop_wire::{Dialect, Json};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use walkdir::WalkDir;
 
 use crate::{Exit, Outcome, report, tell};
 
@@ -22,64 +20,45 @@ pub struct Args {
     /// Print one line of JSON for each response
     #[arg(long)]
     json: bool,
-    /// Saved streams; a folder means its files, and - standard input
+    /// Saved streams or HAR files; a folder means its files, and - standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
+/// Below this, the work is over before a progress bar could be read.
+const BAR_FROM_BYTES: u64 = 4 << 20;
+
 pub fn run(args: &Args) -> Outcome {
-    let mut out = anstream::AutoStream::auto(io::stdout().lock());
+    let files = Files::list(&args.files);
+    // It is drawn only if standard error is a terminal.
+    let bar = if files.bytes >= BAR_FROM_BYTES { ProgressBar::new(files.bytes) } else { ProgressBar::hidden() };
+    let bar = bar
+        .with_style(ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?)
+        .with_finish(ProgressFinish::AndClear);
+    let shares_screen = io::stdout().is_terminal();
     let mut exit = Exit::Well;
-    for given in &args.files {
-        let mut files = files_in(given).peekable();
-        if files.peek().is_none() {
-            tell(&format!("blockstop: {}: the folder has no files", given.display()));
+    for file in files.paths {
+        let name = file.0.display().to_string();
+        let mut written = Ok(());
+        let read = Files::read(file, Keep::Replies, &|bytes| bar.inc(bytes), &mut |imported| {
+            exit = exit.max(if imported.decoded.reply.has_errors() { Exit::Failed } else { Exit::Well });
+            let write = || {
+                if args.json {
+                    write_json(&name, &imported)
+                } else {
+                    report::write(&mut anstream::stdout().lock(), &name, &imported)
+                }
+            };
+            written = if shares_screen { bar.suspend(write) } else { write() };
+            written.is_ok()
+        });
+        written?;
+        if let Err(error) = read {
+            bar.suspend(|| tell(&format!("blockstop: {name}: {error}")));
             exit = Exit::Unusable;
-        }
-        for file in files {
-            let name = file
-                .as_ref()
-                .map_or_else(|error| error.path().unwrap_or(given), PathBuf::as_path)
-                .display()
-                .to_string();
-            let mut written = Ok(());
-            let read = file.map_err(|error| io::Error::from(error).into()).and_then(|file| {
-                read(&file, |decoded| {
-                    exit = exit.max(if decoded.reply.has_errors() { Exit::Failed } else { Exit::Well });
-                    written =
-                        if args.json { write_json(&name, &decoded) } else { report::write(&mut out, &name, &decoded) };
-                })
-            });
-            written?;
-            if let Err(error) = read {
-                tell(&format!("blockstop: {name}: {error}"));
-                exit = Exit::Unusable;
-            }
         }
     }
     Ok(exit)
-}
-
-/// A folder's files at any depth, by name, without the hidden ones.
-fn files_in(path: &Path) -> Box<dyn Iterator<Item = walkdir::Result<PathBuf>>> {
-    if path == Path::new("-") || !path.is_dir() {
-        return Box::new([Ok(path.to_owned())].into_iter());
-    }
-    let walk = WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-    let shown = walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let files = shown.filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()));
-    Box::new(files.map(|entry| entry.map(walkdir::DirEntry::into_path)))
-}
-
-fn read(path: &Path, found: impl FnMut(Decoded)) -> Result<(), ImportError> {
-    if path == Path::new("-") {
-        return import::read(io::stdin().lock(), found);
-    }
-    let file = File::open(path)?;
-    if file.metadata()?.len() > import::FILE_BYTES {
-        return Err(ImportError::TooLarge);
-    }
-    import::read(file, found)
 }
 
 #[derive(Serialize)]
@@ -93,6 +72,7 @@ struct JsonReport<'a> {
     findings: &'a [Finding],
     model: Option<&'a str>,
     usage: Usage,
+    entry: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -106,10 +86,13 @@ struct JsonCall<'a> {
     error_at: Option<usize>,
     block: usize,
     fragments: usize,
+    mistakes: [Mistake; 3],
 }
 
-fn write_json(file: &str, Decoded { dialect, reply, .. }: &Decoded) -> io::Result<()> {
-    let calls = reply.calls().map(|(block, call)| JsonCall {
+fn write_json(file: &str, Imported { decoded, entry, .. }: &Imported) -> io::Result<()> {
+    let reply = &decoded.reply;
+    let calls = reply.calls().zip(reply.mistakes()).map(|((block, call), mistakes)| JsonCall {
+        mistakes,
         id: &call.id,
         name: &call.name,
         server: call.server,
@@ -122,7 +105,8 @@ fn write_json(file: &str, Decoded { dialect, reply, .. }: &Decoded) -> io::Resul
     });
     let report = JsonReport {
         file,
-        dialect: *dialect,
+        dialect: decoded.dialect,
+        entry: *entry,
         ending: reply.ending(),
         stop_reason: reply.stop.as_ref().map(|stop| stop.word.as_str()),
         text: reply.text(),

@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use blockstop_engine::import::Imported;
 use blockstop_engine::untrusted::printable;
 use blockstop_wire::finding::{Finding, Severity};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::pipeline::Decoded;
-use blockstop_wire::reply::{Body, Call, Ending};
+use blockstop_wire::reply::{Body, Call, Ending, Mistake};
 use blockstop_wire::words::{count, excerpt};
 
 const BOLD: Style = Style::new().bold();
@@ -17,7 +18,10 @@ const ODD: Style = AnsiColor::Yellow.on_default();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const WIDTH: usize = 96;
 
-pub fn write(out: &mut impl Write, file: &str, Decoded { dialect, reply, events }: &Decoded) -> io::Result<()> {
+pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Result<()> {
+    let Decoded { dialect, reply, events, .. } = &imported.decoded;
+    let file = &imported.entry.map_or(file.to_owned(), |entry| format!("{file}, entry {entry}"));
+    let mut mistakes = reply.mistakes().into_iter();
     let (style, ending) = match (reply.ending(), &reply.stop) {
         (Ending::Finished, Some(stop)) => {
             (if stop.kind.is_whole() { GOOD } else { ODD }, format!("finished: {}", stop.word))
@@ -41,7 +45,10 @@ pub fn write(out: &mut impl Write, file: &str, Decoded { dialect, reply, events 
             Body::Text(text) => writeln!(out, "text      {}", short(text.as_str()))?,
             Body::Thinking { text, .. } => writeln!(out, "thinking  {DIM}{}{DIM:#}", short(text.as_str()))?,
             Body::Opaque { label, .. } => writeln!(out, "block     {}", short(label))?,
-            Body::Call(call) => write_call(out, call)?,
+            Body::Call(call) => {
+                write_call(out, call)?;
+                write_mistakes(out, mistakes.next().as_ref().map_or(&[], |mistakes| mistakes))?;
+            }
         }
     }
     if !reply.blocks.is_empty() {
@@ -79,6 +86,13 @@ fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
         "",
         pad = 15 + unicode_width::UnicodeWidthStr::width(before.as_str())
     )
+}
+
+fn write_mistakes(out: &mut impl Write, mistakes: &[Mistake]) -> io::Result<()> {
+    let breaking: Vec<_> =
+        mistakes.iter().filter(|mistake| mistake.breaks).map(|mistake| mistake.name.to_lowercase()).collect();
+    let list = if breaking.is_empty() { "none".into() } else { breaking.join(", ") };
+    writeln!(out, "{:15}{DIM}Client mistakes that would break on it: {list}{DIM:#}", "")
 }
 
 fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {

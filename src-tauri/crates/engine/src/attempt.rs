@@ -5,13 +5,17 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use blockstop_wire::Pipeline;
+use blockstop_wire::asked::Asked;
 use blockstop_wire::history::ToolResult;
-use blockstop_wire::reply::Reply;
+use blockstop_wire::reply::{Call, Reply};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::recording::{Close, Recording};
-use crate::{AttemptId, Engine, Result};
+use crate::connection::Arrival;
+use crate::recording::{Close, Head, Recording};
+use crate::{AttemptId, Engine, Result, diagnosis};
+
+const ERROR_BODY_BYTES: usize = 1 << 20;
 
 pub type Shared = Arc<Mutex<Attempt>>;
 
@@ -21,6 +25,7 @@ pub struct Attempt {
     pub number: usize,
     pub recording: Recording,
     pub pipeline: Pipeline,
+    asked: Asked,
     /// By block position. A call has one from its verdict on.
     pub runs: BTreeMap<usize, Run>,
 }
@@ -107,7 +112,7 @@ impl Run {
 
 impl Attempt {
     /// Decodes as much as the recording holds.
-    pub fn new(id: AttemptId, number: usize, recording: Recording, runs: BTreeMap<usize, Run>) -> Self {
+    pub fn new(id: AttemptId, number: usize, recording: Recording, asked: Asked, runs: BTreeMap<usize, Run>) -> Self {
         let mut pipeline = Pipeline::default();
         if recording.is_success() {
             let mut start = 0;
@@ -117,25 +122,50 @@ impl Attempt {
                 start = end;
             }
         }
-        let mut attempt = Self { id, number, recording, pipeline, runs };
-        if let Some(close) = attempt.recording.close.clone() {
+        let mut attempt = Self { id, number, recording, pipeline, asked, runs };
+        if let Some(close) = attempt.recording.close.take() {
             attempt.close(close);
         }
         attempt
     }
 
-    pub fn push(&mut self, bytes: &[u8], micros: u64) {
-        self.recording.push(bytes, micros);
-        if self.recording.is_success() {
-            self.pipeline.push(bytes, micros);
+    /// Takes in what came off the network, and says how the connection ended if that ends it.
+    pub fn receive(&mut self, arrival: Arrival, micros: u64) -> Option<Close> {
+        match arrival {
+            Arrival::Head { status, headers } => {
+                let readable = headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default()));
+                self.recording.head = Some(Head::new(status, readable, micros));
+            }
+            Arrival::Chunk(bytes) => {
+                self.recording.push(&bytes, micros);
+                if self.recording.is_success() {
+                    self.pipeline.push(&bytes, micros);
+                }
+            }
+            Arrival::Failed { cause, connected: true } => return Some(Close::Broken { cause }),
+            Arrival::Failed { cause, connected: false } => return Some(Close::Unreachable { cause }),
         }
+        let long_error = !self.recording.is_success() && self.recording.body.len() > ERROR_BODY_BYTES;
+        (self.reply().error.is_some() || self.pipeline.has_given_up() || long_error).then_some(Close::HungUp)
     }
 
+    /// Decides every verdict, and makes the findings.
     pub fn close(&mut self, close: Close) {
-        self.recording.close = Some(close);
-        if self.recording.is_success() {
-            self.pipeline.finish();
+        if self.recording.close.replace(close).is_some() {
+            return;
         }
+        match self.recording.head.as_ref().filter(|head| !head.is_success()) {
+            Some(head) => {
+                self.pipeline.fail(head.status, &String::from_utf8_lossy(&self.recording.body), head.error_kind())
+            }
+            None => self.pipeline.finish(),
+        }
+        self.pipeline.add_findings(diagnosis::against_request(self.reply(), &self.asked));
+    }
+
+    /// Whether the call could be checked against the request.
+    pub fn has_schema_for(&self, call: &Call) -> bool {
+        !call.server && self.asked.tools.is_some() && self.recording.close.is_some()
     }
 
     pub fn reply(&self) -> &Reply {

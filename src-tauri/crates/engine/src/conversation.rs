@@ -64,7 +64,7 @@ pub struct Conversation {
 
 impl Conversation {
     pub(crate) fn learnt_about(&self, connection: &Connection) -> Learnt {
-        let about = format!("{} {}", connection.base_url, connection.model);
+        let about = format!("{} {} {}", connection.dialect.name(), connection.base_url, connection.model);
         let mut learnt =
             if self.learnt.about == about { self.learnt.clone() } else { Learnt { about, ..Learnt::default() } };
         learnt.max_tokens = learnt.max_tokens.max(connection.max_tokens);
@@ -140,6 +140,7 @@ impl Engine {
             choice: if offered && starts_turn { &options.choice } else { &ToolChoice::Auto },
             parallel: options.parallel,
             history: &history,
+            extra_body: &connection.extra_fields(),
             without: &learnt.rejected,
         }))
     }
@@ -148,7 +149,9 @@ impl Engine {
     pub fn next_body(&self, id: ConversationId, dialect: Option<Dialect>) -> Result<String> {
         let options = self.store.conversation(id)?.options;
         let mut connection = self.connection(&options.route)?;
-        connection.dialect = dialect.unwrap_or(connection.dialect);
+        if let Some(dialect) = dialect.filter(|dialect| *dialect != connection.dialect) {
+            (connection.dialect, connection.extra_body) = (dialect, String::new());
+        }
         Ok(self.next_request(id, &options, &connection)?.body)
     }
 }

@@ -30,11 +30,13 @@ pub enum Error {
     #[error("{0}")]
     Setting(String),
     #[error("There is no key for {host}. Enter one in Settings, or set {variable}.")]
-    NoKey { host: String, variable: &'static str },
+    NoKey { host: String, variable: String },
     #[error("The key holds a space, a line break or another character that no key has. Copy it again.")]
     MalformedKey,
     #[error("The system keychain did not give the saved key: {0}. Unlock it, or enter the key again in Settings.")]
     Keychain(String),
+    #[error("AWS credentials could not be had: {0}. Check the profile, or sign in again with `aws sso login`.")]
+    AwsCredentials(String),
     #[error("The tools' folder {} cannot be opened: {cause}. Pick another one.", .path.display())]
     ToolFolder { path: PathBuf, cause: io::Error },
     #[error("Networking could not be set up: {0}.")]

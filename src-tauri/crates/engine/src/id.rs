@@ -31,4 +31,4 @@ macro_rules! ids {
     )*};
 }
 
-ids!(ConversationId, MessageId, AttemptId, ConnectionId);
+ids!(ConversationId, MessageId, AttemptId, ConnectionId, CaptureId);

@@ -2,9 +2,11 @@
 //! users of one [`Engine`]: operations go in, and a [`view::Watcher`] says what to draw.
 
 mod attempt;
+pub mod capture;
 pub mod connection;
 pub mod conversation;
 mod demo;
+mod diagnosis;
 mod error;
 pub mod export;
 mod id;
@@ -26,7 +28,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 pub use error::{Error, Result};
-pub use id::{AttemptId, ConnectionId, ConversationId, MessageId};
+pub use id::{AttemptId, CaptureId, ConnectionId, ConversationId, MessageId};
 
 pub struct Engine {
     store: store::Store,

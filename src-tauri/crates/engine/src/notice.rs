@@ -1,9 +1,11 @@
 //! What the chat says about an attempt that did not simply succeed: what happened, what that did to
 //! the user's data, and (through its kind) what can be done next. Stored beside history, never sent.
 
+use blockstop_wire::dialect::{blamed_extra, read_error};
 use blockstop_wire::event::{ProviderError, StopKind};
 use blockstop_wire::finding::Code;
 use blockstop_wire::reply::Reply;
+use blockstop_wire::request::{Extra, Request};
 use blockstop_wire::words::{count, excerpt, sentence};
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +52,16 @@ pub struct Failure {
     /// Whether sending the same request again can help.
     pub passing: bool,
     /// The server's words, if it rejected the request's content.
-    pub rejection: Option<String>,
+    rejection: Option<String>,
+    /// What went wrong, without what that did to the conversation.
+    pub cause: String,
+}
+
+impl Failure {
+    /// The optional part of the request that the server rejected.
+    pub fn blames(&self, request: &Request) -> Option<Extra> {
+        blamed_extra(self.rejection.as_ref()?, &request.extras)
+    }
 }
 
 impl Notice {
@@ -73,7 +84,7 @@ pub fn failure(attempt: &Attempt, connection: &Connection) -> Option<Failure> {
     let (kind, did, cause, passing) = match &recording.head {
         Some(head) if !recording.is_success() => {
             let body = String::from_utf8_lossy(&recording.body);
-            let error = connection.dialect.read_error(&body);
+            let error = read_error(&body, head.error_kind());
             rejection = matches!(head.status, 400 | 422).then(|| body.to_string());
             http_error(head, error, &body, &recording.sent.url, connection)
         }
@@ -84,11 +95,11 @@ pub fn failure(attempt: &Attempt, connection: &Connection) -> Option<Failure> {
         },
     };
     let has_text = reply.texts().any(|(_, text)| !text.trim().is_empty());
-    let detail = [cause, position(reply), effect(kind, reply, has_text).into()];
+    let detail = [cause.clone(), position(reply), effect(kind, reply, has_text).into()];
     let detail = detail.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
     let passing = passing && !matches!(recording.close, Some(Close::Cut | Close::Stopped | Close::Interrupted));
     let title = format!("Attempt {} {did}", attempt.number);
-    Some(Failure { notice: Notice { kind, title, detail, has_text }, passing, rejection })
+    Some(Failure { notice: Notice { kind, title, detail, has_text }, passing, rejection, cause })
 }
 
 fn http_error(head: &Head, error: Option<ProviderError>, body: &str, url: &str, connection: &Connection) -> Cause {
@@ -110,12 +121,15 @@ fn http_error(head: &Head, error: Option<ProviderError>, body: &str, url: &str, 
             )
         }
         401 => (Kind::Misconfigured, "was not authorised", " Check the API key.".into()),
-        403 => (Kind::Misconfigured, "was forbidden", " Check what the API key may use.".into()),
-        400 | 404 if about_model && (status == 404 || said.contains(&connection.model)) => {
+        403 => (Kind::Misconfigured, "was forbidden", " Check the credentials, and what they may use.".into()),
+        400 | 404
+            if about_model
+                && (status == 404 || said.contains(&connection.model) || said.contains("model identifier")) =>
+        {
             (Kind::Misconfigured, "was rejected for its model", format!(" Check the model id, {}.", connection.model))
         }
-        404 | 405 if url.contains("/v1/v1/") || url.contains("/messages/v1/") => {
-            (Kind::Misconfigured, "found no API", format!(" It went to {url}; end the base URL before /v1."))
+        404 | 405 if url.contains("/v1/v1/") || url.contains("/messages/v1/") || url.contains("/completions/chat/") => {
+            (Kind::Misconfigured, "found no API", format!(" It went to {url}; the base URL has too long a path."))
         }
         404 | 405 => (Kind::Misconfigured, "found no API", format!(" It went to {url}; check the base URL.")),
         402 => (Kind::Failed, "met a billing problem", String::new()),
@@ -152,13 +166,14 @@ fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
         return (Kind::Failed, "was too large", why.clone(), false);
     }
     let content_type = recording.head.as_ref().and_then(|head| head.header("content-type"));
-    let promised_stream = content_type.is_some_and(|kind| kind.contains("event-stream"));
+    let promised_stream =
+        content_type.is_some_and(|kind| kind.contains("event-stream") || kind.contains("eventstream"));
     // The first few bytes of a real stream look like nothing, or like plain text.
     let other =
         attempt.pipeline.looks_like().filter(|_| !promised_stream || recording.body.len() > "\u{feff}event:".len());
     let (did, cause) = match (recording.close.as_ref().unwrap_or(&Close::Interrupted), other) {
         (Close::Stopped, _) => return (Kind::Stopped, "was stopped", String::new(), false),
-        (Close::Ended, Some(other)) if !recording.body.starts_with(b":") => {
+        (Close::Ended | Close::HungUp, Some(other)) if !recording.body.starts_with(b":") => {
             let cause = format!("{} answered with {other}, not a stream. Check the base URL.", recording.sent.url);
             return (Kind::Misconfigured, "got no stream", cause, false);
         }
@@ -167,6 +182,7 @@ fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
             return (Kind::Misconfigured, "could not connect", cause, true);
         }
         (Close::Broken { cause }, _) => ("lost its connection", broke(cause)),
+        (Close::HungUp, _) if reply.corrupt => ("was damaged on the way", found(reply, Code::ConnectionDropped)),
         (Close::Ended | Close::HungUp, _) => ("lost its connection", "The stream ended before its stop reason.".into()),
         (Close::Stalled { seconds, pings }, _) => {
             let what = if *pings { "Only pings" } else { "Nothing" };

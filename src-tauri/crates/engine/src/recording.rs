@@ -11,7 +11,7 @@ use url::Url;
 const MASK: &str = "***";
 
 /// The only headers whose values are kept. One ending in `-` stands for all that start with it.
-const HARMLESS_HEADERS: [&str; 19] = [
+const HARMLESS_HEADERS: [&str; 23] = [
     "accept",
     "anthropic-beta",
     "anthropic-ratelimit-",
@@ -28,6 +28,10 @@ const HARMLESS_HEADERS: [&str; 19] = [
     "server",
     "transfer-encoding",
     "user-agent",
+    "x-amz-date",
+    "x-amzn-bedrock-",
+    "x-amzn-errortype",
+    "x-amzn-requestid",
     "x-ratelimit-",
     "x-request-id",
     "x-should-retry",
@@ -44,8 +48,8 @@ pub struct Recording {
     pub close: Option<Close>,
 }
 
-/// The request but for its body, which only the store keeps.
-#[derive(Debug, Serialize, Deserialize)]
+/// The request but for its body, which only the store keeps. Empty for a bare imported response.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Sent {
     pub url: String,
     pub headers: Headers,
@@ -97,6 +101,15 @@ impl Recording {
         Self { sent, head: None, body: Vec::new(), chunks: Vec::new(), close: None }
     }
 
+    /// One that was read from a file, and so has no timing.
+    pub fn saved(sent: Sent, head: Option<Head>, body: Vec<u8>) -> Self {
+        Self { sent, head, chunks: vec![Chunk { end: body.len() as u32, micros: 0 }], body, close: Some(Close::Ended) }
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.chunks.last().is_some_and(|last| last.micros > 0)
+    }
+
     pub fn push(&mut self, bytes: &[u8], micros: u64) {
         self.body.extend_from_slice(bytes);
         self.chunks.push(Chunk { end: self.body.len() as u32, micros });
@@ -104,7 +117,7 @@ impl Recording {
 
     /// Whether the body is a reply rather than an HTTP error.
     pub fn is_success(&self) -> bool {
-        self.head.as_ref().is_some_and(|head| (200..300).contains(&head.status))
+        self.head.as_ref().is_none_or(Head::is_success)
     }
 
     /// When this byte of the body arrived.
@@ -116,7 +129,12 @@ impl Recording {
 
 impl Sent {
     pub fn new<'a>(url: &Url, headers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        Self { url: without_query_values(url.as_str()), headers: harmless(headers) }
+        let url = format!(
+            "{}{}",
+            url.origin().ascii_serialization(),
+            &url[url::Position::BeforePath..url::Position::AfterQuery]
+        );
+        Self { url: without_query_values(&url), headers: harmless(headers) }
     }
 }
 
@@ -125,19 +143,31 @@ impl Head {
         Self { status, headers: harmless(headers), micros }
     }
 
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// The kind of error, where a header names it as Bedrock's does.
+    pub fn error_kind(&self) -> Option<&str> {
+        self.header("x-amzn-errortype")?.split(':').next()
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_str())
     }
 }
 
+pub fn is_harmless(header: &str) -> bool {
+    HARMLESS_HEADERS.iter().any(|known| header == *known || known.ends_with('-') && header.starts_with(known))
+}
+
 fn harmless<'a>(headers: impl Iterator<Item = (&'a str, &'a str)>) -> Headers {
     let kept = headers.map(|(name, value)| {
         let name = name.to_ascii_lowercase();
-        let listed =
-            HARMLESS_HEADERS.iter().any(|known| name == *known || known.ends_with('-') && name.starts_with(known));
+
         let value = match name.as_str() {
             "location" => without_query_values(value),
-            _ if listed => value.to_owned(),
+            _ if is_harmless(&name) => value.to_owned(),
             _ => MASK.to_owned(),
         };
         (name, value)

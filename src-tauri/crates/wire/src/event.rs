@@ -40,6 +40,17 @@ pub enum Event<'a> {
         index: Index,
         signature: String,
     },
+    /// A call's id and name, as now known.
+    Rename {
+        index: Index,
+        id: String,
+        name: String,
+    },
+    /// A call's whole input, repeated at its end. It stands only if no fragment came.
+    FinalInput {
+        index: Index,
+        text: String,
+    },
     /// Replaces some of the block's provider fields.
     Amend {
         index: Index,
@@ -62,6 +73,8 @@ pub enum Event<'a> {
     End(Terminator),
     Error(ProviderError),
     Ping,
+    /// The provider is at work, but says nothing that is new.
+    Progress,
     /// A deviation that was tolerated.
     Oddity(Code, String),
     /// An event that could not be read, so any open block may have a hole in it.
@@ -77,7 +90,7 @@ pub enum Opening {
         id: String,
         name: String,
         server: bool,
-        input: Option<Json>,
+        input: Option<String>,
     },
     /// Shown and replayed, never interpreted. `answers` names the server call it is the result of.
     Opaque {
@@ -141,6 +154,12 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// Reads the counts from members with these names, in the order of our fields.
+    pub(crate) fn named(fields: &Fields, names: [&str; 4]) -> Self {
+        let [input, cache_write, cache_read, output] = names.map(|name| crate::json::member(fields, name));
+        Self { input, cache_write, cache_read, output }
+    }
+
     pub fn update(&mut self, later: Self) {
         self.input = later.input.or(self.input);
         self.cache_write = later.cache_write.or(self.cache_write);

@@ -54,6 +54,8 @@ codes! {
         "Do not run this call, and look for a proxy that rewrites the stream."
     SchemaMismatch "schema-mismatch" Error
         "Answer the call with an error result, and consider a clearer description or a strict schema."
+    UnknownTool "unknown-tool" Warning
+        "Answer the call with an error result that lists the tools."
     TokenLimit "token-limit" Warning
         "Retry with a higher output limit, or ask for less at once."
     ContextLimit "context-limit" Warning
@@ -76,6 +78,24 @@ codes! {
         "Skip a leading {} when more input follows, or report it to the gateway's makers."
     CumulativeFragments "cumulative-fragments" Warning
         "Keep only the last fragment from this server, or report it to the gateway's makers."
+    ArgumentsAsObject "arguments-as-object" Warning
+        "Accept an object as well as a string from this server."
+    IdMissing "id-missing" Warning
+        "Make up an id, and use the same one in the result."
+    IdChanged "id-changed" Warning
+        "Match fragments to calls by index, not by id."
+    IndexMissing "index-missing" Note
+        "Start a new call at each new id, and add anything else to the latest."
+    IndexReused "index-reused" Warning
+        "Start a new call at each new id, even if its index is not new."
+    NameLate "name-late" Note
+        "Read a call's name only at the finish reason."
+    FinalInputDiffers "final-input-differs" Warning
+        "Look for a proxy that loses or rewrites events."
+    LongSilence "long-silence" Warning
+        "Ask for eager input streaming, and allow minutes of silence before timing out."
+    ResponseBuffered "response-buffered" Warning
+        "Turn off buffering and compression for this route in each proxy on the way."
     OutOfOrder "out-of-order" Warning
         "Check the gateway; a strict client may reject this stream."
     LastEventMissing "last-event-missing" Note

@@ -85,6 +85,32 @@ pub fn members(raw: Option<&RawValue>) -> Fields {
     raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 
+/// `raw` as a piece of text, if it is a string.
+pub fn piece(raw: &RawValue) -> Option<Piece<'_>> {
+    raw.get().starts_with('"').then(|| serde_json::from_str(raw.get()).ok())?
+}
+
+/// Adds `extra` to `fields`: objects are merged, lists are joined, null removes, and all else replaces.
+pub fn merge(fields: &mut Fields, extra: &Fields) {
+    for (key, value) in extra {
+        let objects = member::<Fields>(fields, key).zip(value.read::<Fields>());
+        let lists = member::<Vec<Json>>(fields, key).zip(value.read::<Vec<Json>>());
+        let merged = match (objects, lists) {
+            (Some((mut ours, theirs)), _) => {
+                merge(&mut ours, &theirs);
+                Json::of(&ours)
+            }
+            (_, Some((ours, theirs))) => Json::of(&[ours, theirs].concat()),
+            _ => value.clone(),
+        };
+        if merged.text() == "null" {
+            fields.shift_remove(key)
+        } else {
+            fields.insert(key.clone(), merged)
+        };
+    }
+}
+
 /// A JSON string that may begin or end with half a surrogate pair, held as WTF-8.
 #[derive(Debug, Default)]
 pub struct Piece<'a>(pub Cow<'a, [u8]>);

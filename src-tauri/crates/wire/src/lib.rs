@@ -4,6 +4,7 @@
 //! unit test. A body flows one way: [`frame`] → [`dialect`] → [`event`] → [`reply`], driven by
 //! [`Pipeline`].
 
+pub mod asked;
 pub mod dialect;
 pub mod event;
 pub mod finding;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::dialect::{Decoder, Dialect};
-use crate::event::Event;
-use crate::finding::Place;
-use crate::frame::{Frame, Framer};
+use crate::dialect::{Decode, Dialect, before_dialect, read_error};
+use crate::event::{Event, ProviderError, Terminator};
+use crate::finding::{Finding, Place};
+use crate::frame::{Broken, Frame, Framer};
 use crate::limits;
 use crate::reply::{Assembler, Moment, Reply};
 use crate::words::excerpt;
@@ -19,7 +19,7 @@ pub struct Pipeline {
     response: Response,
     head: Vec<u8>,
     finished: bool,
-    /// Whether a start after a terminator begins a new response, as it does in a saved file.
+    /// Whether a start after a stop begins a new response, as it does in a saved file.
     splits: bool,
     earlier: Vec<Decoded>,
 }
@@ -31,6 +31,8 @@ pub struct Decoded {
     pub dialect: Option<Dialect>,
     pub reply: Reply,
     pub events: usize,
+    /// Where its events lie in the file, without whatever stands before and after them.
+    pub span: Range<usize>,
 }
 
 /// Where one event lies in the body, and what it was.
@@ -44,12 +46,15 @@ pub struct Logged {
 
 #[derive(Default)]
 struct Response {
-    decoder: Option<Decoder>,
+    decoder: Option<Box<dyn Decode>>,
     assembler: Assembler,
     log: Vec<Logged>,
-    /// Where it starts in the body.
+    /// Where its offsets count from.
     start: usize,
+    span: Option<Range<usize>>,
     content_events: usize,
+    /// When each event with content arrived, if there is timing.
+    moments: Vec<Moment>,
 }
 
 impl Pipeline {
@@ -60,7 +65,7 @@ impl Pipeline {
 
     /// Reads the next chunk, which arrived `micros` after the request was sent.
     pub fn push(&mut self, bytes: &[u8], micros: u64) {
-        if self.finished || self.reply().refused.is_some() {
+        if self.finished || self.has_given_up() {
             return;
         }
         self.head.extend(bytes.iter().take(HEAD_BYTES - self.head.len()));
@@ -68,16 +73,18 @@ impl Pipeline {
             return self.response.assembler.refuse("The response", limits::RESPONSE_BYTES);
         }
         let framed = self.framer.push(bytes, &mut |frame| {
-            if self.splits && self.response.is_over_at(&frame) {
+            if self.splits && self.response.is_over_at(frame) {
                 let next = Response { start: frame.span.start, ..Response::default() };
                 let mut over = std::mem::replace(&mut self.response, next);
                 over.finish(frame.span.start, None);
                 self.earlier.push(over.into_decoded());
             }
-            self.response.read(&frame, micros);
+            self.response.read(frame, micros);
         });
-        if framed.is_err() {
-            self.response.assembler.refuse("An event", limits::EVENT_BYTES);
+        match framed {
+            Ok(()) => {}
+            Err(Broken::TooLarge) => self.response.assembler.refuse("An event", limits::EVENT_BYTES),
+            Err(Broken::Checksum) => self.response.assembler.reply.corrupt = true,
         }
     }
 
@@ -88,8 +95,29 @@ impl Pipeline {
         }
     }
 
+    /// Finishes a response whose status says that its body is an error, not a reply. `named` is the kind
+    /// of error that a header gave.
+    pub fn fail(&mut self, status: u16, body: &str, named: Option<&str>) {
+        let message = if body.trim_start().starts_with('<') { "an HTML page".into() } else { excerpt(body, 200) };
+        let mut error =
+            read_error(body, named).unwrap_or(ProviderError { kind: String::new(), message, passing: None });
+        error.kind = format!("HTTP {status} {}", error.kind.trim_start_matches("an error")).trim().to_owned();
+        self.response.assembler.apply(Event::Error(error), Moment::default(), false);
+        self.finish();
+    }
+
+    /// Whether nothing more will be read, because of a size limit or a bad checksum.
+    pub fn has_given_up(&self) -> bool {
+        self.reply().refused.is_some() || self.reply().corrupt
+    }
+
     pub fn reply(&self) -> &Reply {
         &self.response.assembler.reply
+    }
+
+    /// Adds findings that take more than the body to make.
+    pub fn add_findings(&mut self, findings: Vec<Finding>) {
+        self.response.assembler.reply.findings.extend(findings);
     }
 
     pub fn log(&self) -> &[Logged] {
@@ -98,7 +126,7 @@ impl Pipeline {
 
     /// `None` until an event of a known dialect has arrived.
     pub fn dialect(&self) -> Option<Dialect> {
-        self.response.decoder.as_ref().map(Decoder::dialect)
+        self.response.dialect()
     }
 
     /// Grows when a block opens or gets its verdict, and when the reply ends.
@@ -116,10 +144,9 @@ impl Pipeline {
         std::mem::take(&mut self.earlier)
     }
 
-    /// The last response, or what the body looks like if it held none.
-    pub fn into_last(mut self) -> Result<Decoded, String> {
+    pub fn into_last(mut self) -> Decoded {
         self.finish();
-        self.looks_like().map_or_else(|| Ok(self.response.into_decoded()), Err)
+        self.response.into_decoded()
     }
 
     /// What the body is, if it is not even the beginning of a stream.
@@ -127,16 +154,20 @@ impl Pipeline {
         let head = String::from_utf8_lossy(&self.head);
         let head = head.trim_start_matches('\u{feff}').trim();
         let lower = head.to_ascii_lowercase();
-        let cut_early = self.log().is_empty() && self.framer.unfinished().is_some();
+        let only_pings = self.log().iter().all(|logged| logged.label == "ping");
+        let begun = !self.log().is_empty() || self.framer.unfinished().is_some() && !self.reply().corrupt;
+        let magic: [(&[u8], _); 4] =
+            [(b"\x1f\x8b", "gzip data"), (b"PK\x03", "a zip archive"), (b"%PDF", "a PDF"), (b"\x89PNG", "an image")];
         Some(match head {
             _ if self.dialect().is_some() || self.reply().refused.is_some() => return None,
             "" => "nothing at all".into(),
+            _ if let Some((_, what)) = magic.iter().find(|(start, _)| self.head.starts_with(start)) => (*what).into(),
             _ if lower.contains("<html") || lower.contains("<!doctype html") || head.starts_with('<') => {
                 "an HTML page".into()
             }
-            _ if cut_early => return None,
-            _ if self.head.starts_with(b"\x1f\x8b") => "gzip data".into(),
-            _ if self.head.contains(&0) => "binary data".into(),
+            _ if only_pings && begun => return None,
+            _ if self.head.contains(&0) => "binary data, or UTF-16 with no byte-order mark".into(),
+            _ if head.starts_with('{') && head.contains("\"messages\"") => "a request, not its response".into(),
             _ if !self.log().is_empty() => format!("events or JSON of no known API (\"{}\")", excerpt(head, 80)),
             _ => format!("plain text (\"{}\")", excerpt(head, 80)),
         })
@@ -144,9 +175,14 @@ impl Pipeline {
 }
 
 impl Response {
+    fn dialect(&self) -> Option<Dialect> {
+        self.decoder.as_ref().map(|decoder| decoder.dialect())
+    }
+
     fn is_over_at(&self, frame: &Frame) -> bool {
-        self.assembler.reply.terminator.is_some()
-            && self.decoder.as_ref().is_some_and(|decoder| decoder.starts_at(frame))
+        let Reply { terminator, stop, error, .. } = &self.assembler.reply;
+        let stopped = terminator.is_some() || stop.is_some() || error.is_some();
+        stopped && self.decoder.as_ref().is_some_and(|decoder| decoder.starts_at(frame))
     }
 
     fn read(&mut self, frame: &Frame, micros: u64) {
@@ -156,25 +192,44 @@ impl Response {
         let span = (frame.span.start - self.start) as u32..(frame.span.end - self.start) as u32;
         let now = Moment { place: Place { event: self.log.len() as u32, byte: span.start }, micros };
         if self.decoder.is_none() {
-            self.decoder = Decoder::recognising(frame);
+            self.decoder = Dialect::recognise(frame);
         }
-        let mut block = None;
-        let label = self.decoder.as_mut().map_or("unknown", |decoder| {
-            decoder.decode(frame, &mut |event| {
-                self.content_events += usize::from(!matches!(event, Event::Ping));
-                block = self.assembler.apply(event, now, frame.damaged).or(block);
-            })
-        });
+        let (mut block, mut has_content) = (None, false);
+        let mut apply = |event: Event| {
+            has_content |= !matches!(event, Event::Ping);
+            block = self.assembler.apply(event, now, frame.damaged).or(block);
+        };
+        let label = match &mut self.decoder {
+            Some(decoder) => decoder.decode(frame, &mut apply),
+            None => before_dialect(frame, &mut apply),
+        };
+        if self.decoder.is_some() {
+            self.span.get_or_insert(frame.span.clone()).end = frame.span.end;
+        }
+        self.content_events += usize::from(has_content);
+        self.moments.extend((has_content && micros > 0).then_some(now));
         self.log.push(Logged { span, label, block: block.map(|position| position as u32) });
     }
 
     fn finish(&mut self, end: usize, unfinished: Option<usize>) {
-        let byte = (unfinished.unwrap_or(end) - self.start) as u32;
-        self.assembler.finish(Place { event: self.log.len() as u32, byte }, unfinished.map(|start| end - start));
+        let place = Place { event: self.log.len() as u32, byte: (unfinished.unwrap_or(end) - self.start) as u32 };
+        if self.assembler.reply.stop.is_some()
+            && self.decoder.as_ref().is_some_and(|decoder| decoder.needs_no_terminator())
+        {
+            self.assembler.apply(Event::End(Terminator::LastEvent), Moment { place, micros: 0 }, false);
+        }
+        if let Some(start) = unfinished {
+            self.span.get_or_insert(start..end).end = end;
+        }
+        self.assembler.finish(place, unfinished.map(|start| end.saturating_sub(start)), &self.moments);
     }
 
     fn into_decoded(self) -> Decoded {
-        let dialect = self.decoder.as_ref().map(Decoder::dialect);
-        Decoded { dialect, reply: self.assembler.reply, events: self.log.len() }
+        Decoded {
+            dialect: self.dialect(),
+            reply: self.assembler.reply,
+            events: self.log.len(),
+            span: self.span.unwrap_or_default(),
+        }
     }
 }

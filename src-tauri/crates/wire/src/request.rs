@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::dialect::Dialect;
-use crate::history::{Message, Origin};
-use crate::json::Json;
+use crate::history::{Adapted, Entry, Message, Origin};
+use crate::json::{Fields, Json};
 
 #[derive(Clone, Copy)]
 pub struct Prompt<'a> {
@@ -19,6 +19,8 @@ pub struct Prompt<'a> {
     pub choice: &'a ToolChoice,
     pub parallel: bool,
     pub history: &'a [Message],
+    /// The user's own additions to the body.
+    pub extra_body: &'a Fields,
     /// Optional fields that this server has rejected.
     pub without: &'a [Extra],
 }
@@ -48,12 +50,54 @@ pub enum Extra {
     Thinking,
     /// Earlier reasoning sent back.
     Reasoning,
+    /// Asking for token counts.
+    Usage,
+    /// `max_tokens`, which most servers want and some reject.
+    OldLimitName,
+}
+
+/// Keeps track of the extras that go into a request.
+pub(crate) struct Extras<'a> {
+    rejected: &'a [Extra],
+    pub used: Vec<Extra>,
+}
+
+impl<'a> Extras<'a> {
+    pub fn allowed_by(prompt: &Prompt<'a>) -> Self {
+        Self { rejected: prompt.without, used: Vec::new() }
+    }
+
+    /// Whether to use an extra that `applies`.
+    pub fn want(&mut self, extra: Extra, applies: bool) -> bool {
+        let wanted = applies && !self.rejected.contains(&extra);
+        self.used.extend(wanted.then_some(extra));
+        wanted
+    }
+
+    pub fn note_reasoning(&mut self, adapted: &Adapted) {
+        self.want(Extra::Reasoning, adapted.messages.iter().flat_map(|said| &said.entries).any(Entry::is_reasoning));
+    }
+
+    /// The prompt's tool choice, if the model can be held to it.
+    pub fn choice<'p>(&mut self, prompt: &Prompt<'p>) -> &'p ToolChoice {
+        let forces = !prompt.tools.is_empty()
+            && *prompt.choice != ToolChoice::Auto
+            && (prompt.dialect.api().can_force_tools)(prompt.model);
+        if self.want(Extra::ForcedChoice, forces) { prompt.choice } else { &ToolChoice::Auto }
+    }
+}
+
+impl ToolSpec {
+    pub(crate) fn with_schema_as(&self, key: &str) -> Fields {
+        let mut members = crate::fields! { "name": self.name, "description": self.description };
+        members.insert(key.to_owned(), self.schema.clone());
+        members
+    }
 }
 
 pub struct Request {
     /// To follow the base URL's own path.
     pub path: String,
-    pub headers: Vec<(&'static str, String)>,
     pub body: String,
     /// The extras that the body holds.
     pub extras: Vec<Extra>,

@@ -3,7 +3,7 @@ import type { AttemptId } from "./AttemptId";
 import type { CallView } from "./CallView";
 import type { Finding } from "./Finding";
 
-export type AttemptView = { id: AttemptId, streaming: boolean, calls: Array<CallView>, findings: Array<Finding>, events: number, 
+export type AttemptView = { id: AttemptId, streaming: boolean, calls: Array<CallView>, findings: Array<Finding>, 
 /**
  * Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
  */

@@ -4,4 +4,16 @@ import type { Dialect } from "./Dialect";
 /**
  * A configured provider. It holds no credential.
  */
-export type Connection = { dialect: Dialect, base_url: string, model: string, max_tokens: number, };
+export type Connection = { dialect: Dialect, base_url: string, model: string, max_tokens: number, 
+/**
+ * What the user calls it, or empty.
+ */
+name: string, 
+/**
+ * A JSON object that is merged into each request's body, or empty.
+ */
+extra_body: string, 
+/**
+ * The AWS profile to sign with, or empty for the usual order.
+ */
+aws_profile: string, };

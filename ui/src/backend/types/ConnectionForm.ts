@@ -6,4 +6,8 @@ export type ConnectionForm = {
 /**
  * `None` until it is first saved.
  */
-id: ConnectionId | null, dialect: Dialect, base_url: string, model: string, max_tokens: number, uses_environment_key: boolean, };
+id: ConnectionId | null, name: string, dialect: Dialect, base_url: string, model: string, max_tokens: number, uses_environment_key: boolean, 
+/**
+ * An empty value keeps the one that is saved.
+ */
+headers: Array<[string, string]>, extra_body: string, aws_profile: string, };

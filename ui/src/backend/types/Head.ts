@@ -15,6 +15,6 @@ routes: Array<RouteChoice>, tools: Array<ToolChoiceRow>, can_force_tools: boolea
  */
 attempts: Array<AttemptRow>, 
 /**
- * Tokens read and written by the latest attempt that reported any.
+ * Tokens read and written by the latest attempt that succeeded.
  */
 tokens: [number, number] | null, suggestions: Array<string>, };

@@ -1,6 +1,7 @@
 //! Sends a request and yields what comes back. Dropping the stream closes the socket.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -14,7 +15,7 @@ use url::{Host, Url};
 
 use super::Destination;
 use crate::error::chain;
-use crate::recording::Sent;
+use crate::recording::{Headers, Sent};
 use crate::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -33,8 +34,8 @@ pub(crate) enum Arrival {
 }
 
 /// Clients by whether they are for loopback and whether they need the trust store, which is slow to load.
-#[derive(Default)]
-pub(crate) struct Clients(Mutex<HashMap<(bool, bool), Client>>);
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Clients(Arc<Mutex<HashMap<(bool, bool), Client>>>);
 
 impl Clients {
     pub fn to(&self, url: &Url) -> Result<Client> {
@@ -70,22 +71,49 @@ fn same_host_only() -> Policy {
 
 impl Destination {
     /// Nothing is sent until the stream is polled.
-    pub fn send(&self, request: &Request) -> (Sent, impl Stream<Item = Arrival> + use<>) {
+    pub async fn send(&self, request: &Request) -> (Sent, impl Stream<Item = Arrival> + use<>) {
+        let (url, mut headers) = (self.url_of(&request.path), self.headers());
+        let signature = match &self.signer {
+            Some(signer) => signer.sign(&url, &headers, &request.body).await,
+            None => Ok(Headers::new()),
+        };
+        let failure = signature.map(|added| headers.extend(added)).err();
+        let sent = Sent::new(&url, headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        let builder = with_headers(self.client.post(url).body(request.body.clone()), headers);
+        let link = failure.map_or(Link::Unsent(Box::new(builder)), Link::Unsigned);
+        (sent, stream::unfold(Some(link), |link| async { link?.next().await }))
+    }
+
+    pub(super) fn get(&self, path: &str) -> RequestBuilder {
+        with_headers(self.client.get(self.url_of(path)), self.headers())
+    }
+
+    fn url_of(&self, path: &str) -> Url {
+        let (path, query) = path.split_once('?').map_or((path, self.url.query()), |(path, query)| (path, Some(query)));
         let mut url = self.url.clone();
-        url.set_path(&format!("{}{}", self.url.path().trim_end_matches('/'), request.path));
-        let agent = concat!("blockstop/", env!("CARGO_PKG_VERSION"));
-        let mut headers = vec![("content-type", "application/json".to_owned()), ("user-agent", agent.to_owned())];
-        headers.extend(request.headers.iter().cloned());
-        headers
-            .extend(self.key.iter().flat_map(|key| self.connection.dialect.key_headers(key, &self.connection.host())));
-        let sent = Sent::new(&url, headers.iter().map(|(name, value)| (*name, value.as_str())));
-        let builder = self.client.post(url).body(request.body.clone());
-        let builder = headers.into_iter().fold(builder, |builder, (name, value)| builder.header(name, value));
-        (sent, stream::unfold(Some(Link::Unsent(Box::new(builder))), |link| async { link?.next().await }))
+        url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
+        url.set_query(query);
+        url
+    }
+
+    /// The user's own headers replace ours of the same name.
+    fn headers(&self) -> Headers {
+        let api = self.connection.dialect.api();
+        let usual =
+            [("content-type", "application/json"), ("user-agent", concat!("blockstop/", env!("CARGO_PKG_VERSION")))];
+        let usual = usual.iter().chain(api.headers).map(|(name, value)| (*name, value.to_string()));
+        let ours = usual.chain(self.entered.key.iter().flat_map(|key| (api.key_headers)(key, &self.connection.host())));
+        let kept = ours.filter(|(name, _)| self.entered.headers.iter().all(|(other, _)| other != name));
+        kept.map(|(name, value)| (name.to_owned(), value)).chain(self.entered.headers.iter().cloned()).collect()
     }
 }
 
+fn with_headers(builder: RequestBuilder, headers: Headers) -> RequestBuilder {
+    headers.into_iter().fold(builder, |builder, (name, value)| builder.header(name, value))
+}
+
 enum Link {
+    Unsigned(Error),
     Unsent(Box<RequestBuilder>),
     Open(Box<Response>),
 }
@@ -93,6 +121,9 @@ enum Link {
 impl Link {
     async fn next(self) -> Option<(Arrival, Option<Self>)> {
         let step = match self {
+            Self::Unsigned(error) => {
+                return Some((Arrival::Failed { cause: error.to_string(), connected: false }, None));
+            }
             Self::Unsent(request) => request.send().await.map(|response| {
                 let head = Arrival::Head { status: response.status().as_u16(), headers: response.headers().clone() };
                 (head, Box::new(response))

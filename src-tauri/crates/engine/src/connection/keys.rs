@@ -1,22 +1,61 @@
-//! Keys live in the system keychain or, where there is none, in memory. Each is filed under the host
+//! Keys and extra headers live in the system keychain or, where there is none, in memory. Each is filed under the host
 //! it was given for, so it cannot follow a connection to another one.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use blockstop_wire::Json;
 use keyring::Entry;
 use parking_lot::Mutex;
+use reqwest::header::{HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
 
 use super::Secrets;
+use crate::recording::{Headers, is_harmless};
 use crate::{ConnectionId, Error, Result};
 
 const SERVICE: &str = "Blockstop";
 
+/// The secrets that the user entered for one connection.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Entered {
+    pub key: Option<String>,
+    pub headers: Headers,
+}
+
+impl Entered {
+    pub fn check(&self) -> Result<()> {
+        if self.key.iter().any(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
+            return Err(Error::MalformedKey);
+        }
+        let is_legal = |(name, value): &&(String, String)| {
+            let frames_the_request = matches!(name.as_str(), "host" | "content-length" | "transfer-encoding");
+            !frames_the_request && HeaderName::try_from(name).is_ok() && HeaderValue::try_from(value).is_ok()
+        };
+        match self.headers.iter().find(|header| !is_legal(header)) {
+            Some((name, _)) => Err(Error::Setting(format!(
+                "The header \"{name}\" cannot be sent: its name or its value is not allowed."
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// A header's value may be `Bearer KEY`. One that is known to be harmless is no secret to mask.
+    pub fn teach(&self, secrets: &Secrets) {
+        let values = self
+            .headers
+            .iter()
+            .filter(|(name, _)| !is_harmless(name))
+            .filter_map(|(_, value)| value.split(' ').next_back());
+        values.chain(self.key.as_deref()).for_each(|secret| secrets.learn(secret));
+    }
+}
+
 pub(crate) struct Keys {
     /// Keeps the keys of different data folders apart.
     home: String,
-    held: Mutex<HashMap<String, String>>,
+    held: Mutex<HashMap<String, Entered>>,
     pub secrets: Arc<Secrets>,
 }
 
@@ -34,22 +73,24 @@ impl Keys {
     }
 
     /// Asks the keychain only if the key is known to be there, since asking may open a dialog.
-    pub async fn get(&self, id: ConnectionId, host: &str, in_keychain: bool) -> Result<Option<String>> {
+    pub(super) async fn get(&self, id: ConnectionId, host: &str, in_keychain: bool) -> Result<Entered> {
         let account = self.account(id, host);
         let held = self.held.lock().get(&account).cloned();
         if held.is_some() || !in_keychain {
-            return Ok(held);
+            return Ok(held.unwrap_or_default());
         }
-        let key = with_entry(account.clone(), |entry| entry.get_password()).await.map_err(Error::Keychain)?;
-        self.hold(account, &key);
-        Ok(Some(key))
+        let stored = with_entry(account.clone(), |entry| entry.get_password()).await.map_err(Error::Keychain)?;
+        let entered: Entered =
+            serde_json::from_str(&stored).map_err(|_| Error::Keychain("its entry has been altered".into()))?;
+        self.hold(account, entered.clone());
+        Ok(entered)
     }
 
-    /// Returns whether the keychain took it. If not, it lasts until the program ends.
-    pub async fn set(&self, id: ConnectionId, host: &str, key: String) -> bool {
-        let account = self.account(id, host);
-        self.hold(account.clone(), &key);
-        with_entry(account, move |entry| entry.set_password(&key)).await.is_ok()
+    /// Returns whether the keychain took them. If not, they last until the program ends.
+    pub(super) async fn set(&self, id: ConnectionId, host: &str, entered: Entered) -> bool {
+        let (account, stored) = (self.account(id, host), Json::of(&entered));
+        self.hold(account.clone(), entered);
+        with_entry(account, move |entry| entry.set_password(stored.text())).await.is_ok()
     }
 
     pub async fn clear(&self, id: ConnectionId, host: &str, in_keychain: bool) {
@@ -61,9 +102,9 @@ impl Keys {
         }
     }
 
-    fn hold(&self, account: String, key: &str) {
-        self.secrets.learn(key);
-        self.held.lock().insert(account, key.to_owned());
+    fn hold(&self, account: String, entered: Entered) {
+        entered.teach(&self.secrets);
+        self.held.lock().insert(account, entered);
     }
 
     fn account(&self, id: ConnectionId, host: &str) -> String {
@@ -81,8 +122,4 @@ async fn with_entry<T: Send + 'static>(
 
 pub fn from_environment(variable: &str) -> Option<String> {
     Some(std::env::var(variable).ok()?.trim().to_owned()).filter(|key| !key.is_empty())
-}
-
-pub fn check(key: &str) -> Result<()> {
-    if key.bytes().all(|byte| byte.is_ascii_graphic()) { Ok(()) } else { Err(Error::MalformedKey) }
 }

@@ -1,18 +1,26 @@
-//! Where requests go, and with which key.
+//! Where requests go, and with which credentials.
 
+mod aws;
+mod destination;
 mod http;
 mod keys;
+mod presets;
+mod probe;
 mod retry;
 mod secrets;
 pub mod settings;
 
 use blockstop_wire::Dialect;
+use blockstop_wire::json::Fields;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::Url;
 
+pub use aws::default_url;
+pub(crate) use destination::Destination;
 pub(crate) use http::{Arrival, Clients};
 pub(crate) use keys::Keys;
+pub use probe::Probe;
 pub(crate) use retry::retry_delay;
 pub(crate) use secrets::Secrets;
 
@@ -28,6 +36,12 @@ pub struct Connection {
     pub base_url: Url,
     pub model: String,
     pub max_tokens: u32,
+    /// What the user calls it, or empty.
+    pub name: String,
+    /// A JSON object that is merged into each request's body, or empty.
+    pub extra_body: String,
+    /// The AWS profile to sign with, or empty for the usual order.
+    pub aws_profile: String,
 }
 
 /// Which connection a conversation uses.
@@ -37,21 +51,12 @@ pub enum Route {
     #[default]
     Demo,
     Saved(ConnectionId),
-    /// One that was named on the command line.
+    /// One that was named on the command line, or one that has since been deleted from the settings.
     Named(Connection),
 }
 
-/// A connection that is ready to send. It lives for one turn and is never stored.
-pub(crate) struct Destination {
-    pub connection: Connection,
-    /// The base URL to use, with any query that the stored one leaves out.
-    pub url: Url,
-    pub key: Option<String>,
-    pub client: reqwest::Client,
-}
-
 impl Connection {
-    /// Leaves out the URL's user, password and query, which may be credentials.
+    /// Leaves out the URL's query, which may hold a credential.
     pub fn new(dialect: Dialect, url: &Url, model: &str, max_tokens: u32) -> Result<Self> {
         if model.trim().is_empty() {
             return Err(Error::Setting("The model is empty. Enter its id.".into()));
@@ -60,7 +65,8 @@ impl Connection {
             return Err(Error::Setting("The output limit must be at least 1 token.".into()));
         }
         let base_url = parse_base_url(&format!("{}{}", url.origin().ascii_serialization(), url.path()))?;
-        Ok(Self { dialect, base_url, model: model.trim().to_owned(), max_tokens })
+        let (name, extra_body, aws_profile) = Default::default();
+        Ok(Self { dialect, base_url, model: model.trim().to_owned(), max_tokens, name, extra_body, aws_profile })
     }
 
     /// The scheme, host and port: what a key and a signature belong to.
@@ -69,16 +75,24 @@ impl Connection {
     }
 
     pub fn is_vendors(&self) -> bool {
-        self.host() == self.dialect.vendor().base_url
+        (self.dialect.vendor().owns)(&self.host())
     }
 
-    /// The vendor's name, or else the host's.
+    /// Its own name, or else the vendor's or the host's.
     pub fn service(&self) -> &str {
-        if self.is_vendors() { self.dialect.vendor().name } else { self.base_url.authority() }
+        match self.name.as_str() {
+            "" if self.is_vendors() => self.dialect.vendor().name,
+            "" => self.base_url.authority(),
+            name => name,
+        }
     }
 
     pub fn label(&self) -> String {
         format!("{} · {}", self.service(), self.model)
+    }
+
+    pub(crate) fn extra_fields(&self) -> Fields {
+        serde_json::from_str(&self.extra_body).unwrap_or_default()
     }
 }
 
@@ -101,45 +115,5 @@ impl Engine {
             Route::Saved(id) => Ok(self.store.connection(*id)?.connection),
             Route::Named(connection) => Ok(connection.clone()),
         }
-    }
-
-    /// `explicit` is a base URL that the user has just typed, which is what lets a key from the
-    /// environment go to a host other than the vendor's.
-    pub(crate) async fn destination(&self, route: &Route, explicit: Option<&Url>) -> Result<Destination> {
-        let connection = self.connection(route)?;
-        let variable = connection.dialect.vendor().key_variable;
-        let from_environment =
-            |opted_in: bool| keys::from_environment(variable).filter(|_| opted_in || connection.is_vendors());
-        let saved_key = async |id, saved: settings::Saved| {
-            let entered = self.keys.get(id, &connection.host(), saved.key_in_keychain).await?;
-            Ok::<_, Error>(entered.or(from_environment(saved.uses_environment_key)))
-        };
-        let mut url = connection.base_url.clone();
-        let key = match route {
-            Route::Demo => {
-                url = self.demo.url().await?;
-                None
-            }
-            Route::Saved(id) => saved_key(*id, self.store.connection(*id)?).await?,
-            Route::Named(_) => {
-                url.set_query(explicit.and_then(Url::query));
-                url.query_pairs().for_each(|(_, value)| self.keys.secrets.learn(&value));
-                // A saved key may go wherever its own connection would send it.
-                let twin = self
-                    .store
-                    .connections()?
-                    .into_iter()
-                    .find(|(_, saved)| saved.connection.host() == connection.host());
-                match (from_environment(explicit.is_some()), twin) {
-                    (None, Some((id, saved))) => saved_key(id, saved).await?,
-                    (key, _) => key,
-                }
-            }
-        };
-        if key.is_none() && connection.is_vendors() {
-            return Err(Error::NoKey { host: connection.host(), variable });
-        }
-        key.as_deref().map(keys::check).transpose()?;
-        Ok(Destination { client: self.clients.to(&url)?, connection, url, key })
     }
 }

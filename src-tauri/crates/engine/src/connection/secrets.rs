@@ -15,9 +15,11 @@ pub(crate) struct Secrets(RwLock<Vec<String>>);
 impl Secrets {
     pub fn from_environment() -> Self {
         let secrets = Self::default();
-        let keys =
-            Dialect::ALL.iter().filter_map(|dialect| super::keys::from_environment(dialect.vendor().key_variable));
-        keys.for_each(|key| secrets.learn(&key));
+        let variables = Dialect::ALL
+            .iter()
+            .map(|dialect| dialect.vendor().key_variable)
+            .chain(["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"]);
+        variables.filter_map(super::keys::from_environment).for_each(|key| secrets.learn(&key));
         secrets
     }
 

@@ -1,51 +1,51 @@
-//! What the settings screen shows and saves.
+//! What the settings screen shows and saves. No secret ever goes back to it.
 
 use blockstop_wire::Dialect;
+use blockstop_wire::json::Fields;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Connection, DEFAULT_MAX_TOKENS, Keys, keys, parse_base_url};
+use super::keys::{self, Entered};
+use super::{Connection, DEFAULT_MAX_TOKENS, Keys, parse_base_url, presets};
+use crate::recording::without_credential_fields;
 use crate::{ConnectionId, Engine, Error, Result};
 
 /// A connection as it is stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Saved {
     pub connection: Connection,
-    pub key_in_keychain: bool,
-    /// The user has agreed to send the key from the environment to this host.
+    pub has_key: bool,
+    pub header_names: Vec<String>,
+    /// Whether the keychain took the key and the headers' values.
+    pub in_keychain: bool,
+    /// The user has agreed to send the environment's credentials to this host.
     pub uses_environment_key: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
 pub struct Settings {
-    pub form: ConnectionForm,
-    pub key: KeyPlace,
+    pub connections: Vec<ConnectionForm>,
+    pub presets: Vec<ConnectionForm>,
+    pub dialects: Vec<(Dialect, &'static str)>,
     pub has_keychain: bool,
-    pub vendor_url: &'static str,
-    pub key_variable: &'static str,
-    pub has_environment_key: bool,
     pub data_folder: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct ConnectionForm {
     /// `None` until it is first saved.
     pub id: Option<ConnectionId>,
+    pub name: String,
     pub dialect: Dialect,
     pub base_url: String,
     pub model: String,
     pub max_tokens: u32,
     pub uses_environment_key: bool,
-}
-
-/// Where the key that was entered for a connection is now.
-#[derive(Debug, PartialEq, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum KeyPlace {
-    Nowhere,
-    Keychain,
-    Memory,
+    /// An empty value keeps the one that is saved.
+    pub headers: Vec<(String, String)>,
+    pub extra_body: String,
+    pub aws_profile: String,
 }
 
 #[derive(Deserialize, TS)]
@@ -57,64 +57,181 @@ pub enum KeyChange {
     Set(String),
 }
 
+/// Where a form's credentials are, or would come from.
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct KeyFacts {
+    /// A key was entered earlier, and is still there for this host.
+    pub has_key: bool,
+    /// What was entered earlier is gone when the program ends.
+    pub in_memory: bool,
+    pub host_changed: bool,
+    pub is_vendors: bool,
+    /// What the environment has to offer, as it is called.
+    pub environment: Option<String>,
+    pub signs: bool,
+}
+
+impl ConnectionForm {
+    pub fn blank(dialect: Dialect) -> Self {
+        let (name, base_url, model, headers, extra_body, aws_profile) = Default::default();
+        Self {
+            id: None,
+            name,
+            dialect,
+            base_url,
+            model,
+            max_tokens: DEFAULT_MAX_TOKENS,
+            uses_environment_key: false,
+            headers,
+            extra_body,
+            aws_profile,
+        }
+    }
+
+    fn of(id: ConnectionId, saved: Saved) -> Self {
+        let Connection { dialect, base_url, model, max_tokens, name, extra_body, aws_profile } = saved.connection;
+        let base_url = base_url.as_str().trim_end_matches('/').to_owned();
+        let headers = saved.header_names.into_iter().map(|name| (name, String::new())).collect();
+        Self {
+            id: Some(id),
+            name,
+            dialect,
+            base_url,
+            model,
+            max_tokens,
+            uses_environment_key: saved.uses_environment_key,
+            headers,
+            extra_body,
+            aws_profile,
+        }
+    }
+
+    fn connection(&self) -> Result<Connection> {
+        let url = parse_base_url(&self.base_url)?;
+        if url.query().is_some() {
+            return Err(Error::BaseUrl("it has a query, which may hold a credential and so cannot be saved".into()));
+        }
+        let aws_profile = if self.dialect.vendor().signs { self.aws_profile.trim() } else { "" };
+        Ok(Connection {
+            name: self.name.trim().to_owned(),
+            extra_body: checked_body(self.extra_body.trim())?.to_owned(),
+            aws_profile: aws_profile.to_owned(),
+            ..Connection::new(self.dialect, &url, &self.model, self.max_tokens)?
+        })
+    }
+}
+
+fn checked_body(text: &str) -> Result<&str> {
+    let refuse = |why: String| Err(Error::Setting(format!("The extra body fields cannot be used: {why}.")));
+    match serde_json::from_str::<Fields>(text) {
+        _ if text.is_empty() => Ok(text),
+        Err(error) => refuse(format!("they must be one JSON object ({error})")),
+        Ok(_) if without_credential_fields(text) != text => {
+            refuse("they hold a credential, and are stored in the open; use a header".into())
+        }
+        Ok(fields) => match ["messages", "input", "stream"].into_iter().find(|key| fields.contains_key(*key)) {
+            Some(key) => refuse(format!("\"{key}\" is set by Blockstop")),
+            None => Ok(text),
+        },
+    }
+}
+
 impl Engine {
     pub async fn settings(&self) -> Result<Settings> {
-        let saved = self.store.connections()?.into_iter().next();
-        let dialect = saved.as_ref().map_or(Dialect::Anthropic, |(_, saved)| saved.connection.dialect);
-        let vendor = dialect.vendor();
-        let key = match &saved {
-            Some((_, saved)) if saved.key_in_keychain => KeyPlace::Keychain,
-            Some((id, saved)) if self.keys.is_held(*id, &saved.connection.host()) => KeyPlace::Memory,
-            _ => KeyPlace::Nowhere,
-        };
-        let connection = saved.as_ref().map(|(_, saved)| &saved.connection);
-        let form = ConnectionForm {
-            id: saved.as_ref().map(|(id, _)| *id),
-            dialect,
-            base_url: connection.map_or(vendor.base_url, |saved| saved.base_url.as_str()).trim_end_matches('/').into(),
-            model: connection.map_or(vendor.model, |saved| &saved.model).into(),
-            max_tokens: connection.map_or(DEFAULT_MAX_TOKENS, |saved| saved.max_tokens),
-            uses_environment_key: saved.as_ref().is_some_and(|(_, saved)| saved.uses_environment_key),
-        };
         Ok(Settings {
-            form,
-            key,
+            connections: self
+                .store
+                .connections()?
+                .into_iter()
+                .map(|(id, saved)| ConnectionForm::of(id, saved))
+                .collect(),
+            presets: presets::forms(),
+            dialects: Dialect::ALL.map(|dialect| (dialect, dialect.api().title)).into(),
             has_keychain: Keys::has_keychain().await,
-            vendor_url: vendor.base_url,
-            key_variable: vendor.key_variable,
-            has_environment_key: keys::from_environment(vendor.key_variable).is_some(),
             data_folder: self.store.home().display().to_string(),
         })
     }
 
-    /// A change of host clears the connection's key.
+    pub fn key_facts(&self, form: &ConnectionForm) -> Result<KeyFacts> {
+        let host = parse_base_url(&form.base_url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
+        let saved = form.id.map(|id| self.store.connection(id)).transpose()?;
+        let host_changed = saved.as_ref().is_some_and(|saved| saved.connection.host() != host);
+        let held = form.id.is_some_and(|id| self.keys.is_held(id, &host));
+        let vendor = form.dialect.vendor();
+        let variable = keys::from_environment(vendor.key_variable).map(|_| vendor.key_variable.to_owned());
+        Ok(KeyFacts {
+            has_key: !host_changed && saved.as_ref().is_some_and(|saved| saved.has_key && (saved.in_keychain || held)),
+            in_memory: held && saved.is_some_and(|saved| !saved.in_keychain),
+            host_changed,
+            is_vendors: (vendor.owns)(&host),
+            environment: variable.or(vendor.signs.then(|| "your AWS credentials".into())),
+            signs: vendor.signs,
+        })
+    }
+
+    /// The form's connection and secrets. What was entered earlier counts only if the host is the same.
+    pub(super) async fn read_form(&self, form: &ConnectionForm, key: KeyChange) -> Result<(Connection, Entered)> {
+        let connection = form.connection()?;
+        let headers: Vec<_> =
+            form.headers.iter().filter(|(name, value)| !name.trim().is_empty() || !value.is_empty()).collect();
+        let keeps = matches!(key, KeyChange::Keep) || headers.iter().any(|(_, value)| value.is_empty());
+        let mut before = Entered::default();
+        if let Some(id) = form.id.filter(|_| keeps) {
+            let saved = self.store.connection(id)?;
+            before = self
+                .keys
+                .get(id, &connection.host(), saved.in_keychain && saved.connection.host() == connection.host())
+                .await?;
+        }
+        let headers = headers.into_iter().map(|(name, value)| {
+            let name = name.trim().to_ascii_lowercase();
+            let kept = before.headers.iter().find(|(other, _)| *other == name).map(|(_, value)| value.as_str());
+            let value = Some(value.trim()).filter(|value| !value.is_empty()).or(kept);
+            Ok((
+                name.clone(),
+                value.ok_or_else(|| Error::Setting(format!("The header {name} needs a value.")))?.to_owned(),
+            ))
+        });
+        let headers = headers.collect::<Result<_>>()?;
+        let key = match key {
+            KeyChange::Keep => before.key,
+            KeyChange::Remove => None,
+            KeyChange::Set(key) => Some(key.trim().to_owned()).filter(|key| !key.is_empty()),
+        };
+        let entered = Entered { key, headers };
+        entered.check()?;
+        Ok((connection, entered))
+    }
+
     pub async fn save_connection(&self, form: ConnectionForm, key: KeyChange) -> Result<ConnectionId> {
-        let url = parse_base_url(&form.base_url)?;
-        if url.query().is_some() {
-            return Err(Error::BaseUrl("it has a query, which may hold a credential and so cannot be saved".into()));
-        }
-        if let KeyChange::Set(key) = &key {
-            keys::check(key.trim())?;
-        }
-        let connection = Connection::new(form.dialect, &url, &form.model, form.max_tokens)?;
+        let (connection, entered) = self.read_form(&form, key).await?;
         let host = connection.host();
-        let mut saved = Saved { connection, key_in_keychain: false, uses_environment_key: form.uses_environment_key };
-        if let Some(id) = form.id {
-            let before = self.store.connection(id)?;
-            if matches!(key, KeyChange::Keep) && before.connection.host() == host {
-                saved.key_in_keychain = before.key_in_keychain;
-            } else {
-                self.keys.clear(id, &before.connection.host(), before.key_in_keychain).await;
-            }
-        }
+        let before = form.id.map(|id| self.store.connection(id)).transpose()?;
+        let mut saved = Saved {
+            connection,
+            has_key: entered.key.is_some(),
+            header_names: entered.headers.iter().map(|(name, _)| name.clone()).collect(),
+            in_keychain: false,
+            uses_environment_key: form.uses_environment_key,
+        };
         let id = self.store.save_connection(form.id, &saved)?;
-        if let KeyChange::Set(key) = key
-            && !key.trim().is_empty()
-        {
-            saved.key_in_keychain = self.keys.set(id, &host, key.trim().to_owned()).await;
+        if let Some(before) = before {
+            self.keys.clear(id, &before.connection.host(), before.in_keychain).await;
+        }
+        if entered != Entered::default() {
+            saved.in_keychain = self.keys.set(id, &host, entered).await;
             self.store.save_connection(Some(id), &saved)?;
         }
         Ok(id)
+    }
+
+    /// Conversations that used it keep its address and model, but lose its secrets.
+    pub async fn delete_connection(&self, id: ConnectionId) -> Result<()> {
+        let saved = self.store.connection(id)?;
+        self.store.delete_connection(id, &saved.connection)?;
+        self.keys.clear(id, &saved.connection.host(), saved.in_keychain).await;
+        Ok(())
     }
 
     /// The saved connections, oldest first.

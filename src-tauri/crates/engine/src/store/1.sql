@@ -68,6 +68,21 @@ CREATE TABLE attempts (
     UNIQUE (conversation, number)
 ) STRICT;
 
+CREATE TABLE captures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+-- A recording that belongs to a capture.
+CREATE TABLE captured (
+    id INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+    capture INTEGER NOT NULL REFERENCES captures,
+    broken INTEGER NOT NULL,
+    summary TEXT NOT NULL -- JSON: Summary
+) STRICT;
+CREATE INDEX captured_by_capture ON captured (capture, broken);
+
 -- The journal: what became of each call.
 CREATE TABLE runs (
     attempt INTEGER NOT NULL REFERENCES attempts,

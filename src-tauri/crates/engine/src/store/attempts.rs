@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use blockstop_wire::asked::Asked;
 use blockstop_wire::event::Usage;
 use blockstop_wire::history::Message;
 use rusqlite::{Transaction, params};
@@ -46,7 +47,13 @@ impl Store {
             Ok((attempt, db.query_row(sql, params![attempt, id, self.json(connection)], |row| row.get::<_, u32>(0))?))
         })?;
         self.announce();
-        Ok(Attempt::new(attempt, number as usize, Recording::new(sent), BTreeMap::new()))
+        Ok(Attempt::new(
+            attempt,
+            number as usize,
+            Recording::new(sent),
+            Asked::read(body).unwrap_or_default(),
+            BTreeMap::new(),
+        ))
     }
 
     /// Ends an attempt in one transaction: its reply, the results that it has so far, and its journal.
@@ -110,12 +117,14 @@ impl Store {
         Ok(runs.into_iter().collect())
     }
 
-    /// Decodes a stored attempt again.
+    /// Decodes a stored attempt, or a capture's recording, again.
     pub fn replay(&self, id: AttemptId) -> Result<Attempt> {
-        let number: u32 = self.row("attempt", "SELECT number FROM attempts WHERE id = ?", [id], |row| row.get(0))?;
+        let number: u32 =
+            self.rows("SELECT number FROM attempts WHERE id = ?", [id], |row| row.get(0))?.pop().unwrap_or(0);
+        let asked = Asked::read(&self.request_body(id)?).unwrap_or_default();
         let sql = "SELECT block, run FROM runs WHERE attempt = ?";
         let runs = self.rows(sql, [id], |row| Ok((row.get::<_, u32>(0)? as usize, parsed(row, 1)?)))?;
-        Ok(Attempt::new(id, number as usize, self.recording(id)?, runs.into_iter().collect()))
+        Ok(Attempt::new(id, number as usize, self.recording(id)?, asked, runs.into_iter().collect()))
     }
 
     fn put_run(&self, db: &Transaction, attempt: AttemptId, block: usize, run: &Run) -> rusqlite::Result<()> {

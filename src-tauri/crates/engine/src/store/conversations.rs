@@ -4,6 +4,7 @@ use rusqlite::params;
 
 use super::{Store, parsed};
 use crate::connection::settings::Saved;
+use crate::connection::{Connection, Route};
 use crate::conversation::{Conversation, Learnt, Options};
 use crate::{ConnectionId, ConversationId, Result, now};
 
@@ -82,6 +83,15 @@ impl Store {
 
     pub fn connection(&self, id: ConnectionId) -> Result<Saved> {
         self.row("connection", "SELECT saved FROM connections WHERE id = ?", [id], |row| parsed(row, 0))
+    }
+
+    /// Each conversation that used it gets a copy.
+    pub fn delete_connection(&self, id: ConnectionId, connection: &Connection) -> Result<()> {
+        self.write(|db| {
+            let sql = "UPDATE conversations SET options = json_set(options, '$.route', json(?)) WHERE options ->> '$.route.saved' = ?";
+            db.execute(sql, params![self.json(&Route::Named(connection.clone())), id])?;
+            db.execute("DELETE FROM connections WHERE id = ?", [id]).map(drop)
+        })
     }
 
     pub fn save_connection(&self, id: Option<ConnectionId>, saved: &Saved) -> Result<ConnectionId> {

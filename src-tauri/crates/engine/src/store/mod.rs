@@ -1,6 +1,7 @@
 //! The SQLite store. Each method is one transaction, and every text is masked on its way in.
 
 mod attempts;
+mod captures;
 mod conversations;
 mod history;
 mod lock;

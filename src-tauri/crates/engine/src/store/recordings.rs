@@ -37,19 +37,31 @@ impl Store {
     pub fn flush(&self, id: AttemptId, recording: &mut Recording, flushed: &mut Flushed) -> Result<()> {
         let fresh = &mut recording.body[flushed.bytes..];
         let safe = self.secrets.mask_bytes(fresh);
-        let bytes = if recording.close.is_some() { &fresh[..] } else { &fresh[..safe] };
-        let chunks = recording.chunks[flushed.chunks..].iter();
-        let chunks: Vec<u8> =
-            chunks.flat_map(|chunk| chunk.end.to_le_bytes().into_iter().chain(chunk.micros.to_le_bytes())).collect();
-        self.write_lightly(|db| {
-            let head = recording.head.as_ref().map(|head| self.json(head));
-            db.prepare_cached("UPDATE recordings SET head = ? WHERE id = ? AND head IS NULL")?
-                .execute(params![head, id])?;
-            db.prepare_cached("INSERT INTO batches (recording, chunks, bytes) VALUES (?, ?, ?)")?
-                .execute(params![id, chunks, bytes])
-        })?;
+        let length = if recording.close.is_some() { fresh.len() } else { safe };
+        let bytes = &recording.body[flushed.bytes..][..length];
+        self.write_lightly(|db| self.add_batch(db, id, recording, &recording.chunks[flushed.chunks..], bytes))?;
         *flushed = Flushed { bytes: flushed.bytes + bytes.len(), chunks: recording.chunks.len() };
         Ok(())
+    }
+
+    pub(super) fn add_batch(
+        &self,
+        db: &Transaction,
+        id: AttemptId,
+        recording: &Recording,
+        chunks: &[Chunk],
+        bytes: &[u8],
+    ) -> rusqlite::Result<()> {
+        let chunks: Vec<u8> = chunks
+            .iter()
+            .flat_map(|chunk| chunk.end.to_le_bytes().into_iter().chain(chunk.micros.to_le_bytes()))
+            .collect();
+        let (head, close) = (self.json(&recording.head), self.json(&recording.close));
+        db.prepare_cached("UPDATE recordings SET head = ?, close = ? WHERE id = ?")?
+            .execute(params![head, close, id])?;
+        db.prepare_cached("INSERT INTO batches (recording, chunks, bytes) VALUES (?, ?, ?)")?
+            .execute(params![id, chunks, bytes])
+            .map(drop)
     }
 
     pub(super) fn recording(&self, id: AttemptId) -> Result<Recording> {

@@ -3,7 +3,7 @@
 mod builtin;
 mod folder;
 mod knowledge;
-mod schema;
+pub(crate) mod schema;
 
 use std::sync::Arc;
 

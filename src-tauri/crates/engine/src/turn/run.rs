@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use blockstop_wire::event::StopKind;
-use blockstop_wire::history::Message;
+use blockstop_wire::history::{Message, Origin};
 use blockstop_wire::request::{Extra, Request};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
@@ -69,7 +69,7 @@ impl Turn {
     async fn attempt(&mut self, tally: &mut Tally) -> Result<Next> {
         let connection = self.destination.connection.clone();
         let request = self.engine.next_request(self.id, &self.options, &connection)?;
-        let (sent, arrivals) = self.destination.send(&request);
+        let (sent, arrivals) = self.destination.send(&request).await;
         let attempt = self.engine.store.begin_attempt(self.id, &connection, sent, &request.body)?;
         let id = attempt.id;
         let attempt = Arc::new(Mutex::new(attempt));
@@ -106,7 +106,9 @@ impl Turn {
         if paused || stopped {
             calls.abandon();
         }
-        let reply = Message::whole(attempt.lock().reply(), request.origin);
+        // A server may answer in a dialect other than the one it was asked in.
+        let dialect = attempt.lock().pipeline.dialect().unwrap_or(request.origin.dialect);
+        let reply = Message::whole(attempt.lock().reply(), Origin { dialect, ..request.origin });
         let has_calls = reply.client_calls().next().is_some();
         self.engine.store.settle(self.id, &attempt.lock(), Settlement { reply: Some(reply), notice: None })?;
         if !has_calls && !paused {
@@ -158,8 +160,8 @@ impl Turn {
         calls.abandon();
         let attempt = attempt.lock();
         let (store, connection) = (&self.engine.store, &self.destination.connection);
-        let Failure { mut notice, passing, rejection } = failure;
-        let blamed = rejection.and_then(|message| connection.dialect.blamed_extra(&message, &request.extras));
+        let blamed = failure.blames(request);
+        let Failure { mut notice, passing, .. } = failure;
         if let Some(extra) = blamed {
             let mut learnt = store.conversation(self.id)?.learnt_about(connection);
             learnt.rejected.push(extra);
@@ -200,6 +202,8 @@ fn describe(extra: Extra) -> &'static str {
     match extra {
         Extra::EagerInput => "eager input streaming, which the server does not accept, so inputs may arrive in bursts",
         Extra::ForcedChoice => "a forced tool choice, which the model does not accept",
+        Extra::Usage => "asking for token counts, which the server does not accept",
+        Extra::OldLimitName => "max_tokens, and sends max_completion_tokens instead",
         Extra::Thinking => "asking for thinking, which the model does not accept",
         Extra::Reasoning => "sending earlier thinking back, which the server no longer accepts",
     }

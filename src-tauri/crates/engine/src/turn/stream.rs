@@ -4,7 +4,6 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use blockstop_wire::reply::Reply;
 use futures_util::{Stream, StreamExt};
 use tokio::time::{Instant, sleep_until};
 
@@ -13,13 +12,12 @@ use super::run::Turn;
 use super::{Command, Phase, Silence};
 use crate::attempt::{Attempt, Shared};
 use crate::connection::Arrival;
-use crate::recording::{Close, Head};
+use crate::recording::Close;
 use crate::store::Flushed;
 use crate::{Result, now};
 
 const FLUSH_EVERY: Duration = Duration::from_millis(250);
 const FLUSH_BYTES: usize = 1 << 20;
-const ERROR_BODY_BYTES: usize = 1 << 20;
 /// How long an error may still follow a stop reason, or an HTTP error's body its head.
 const GRACE: Duration = Duration::from_secs(5);
 /// How long a server gets to end the body after its last event.
@@ -116,28 +114,18 @@ impl Turn {
 fn take_in(attempt: &mut Attempt, arrival: Arrival, micros: u64, clocks: &mut Clocks) -> Option<Close> {
     let before = attempt.pipeline.content_events();
     let is_head = matches!(arrival, Arrival::Head { .. });
-    match arrival {
-        Arrival::Head { status, headers } => {
-            let readable = headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default()));
-            attempt.recording.head = Some(Head::new(status, readable, micros));
-        }
-        Arrival::Chunk(bytes) => attempt.push(&bytes, micros),
-        Arrival::Failed { cause, connected: true } => return Some(Close::Broken { cause }),
-        Arrival::Failed { cause, connected: false } => return Some(Close::Unreachable { cause }),
-    }
+    let close = attempt.receive(arrival, micros);
     clocks.bytes = Instant::now();
     clocks.unflushed.get_or_insert(clocks.bytes);
     if is_head || attempt.pipeline.content_events() > before {
         clocks.content = clocks.bytes;
     }
-    let Reply { error, refused, .. } = attempt.reply();
-    let long_error = !attempt.recording.is_success() && attempt.recording.body.len() > ERROR_BODY_BYTES;
-    (error.is_some() || refused.is_some() || long_error).then_some(Close::HungUp)
+    close
 }
 
 /// How long to wait for the end of a body whose outcome is known.
 fn grace(attempt: &Attempt) -> Option<Duration> {
-    let http_error = attempt.recording.head.is_some() && !attempt.recording.is_success();
+    let http_error = !attempt.recording.is_success();
     if attempt.reply().terminator.is_some() {
         Some(LAST_GRACE)
     } else {

@@ -1,5 +1,6 @@
 //! A call in one line: its name, a glimpse of its input, and its state.
 
+use blockstop_wire::finding::Code;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Call;
 use blockstop_wire::snapshot::{Characters, Kind, Snapshot};
@@ -8,7 +9,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::AttemptId;
-use crate::attempt::{Outcome, Run, Stage};
+use crate::attempt::{Attempt, Outcome, Run, Stage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct CallCard {
@@ -38,20 +39,28 @@ pub enum Tone {
 }
 
 impl CallCard {
-    pub(crate) fn live(attempt: AttemptId, block: usize, call: &Call, run: Option<&Run>) -> Self {
-        let text = call.meant().0;
+    pub(crate) fn live(attempt: &Attempt, block: usize, call: &Call) -> Self {
+        let (text, run) = (call.meant().0, attempt.runs.get(&block));
+        let mismatch = || {
+            attempt
+                .reply()
+                .findings
+                .iter()
+                .any(|found| found.block == Some(block) && found.code == Code::SchemaMismatch)
+        };
         let status = match (&call.verdict, run) {
             (_, Some(run)) => Status::of(run),
             (None, _) => Status::new(Tone::Live, format!("writing input · {}", size(text.len()))),
             (Some(Verdict::Valid(_)), None) if call.server => Status::of_server_call(),
-            (Some(Verdict::Valid(_)), None) => Status::new(Tone::Quiet, "not run"),
-            (Some(verdict), None) => Status::new(Tone::Bad, format!("{} · not run", verdict.name())),
+            (Some(Verdict::Valid(_)), None) if mismatch() => Status::new(Tone::Bad, "fails its schema"),
+            (Some(Verdict::Valid(_)), None) => Status::new(Tone::Good, "valid"),
+            (Some(verdict), None) => Status::new(Tone::Bad, verdict.name()),
         };
         let asks = run.and_then(|run| match &run.stage {
             Stage::Asking { why } => Some(why.clone()),
             _ => None,
         });
-        Self { attempt, block, name: call.label().to_owned(), glimpse: glimpse(text), status, asks }
+        Self { attempt: attempt.id, block, name: call.label().to_owned(), glimpse: glimpse(text), status, asks }
     }
 
     pub(crate) fn stored(attempt: AttemptId, block: usize, name: &str, input: &str, run: Option<&Run>) -> Self {

@@ -22,7 +22,7 @@ pub struct Head {
     pub can_force_tools: bool,
     /// Oldest first, from all branches.
     pub attempts: Vec<AttemptRow>,
-    /// Tokens read and written by the latest attempt that reported any.
+    /// Tokens read and written by the latest attempt that succeeded.
     pub tokens: Option<(u64, u64)>,
     pub suggestions: Vec<&'static str>,
 }
@@ -75,7 +75,8 @@ impl Engine {
             lacks_folder: tool.needs_folder() && options.folder.is_none(),
             offered: options.offered().any(|offered| offered == tool),
         };
-        let mut usages = attempts.iter().rev().filter_map(|attempt| attempt.usage);
+        let mut usages =
+            attempts.iter().rev().filter(|attempt| attempt.notice.is_none()).filter_map(|attempt| attempt.usage);
         Ok(Head {
             id: conversation.id,
             title: conversation.title.clone(),
@@ -85,7 +86,7 @@ impl Engine {
                 .map(|(route, label)| RouteChoice { chosen: route == options.route, route, label })
                 .collect(),
             tools: Builtin::ALL.map(tool).into(),
-            can_force_tools: connection.dialect.can_force_tools(&connection.model),
+            can_force_tools: (connection.dialect.api().can_force_tools)(&connection.model),
             attempts: attempts.iter().map(|attempt| row(attempt, called(attempt.id))).collect(),
             tokens: usages.find_map(|usage| Some((usage.total_input()?, usage.output?))),
             suggestions: if options.route == Route::Demo { demo::suggestions(options) } else { Vec::new() },

@@ -1,14 +1,14 @@
 //! One attempt as the inspector shows it: each call's steps and figures, and the findings.
 
-use blockstop_wire::finding::Finding;
+use blockstop_wire::finding::{Code, Finding};
 use blockstop_wire::input::Verdict;
-use blockstop_wire::reply::{Block, Call};
+use blockstop_wire::reply::{Block, Call, Mistake};
 use blockstop_wire::words::count;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::card::{duration, size};
-use super::{CallCard, Status, Tone};
+use super::{CallCard, Entry, Status, Tone, transcript};
 use crate::attempt::{Attempt, Outcome, Run, Stage};
 use crate::recording::Headers;
 use crate::{AttemptId, Engine, Error, Result};
@@ -20,7 +20,6 @@ pub struct AttemptView {
     pub streaming: bool,
     pub calls: Vec<CallView>,
     pub findings: Vec<Finding>,
-    pub events: usize,
     /// Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
     pub summary: String,
     pub url: String,
@@ -45,6 +44,8 @@ pub struct CallView {
     /// Why the input cannot be run.
     pub fault: Option<String>,
     pub result: Option<Status>,
+    /// Known once it has its verdict.
+    pub mistakes: Option<[Mistake; 3]>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -68,32 +69,38 @@ impl Engine {
         let attempt = attempt.lock();
         let (recording, reply) = (&attempt.recording, attempt.reply());
         let events = attempt.pipeline.log().len();
+        let timed = recording
+            .chunks
+            .last()
+            .filter(|_| recording.is_timed())
+            .map(|last| format!(" in {}", duration(last.micros)));
         let summary = [
-            Some(recording.head.as_ref().map_or("No response".into(), |head| format!("HTTP {}", head.status))),
+            recording.head.as_ref().map(|head| format!("HTTP {}", head.status)),
             recording.is_success().then(|| count(events, "event")),
-            recording.chunks.last().map(|last| format!("{} in {}", size(recording.body.len()), duration(last.micros))),
+            Some(size(recording.body.len()) + &timed.unwrap_or_default()),
             reply.stop.as_ref().map(|stop| stop.word.clone()),
         ];
-        let (mut group, mut busy_until) = (0, 0);
-        let calls = reply.calls().map(|(position, call)| {
-            let block = &reply.blocks[position];
-            if block.opened.place.event >= busy_until {
-                group = position;
-            }
-            busy_until = busy_until.max(block.closed.map_or(u32::MAX, |closed| closed.place.event));
-            call_view(&attempt, position, call, group)
-        });
+        let calls = reply.calls().zip(reply.call_groups()).zip(reply.mistakes());
+        let calls =
+            calls.map(|(((position, call), group), mistakes)| call_view(&attempt, position, call, group, mistakes));
         Ok(AttemptView {
             id,
             streaming: recording.close.is_none(),
             calls: calls.collect(),
             findings: reply.findings.clone(),
-            events,
             summary: summary.into_iter().flatten().collect::<Vec<_>>().join(" · "),
             url: recording.sent.url.clone(),
             request_headers: recording.sent.headers.clone(),
             response_headers: recording.head.as_ref().map(|head| head.headers.clone()).unwrap_or_default(),
         })
+    }
+
+    /// A recording's reply as the chat would draw it, and a line about where it came from.
+    pub fn reply_of(&self, id: AttemptId) -> Result<(String, Vec<Entry>)> {
+        let attempt = self.attempt(id)?;
+        let attempt = attempt.lock();
+        let facts = [attempt.pipeline.dialect().map(|dialect| dialect.api().title), attempt.reply().model.as_deref()];
+        Ok((facts.into_iter().flatten().collect::<Vec<_>>().join(" · "), transcript::live(&attempt)))
     }
 
     /// The exact text that a call would run with.
@@ -105,11 +112,16 @@ impl Engine {
     }
 }
 
-fn call_view(attempt: &Attempt, position: usize, call: &Call, group: usize) -> CallView {
+fn call_view(attempt: &Attempt, position: usize, call: &Call, group: usize, mistakes: [Mistake; 3]) -> CallView {
+    let mismatch =
+        attempt.reply().findings.iter().find(|found| {
+            found.block == Some(position) && matches!(found.code, Code::SchemaMismatch | Code::UnknownTool)
+        });
     let (block, run) = (&attempt.reply().blocks[position], attempt.runs.get(&position));
     let (text, snapshot) = call.meant();
     let last = call.fragments.last().map_or(0, |last| attempt.recording.micros_at(last.place.byte));
     let took = block.closed.map_or(last, |closed| closed.micros).saturating_sub(block.opened.micros);
+    let took = if attempt.recording.is_timed() { format!(" · {}", duration(took)) } else { String::new() };
     let json = match (&call.verdict, snapshot.error()) {
         (Some(Verdict::Valid(_)), _) => {
             Status::new(Tone::Good, if text.trim().is_empty() { "empty, so {}" } else { "valid JSON" })
@@ -125,24 +137,21 @@ fn call_view(attempt: &Attempt, position: usize, call: &Call, group: usize) -> C
         Status::new(tone, format!("{kind}{}", size(result.text.len())))
     });
     CallView {
-        card: CallCard::live(attempt.id, position, call, run),
+        card: CallCard::live(attempt, position, call),
         open: block.closed.is_none() && call.verdict.is_none(),
         group,
-        steps: steps(block, call, run),
-        figures: format!(
-            "{} · {} · {}",
-            count(call.fragments.len(), "fragment"),
-            size(call.raw.as_str().len()),
-            duration(took)
-        ),
+        steps: steps(block, call, run, attempt.has_schema_for(call).then_some(mismatch.is_none())),
+        figures: format!("{} · {}{took}", count(call.fragments.len(), "fragment"), size(call.raw.as_str().len())),
         path: snapshot.open_path(text),
         json,
-        fault: call.fault().map(|fault| format!("The input {fault}.")),
+        fault: call.fault().map(|fault| format!("The input {fault}.")).or(mismatch.map(|found| found.message.clone())),
+        mistakes: call.verdict.is_some().then_some(mistakes),
         result,
     }
 }
 
-fn steps(block: &Block, call: &Call, run: Option<&Run>) -> [Step; 6] {
+/// `fits` is whether it fits its request's schema, for a call that was not ours to run.
+fn steps(block: &Block, call: &Call, run: Option<&Run>, fits: Option<bool>) -> [Step; 6] {
     use StepState::{Active, Ahead, Failed, Passed};
     const NAMES: [&str; 6] = ["Streaming", "Block stop", "Parsed", "Schema", "Approved", "Result"];
     let (reached, state) = match (&call.verdict, run.map(|run| &run.stage)) {
@@ -150,7 +159,7 @@ fn steps(block: &Block, call: &Call, run: Option<&Run>) -> [Step; 6] {
         (None, _) => (2, Active),
         (Some(Verdict::Cut(_)), _) if block.closed.is_none() => (0, Failed),
         (Some(Verdict::Cut(_) | Verdict::Invalid(_)), _) => (2, Failed),
-        (_, None) => (2, Passed),
+        (_, None) => fits.map_or((2, Passed), |fits| (3, if fits { Passed } else { Failed })),
         (_, Some(Stage::Asking { .. })) => (4, Active),
         (_, Some(Stage::Waiting | Stage::Running)) => (5, Active),
         (_, Some(Stage::Done { outcome, .. })) => match outcome {

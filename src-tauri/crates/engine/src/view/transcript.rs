@@ -193,7 +193,7 @@ pub(crate) fn live(attempt: &Attempt) -> Vec<Entry> {
         let item = match &block.body {
             Body::Text(text) => Item::Text { text: text.as_str().to_owned(), open },
             Body::Thinking { text, .. } => Item::Thinking { text: text.as_str().to_owned(), open },
-            Body::Call(call) => Item::Call(CallCard::live(attempt.id, position, call, attempt.runs.get(&position))),
+            Body::Call(call) => Item::Call(CallCard::live(attempt, position, call)),
             Body::Opaque { label, .. } => Item::Opaque { attempt: attempt.id, block: position, label: label.clone() },
         };
         block_entry(attempt.id, position, item)

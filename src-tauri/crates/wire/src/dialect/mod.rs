@@ -1,84 +1,76 @@
-//! The list of dialects. Each has a folder of the same shape, and is named nowhere else.
+//! The list of dialects. Each has a folder that describes it as an [`Api`], and is named nowhere else.
 
 mod anthropic;
+mod bedrock;
+mod bedrock_converse;
+mod bedrock_invoke;
+mod error;
+mod openai;
+mod openai_chat;
+mod openai_responses;
+mod stray;
 
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::event::{Event, ProviderError};
+pub use bedrock::{region_of, url_in};
+pub use bedrock_invoke::unwrapped;
+pub use error::{blamed_extra, read_error};
+pub(crate) use stray::before_dialect;
+
+use crate::event::Event;
 use crate::frame::Frame;
-use crate::history::Entry;
-use crate::request::{Extra, Prompt, Request};
+use crate::history::{Adapted, Entry, adapt};
+use crate::json::{Fields, Json, merge};
+use crate::request::{Extras, Prompt, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dialect {
     Anthropic,
-}
-
-/// The service that a dialect comes from.
-pub struct Vendor {
-    pub name: &'static str,
-    pub base_url: &'static str,
-    pub key_variable: &'static str,
-    pub model: &'static str,
+    BedrockInvoke,
+    BedrockConverse,
+    OpenaiChat,
+    OpenaiResponses,
 }
 
 impl Dialect {
-    pub const ALL: [Self; 1] = [Self::Anthropic];
+    pub const ALL: [Self; 5] =
+        [Self::Anthropic, Self::BedrockInvoke, Self::BedrockConverse, Self::OpenaiChat, Self::OpenaiResponses];
+
+    pub fn api(self) -> &'static Api {
+        match self {
+            Self::Anthropic => &anthropic::API,
+            Self::BedrockInvoke => &bedrock_invoke::API,
+            Self::BedrockConverse => &bedrock_converse::API,
+            Self::OpenaiChat => &openai_chat::API,
+            Self::OpenaiResponses => &openai_responses::API,
+        }
+    }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Anthropic => "anthropic",
-        }
+        self.api().name
     }
 
     pub fn vendor(self) -> &'static Vendor {
-        match self {
-            Self::Anthropic => &anthropic::VENDOR,
-        }
+        &self.api().vendor
     }
 
     pub fn encode(prompt: &Prompt) -> Request {
-        match prompt.dialect {
-            Self::Anthropic => anthropic::encode(prompt),
-        }
+        let adapted = adapt(prompt);
+        let mut extras = Extras::allowed_by(prompt);
+        extras.note_reasoning(&adapted);
+        let Spelt { path, mut body } = (prompt.dialect.api().encode)(prompt, &adapted, &mut extras);
+        merge(&mut body, prompt.extra_body);
+        Request { path, body: Json::of(&body).text().to_owned(), extras: extras.used, origin: adapted.origin }
     }
 
-    /// The headers that carry a key to `host`.
-    pub fn key_headers(self, key: &str, host: &str) -> Vec<(&'static str, String)> {
-        match self {
-            Self::Anthropic => anthropic::key_headers(key, host),
-        }
-    }
-
-    /// Reads the body of an HTTP error.
-    pub fn read_error(self, body: &str) -> Option<ProviderError> {
-        match self {
-            Self::Anthropic => anthropic::read_error(body),
-        }
-    }
-
-    /// Which of the extras that were sent a rejection blames.
-    pub fn blamed_extra(self, message: &str, sent: &[Extra]) -> Option<Extra> {
-        match self {
-            Self::Anthropic => anthropic::blamed_extra(message, sent),
-        }
-    }
-
-    /// Whether this model can be made to call a tool.
-    pub fn can_force_tools(self, model: &str) -> bool {
-        match self {
-            Self::Anthropic => anthropic::can_force_tools(model),
-        }
-    }
-
-    pub(crate) fn can_replay(self, entry: &Entry) -> bool {
-        match self {
-            Self::Anthropic => anthropic::can_replay(entry),
-        }
+    /// The decoder for a response whose first known event is this frame.
+    pub(crate) fn recognise(frame: &Frame) -> Option<Box<dyn Decode>> {
+        let fields = frame.fields();
+        Self::ALL.iter().find_map(|dialect| (dialect.api().recognise)(frame, &fields))
     }
 }
 
@@ -91,33 +83,62 @@ impl FromStr for Dialect {
     }
 }
 
-/// Turns one response's frames into events.
-pub(crate) enum Decoder {
-    Anthropic,
+pub type Headers = Vec<(&'static str, String)>;
+
+/// All that differs between dialects.
+pub struct Api {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub vendor: Vendor,
+    /// Lists the server's models, as `{"data": [{"id"}]}`.
+    pub models_path: Option<&'static str>,
+    /// The headers that every request has.
+    pub headers: &'static [(&'static str, &'static str)],
+    /// The headers that carry a key (the first argument) to a host.
+    pub key_headers: fn(&str, &str) -> Headers,
+    /// Whether this model can be made to call a tool.
+    pub can_force_tools: fn(&str) -> bool,
+    pub(crate) can_replay: fn(&Entry) -> bool,
+    encode: fn(&Prompt, &Adapted, &mut Extras) -> Spelt,
+    recognise: fn(&Frame, &Fields) -> Option<Box<dyn Decode>>,
 }
 
-impl Decoder {
-    pub fn recognising(frame: &Frame) -> Option<Self> {
-        anthropic::recognises(frame).then_some(Self::Anthropic)
-    }
+/// The service that a dialect comes from.
+pub struct Vendor {
+    pub name: &'static str,
+    pub base_url: &'static str,
+    pub key_variable: &'static str,
+    pub model: &'static str,
+    /// Whether a scheme, host and port are this vendor's own.
+    pub owns: fn(&str) -> bool,
+    /// With no key, requests are signed with AWS credentials.
+    pub signs: bool,
+}
 
-    pub fn dialect(&self) -> Dialect {
-        match self {
-            Self::Anthropic => Dialect::Anthropic,
-        }
-    }
+/// A prompt as one dialect spells it.
+struct Spelt {
+    path: String,
+    body: Fields,
+}
 
-    /// Whether a response begins with this frame.
-    pub fn starts_at(&self, frame: &Frame) -> bool {
-        match self {
-            Self::Anthropic => anthropic::starts_at(frame),
-        }
-    }
+type Emit<'a> = &'a mut dyn FnMut(Event);
+
+/// Turns one response's frames into events.
+pub(crate) trait Decode: Send {
+    fn dialect(&self) -> Dialect;
 
     /// Returns what the frame was, for the list of events.
-    pub fn decode(&mut self, frame: &Frame, emit: &mut dyn FnMut(Event)) -> &'static str {
-        match self {
-            Self::Anthropic => anthropic::decode(frame, emit),
-        }
+    fn decode(&mut self, frame: &Frame, emit: Emit) -> &'static str;
+
+    /// Whether this frame, coming after the response has stopped, begins another.
+    fn starts_at(&self, frame: &Frame) -> bool;
+
+    /// Whether the stream lacks nothing once its stop reason has come.
+    fn needs_no_terminator(&self) -> bool {
+        false
     }
+}
+
+fn bearer(key: &str, _host: &str) -> Headers {
+    vec![("authorization", format!("Bearer {key}"))]
 }

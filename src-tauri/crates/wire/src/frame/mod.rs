@@ -1,10 +1,15 @@
 //! Splits a body into frames, one for each event, whatever its container and however it is chunked.
 
+mod binary;
 mod sse;
 mod values;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+pub use binary::readable;
+
+use crate::json::{Fields, Json, member};
 use crate::limits;
 
 /// One event's payload.
@@ -17,47 +22,96 @@ pub struct Frame<'a> {
     pub span: Range<usize>,
     /// It held bytes that are not UTF-8, which `data` shows as U+FFFD.
     pub damaged: bool,
+    pub container: Container,
 }
 
-/// An event grew past [`limits::EVENT_BYTES`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Container {
+    Sse,
+    /// A dump of events, or one whole body.
+    Json,
+    Binary,
+}
+
+impl Frame<'_> {
+    /// Hands `read` the frame that holds these bytes.
+    pub(crate) fn of<T>(
+        bytes: &[u8],
+        name: Option<&str>,
+        span: Range<usize>,
+        container: Container,
+        read: impl FnOnce(&Frame) -> T,
+    ) -> T {
+        let (data, damaged) = as_text(bytes);
+        read(&Frame { name, data: &data, span, damaged, container })
+    }
+
+    /// Its members; none if it is no JSON object.
+    pub(crate) fn fields(&self) -> Fields {
+        serde_json::from_str(self.data).unwrap_or_default()
+    }
+
+    /// What it says it is, even if the rest of it is not as expected.
+    pub(crate) fn kind(&self) -> Option<String> {
+        let fields = self.fields();
+        let error = member::<Json>(&fields, "error").map(|_| "error");
+        member(&fields, "type").or(self.name.or(error).map(str::to_owned))
+    }
+}
+
+/// With whether anything had to be replaced. Checking first is the faster way for valid text.
+fn as_text(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    std::str::from_utf8(bytes).map_or_else(|_| (String::from_utf8_lossy(bytes), true), |text| (text.into(), false))
+}
+
+/// Why no more frames can be read.
 #[derive(Debug)]
-pub struct EventTooLarge;
+pub enum Broken {
+    /// An event grew past [`limits::EVENT_BYTES`].
+    TooLarge,
+    Checksum,
+}
 
 #[derive(Default)]
 pub struct Framer {
-    container: Container,
+    reader: Reader,
     /// The start of a line whose container is not known yet.
     undecided: Vec<u8>,
     offset: usize,
 }
 
 #[derive(Default)]
-enum Container {
+enum Reader {
     #[default]
     Unknown,
     /// A line of something else: a shell prompt, an HTTP header, a comment.
     Preamble,
     Sse(Box<sse::Events>),
     Values(values::Values),
+    Binary(binary::Messages),
 }
 
 impl Framer {
-    pub fn push(&mut self, mut bytes: &[u8], emit: &mut impl FnMut(Frame)) -> Result<(), EventTooLarge> {
+    pub fn push(&mut self, mut bytes: &[u8], emit: &mut impl FnMut(&Frame)) -> Result<(), Broken> {
         while let Some(&first) = bytes.first() {
-            let used = match &mut self.container {
-                Container::Sse(events) => events.push(bytes, self.offset, emit).map(|()| bytes.len())?,
-                Container::Values(values) => {
+            let used = match &mut self.reader {
+                Reader::Sse(events) => events.push(bytes, self.offset, emit).map(|()| bytes.len())?,
+                Reader::Binary(messages) => {
+                    self.offset += bytes.len();
+                    return messages.push(bytes, self.offset - bytes.len(), emit);
+                }
+                Reader::Values(values) => {
                     let used = values.push(bytes, self.offset, emit)?;
                     if used < bytes.len() {
-                        self.container = Container::Unknown;
+                        self.reader = Reader::Unknown;
                     }
                     used
                 }
-                Container::Preamble => memchr::memchr2(b'\n', b'\r', bytes).map_or(bytes.len(), |end| {
-                    self.container = Container::Unknown;
+                Reader::Preamble => memchr::memchr2(b'\n', b'\r', bytes).map_or(bytes.len(), |end| {
+                    self.reader = Reader::Unknown;
                     end + 1
                 }),
-                Container::Unknown => {
+                Reader::Unknown => {
                     self.undecided.push(first);
                     self.offset += 1;
                     bytes = &bytes[1..];
@@ -72,25 +126,27 @@ impl Framer {
     }
 
     /// Picks the container once the start of a line shows it.
-    fn decide(&mut self, emit: &mut impl FnMut(Frame)) -> Result<(), EventTooLarge> {
+    fn decide(&mut self, emit: &mut impl FnMut(&Frame)) -> Result<(), Broken> {
         const BOM: &[u8] = "\u{feff}".as_bytes();
         const SSE: [&[u8]; 2] = [b"data:", b"event:"];
         let line = self.undecided.as_slice();
-        self.container = match line {
+        self.reader = match line {
             _ if line == BOM || line.trim_ascii().is_empty() => {
                 self.undecided.clear();
                 return Ok(());
             }
-            _ if SSE.contains(&line) => Container::Sse(Box::default()),
+            // The high byte of a length within the limit. Other binary data is given away by the checksum.
+            [0 | 1] => Reader::Binary(binary::Messages::default()),
+            _ if SSE.contains(&line) => Reader::Sse(Box::default()),
             _ if SSE.iter().chain([&BOM]).any(|start| start.starts_with(line)) => return Ok(()),
             // `[user@host]$` and curl's `{ [5 bytes data]` begin like JSON, so look one token further.
             [b'{' | b'[', rest @ ..] if rest.trim_ascii().is_empty() && rest.len() < 256 => return Ok(()),
-            [b'{', .., b'"'] | [b'[', .., b'{'] => Container::Values(values::Values::default()),
-            [.., b'\n' | b'\r'] => Container::Unknown,
-            _ => Container::Preamble,
+            [b'{', .., b'"'] | [b'[', .., b'{'] => Reader::Values(values::Values::default()),
+            [.., b'\n' | b'\r'] => Reader::Unknown,
+            _ => Reader::Preamble,
         };
         let held = std::mem::take(&mut self.undecided);
-        if matches!(self.container, Container::Sse(_) | Container::Values(_)) {
+        if matches!(self.reader, Reader::Sse(_) | Reader::Values(_) | Reader::Binary(_)) {
             self.offset -= held.len();
             self.push(&held, emit)?;
         }
@@ -104,14 +160,15 @@ impl Framer {
 
     /// Where an event starts that has begun but not ended.
     pub fn unfinished(&self) -> Option<usize> {
-        match &self.container {
-            Container::Sse(events) => events.unfinished(),
-            Container::Values(values) => values.unfinished(),
-            Container::Unknown | Container::Preamble => None,
+        match &self.reader {
+            Reader::Sse(events) => events.unfinished(),
+            Reader::Values(values) => values.unfinished(),
+            Reader::Binary(messages) => messages.unfinished(),
+            Reader::Unknown | Reader::Preamble => None,
         }
     }
 }
 
-fn check_size(bytes: usize) -> Result<(), EventTooLarge> {
-    if bytes > limits::EVENT_BYTES { Err(EventTooLarge) } else { Ok(()) }
+fn check_size(bytes: usize) -> Result<(), Broken> {
+    if bytes > limits::EVENT_BYTES { Err(Broken::TooLarge) } else { Ok(()) }
 }

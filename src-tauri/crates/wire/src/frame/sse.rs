@@ -3,7 +3,6 @@
 //! That parser stalls on invalid UTF-8, has no size limit, reports no offsets and copies its whole
 //! buffer at each line. So it is only ever handed one whole, valid line at a time.
 
-use std::borrow::Cow;
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
@@ -12,7 +11,7 @@ use std::task::{Context, Poll, Waker};
 use eventsource_stream::EventStream;
 use futures_util::{Stream, StreamExt};
 
-use super::{EventTooLarge, Frame, check_size};
+use super::{Broken, Container, Frame, as_text, check_size};
 
 pub struct Events {
     parser: EventStream<Handover>,
@@ -44,7 +43,7 @@ impl Default for Events {
 }
 
 impl Events {
-    pub fn push(&mut self, bytes: &[u8], offset: usize, emit: &mut impl FnMut(Frame)) -> Result<(), EventTooLarge> {
+    pub fn push(&mut self, bytes: &[u8], offset: usize, emit: &mut impl FnMut(&Frame)) -> Result<(), Broken> {
         let mut from = 0;
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
             let second_half = self.after_cr && end == from && bytes[end] == b'\n';
@@ -73,20 +72,25 @@ impl Events {
         Ok(())
     }
 
-    fn line(&mut self, line: &[u8], emit: &mut impl FnMut(Frame)) {
-        if line.starts_with(b":") {
+    fn line(&mut self, line: &[u8], emit: &mut impl FnMut(&Frame)) {
+        // Files that were joined have a byte-order mark at each seam.
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
+        if !line.is_empty() && !is_field(line) {
             return;
         }
-        let text = match std::str::from_utf8(line) {
-            Ok(text) => Cow::Borrowed(text),
-            Err(_) => String::from_utf8_lossy(line),
-        };
-        self.damaged |= matches!(text, Cow::Owned(_));
+        let (text, damaged) = as_text(line);
+        self.damaged |= damaged;
         let start = *self.event_start.get_or_insert(self.line_start);
         self.handover.give([&text, "\n"].concat());
         if let Poll::Ready(Some(Ok(event))) = self.parser.poll_next_unpin(&mut Context::from_waker(Waker::noop())) {
             let name = Some(event.event.as_str()).filter(|name| *name != "message");
-            emit(Frame { name, data: &event.data, span: start..self.line_start, damaged: self.damaged });
+            emit(&Frame {
+                name,
+                data: &event.data,
+                span: start..self.line_start,
+                damaged: self.damaged,
+                container: Container::Sse,
+            });
         }
         if line.is_empty() {
             self.event_start = None;
@@ -95,9 +99,13 @@ impl Events {
     }
 
     pub fn unfinished(&self) -> Option<usize> {
-        let in_line = !self.partial.trim_ascii().is_empty() && !self.partial.starts_with(b":");
-        self.event_start.or(in_line.then_some(self.line_start))
+        self.event_start.or(is_field(&self.partial).then_some(self.line_start))
     }
+}
+
+/// Comments, ids and anything else between events, such as a shell's prompt, are part of no event.
+fn is_field(line: &[u8]) -> bool {
+    line.starts_with(b"data") || line.starts_with(b"event")
 }
 
 /// The stream that the parser pulls from: it yields the line it was given, then waits.

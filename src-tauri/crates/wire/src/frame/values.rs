@@ -3,9 +3,7 @@
 //! It only counts brackets, so that a dump of any size is read once and one broken line costs one
 //! event. Whether an object is well formed is for the dialect's parser to say.
 
-use std::borrow::Cow;
-
-use super::{EventTooLarge, Frame, check_size};
+use super::{Broken, Container, Frame, check_size};
 
 #[derive(Default)]
 pub struct Values {
@@ -18,7 +16,7 @@ pub struct Values {
 
 impl Values {
     /// Returns how many bytes it used: fewer than given if something other than JSON follows.
-    pub fn push(&mut self, bytes: &[u8], offset: usize, emit: &mut impl FnMut(Frame)) -> Result<usize, EventTooLarge> {
+    pub fn push(&mut self, bytes: &[u8], offset: usize, emit: &mut impl FnMut(&Frame)) -> Result<usize, Broken> {
         let mut from = 0;
         for (at, &byte) in bytes.iter().enumerate() {
             if self.depth == 0 {
@@ -31,9 +29,7 @@ impl Values {
             if self.ends_with(byte) {
                 check_size(offset + at + 1 - self.start)?;
                 self.object.extend_from_slice(&bytes[from..=at]);
-                let data = String::from_utf8_lossy(&self.object);
-                let damaged = matches!(data, Cow::Owned(_));
-                emit(Frame { name: None, data: &data, span: self.start..offset + at + 1, damaged });
+                Frame::of(&self.object, None, self.start..offset + at + 1, Container::Json, &mut *emit);
                 self.object.clear();
             }
         }

@@ -14,8 +14,9 @@ use super::{Content, Message, Origin, Part, ToolResult};
 use crate::json::{Fields, Json};
 use crate::request::{Extra, Prompt, ToolSpec};
 
-/// The longest id and tool name that every provider accepts.
+/// The longest tool name, and the longest id, that every provider accepts.
 const NAME_BYTES: usize = 64;
+const ID_BYTES: usize = 40;
 
 pub struct Adapted<'a> {
     /// Alternating, starting with the user.
@@ -38,13 +39,30 @@ pub enum Entry<'a> {
     Text { text: &'a str, fields: Option<&'a Fields> },
     Thinking { text: &'a str, signature: Option<&'a str>, fields: &'a Fields },
     Call { id: String, name: String, server: bool, input: &'a Json, fields: Option<&'a Fields> },
-    Opaque { fields: &'a Fields },
+    Opaque { fields: &'a Fields, reasoning: bool },
     Result { id: String, result: Cow<'a, ToolResult> },
+}
+
+impl Entry<'_> {
+    pub fn is_reasoning(&self) -> bool {
+        matches!(self, Self::Thinking { .. } | Self::Opaque { reasoning: true, .. })
+    }
+}
+
+impl Adapted<'_> {
+    /// The messages as `{role, content}`, with each entry spelt as one block.
+    pub(crate) fn by_role(&self, block: impl Fn(&Entry) -> Fields) -> Vec<Fields> {
+        let message = |said: &Said| {
+            let content: Vec<_> = said.entries.iter().map(&block).collect();
+            crate::fields! { "role": if said.by_user { "user" } else { "assistant" }, "content": content }
+        };
+        self.messages.iter().map(message).collect()
+    }
 }
 
 pub fn adapt<'a>(prompt: &Prompt<'a>) -> Adapted<'a> {
     let mut out = Builder { messages: Vec::new(), digest: Sha256::new(), ids: HashSet::new() };
-    out.digest.update(Json::of(&(prompt.host, prompt.system, prompt.tools)).text());
+    out.digest.update(Json::of(&(prompt.host, prompt.system, prompt.tools, prompt.extra_body)).text());
     let history = prompt.history;
     for (position, message) in history.iter().enumerate() {
         match message {
@@ -84,7 +102,7 @@ impl<'a> Builder<'a> {
         let reasoning_holds = native && !prompt.without.contains(&Extra::Reasoning) && origin.prefix == self.prefix();
         let later = &history[position + 1..];
         let results: HashMap<_, _> = Message::results(later).collect();
-        let mut answers = Vec::new();
+        let (mut entries, mut answers) = (Vec::new(), Vec::new());
         for part in parts {
             let fields = &part.fields;
             let entry = match &part.content {
@@ -114,13 +132,14 @@ impl<'a> Builder<'a> {
                 }
                 Content::Opaque { answers: Some(id), .. } if !self.ids.contains(id) => continue,
                 Content::Opaque { reasoning, .. } if native && (reasoning_holds || !reasoning) => {
-                    Entry::Opaque { fields }
+                    Entry::Opaque { fields, reasoning: *reasoning }
                 }
                 Content::Thinking { .. } | Content::Call { .. } | Content::Opaque { .. } => continue,
             };
-            if prompt.dialect.can_replay(&entry) {
-                self.push(false, entry);
-            }
+            entries.extend(Some(entry).filter(prompt.dialect.api().can_replay));
+        }
+        if !entries.iter().all(Entry::is_reasoning) {
+            entries.into_iter().for_each(|entry| self.push(false, entry));
         }
         answers.into_iter().for_each(|answer| self.push(true, answer));
     }
@@ -139,11 +158,11 @@ impl<'a> Builder<'a> {
 
     /// Depends only on what came before, so an id stays the same in every later request.
     fn unique_id(&mut self, id: &str) -> String {
-        let mut unique = legal(id, "call");
+        let mut unique = format!("{:.ID_BYTES$}", legal(id, "call"));
         let mut serial = self.ids.len();
         while !self.ids.insert(unique.clone()) {
             serial += 1;
-            unique = format!("{:.50}_{serial}", legal(id, "call"));
+            unique = format!("{:.30}_{serial}", legal(id, "call"));
         }
         unique
     }

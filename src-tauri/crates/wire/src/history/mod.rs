@@ -76,6 +76,16 @@ impl ToolResult {
         Self { text: text.into(), is_error: true }
     }
 
+    /// Providers reject an empty result.
+    pub(crate) fn never_blank(&self) -> &str {
+        if self.text.trim().is_empty() { "(empty)" } else { &self.text }
+    }
+
+    /// For a dialect that has no flag for errors.
+    pub(crate) fn marked(&self) -> String {
+        format!("{}{}", if self.is_error { "Error: " } else { "" }, self.never_blank())
+    }
+
     pub fn not_run() -> Self {
         Self::error("Not run: the turn ended before this call started.")
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Block, Body, Call, Joined, Moment, Reply, diagnose};
+use super::{Block, Body, Call, Joined, Moment, Reply, diagnose, pace};
 use crate::event::{Event, Index, Opening, StopKind};
 use crate::finding::{Code, Finding, Place};
 use crate::input::{Cut, Flaw, Verdict};
@@ -53,6 +53,17 @@ impl Assembler {
                 }
                 return Some(position);
             }
+            Event::Rename { index, id, name } => {
+                let position = self.known(index)?;
+                let call = self.reply.blocks[position].call_mut().filter(|call| call.verdict.is_none())?;
+                (call.id, call.name) = (id, name);
+                return Some(position);
+            }
+            Event::FinalInput { index, text } => {
+                let position = self.known(index)?;
+                self.reply.blocks[position].call_mut()?.carry_last(text);
+                return Some(position);
+            }
             Event::Amend { index, fields } => {
                 let position = self.known(index)?;
                 self.reply.blocks[position].fields.extend(fields);
@@ -79,10 +90,10 @@ impl Assembler {
                 self.milestones += 1;
             }
             Event::Error(error) => {
-                self.reply.error = Some(error);
+                self.reply.error.get_or_insert(error);
                 self.mark_end();
             }
-            Event::Ping => {}
+            Event::Ping | Event::Progress => {}
             Event::Oddity(code, message) => self.report(code, message, None),
             Event::Lost(why) => {
                 let open = self.reply.blocks.iter_mut().filter(|block| block.closed.is_none());
@@ -95,7 +106,7 @@ impl Assembler {
 
     /// Ends the reply where the body ended, and explains it. `unfinished` is the size of a last
     /// event that never ended.
-    pub fn finish(&mut self, end: Place, unfinished: Option<usize>) {
+    pub fn finish(&mut self, end: Place, unfinished: Option<usize>, moments: &[Moment]) {
         self.settle_empty(false);
         for position in 0..self.reply.blocks.len() {
             self.join_list(position);
@@ -104,7 +115,7 @@ impl Assembler {
             call.verdict.get_or_insert(Verdict::Cut(Cut::NeverClosed));
         }
         let findings = diagnose::explain(&self.reply, self.ended_at.unwrap_or(end), end, unfinished);
-        self.reply.findings.extend(findings);
+        self.reply.findings.extend(findings.into_iter().chain(pace::explain(moments)));
         self.milestones += 1;
     }
 
@@ -249,11 +260,15 @@ impl Assembler {
             return Some(position);
         }
         self.join_list(position);
+        let is_followed = self.reply.calls().next_back().is_some_and(|(last, _)| last > position);
         let block = &mut self.reply.blocks[position];
         block.closed = Some(self.now);
         match &mut block.body {
             Body::Call(call) if call.verdict.is_none() => {
                 call.close(incomplete);
+                if is_followed {
+                    call.settle_empty(true);
+                }
                 self.empty.extend(call.verdict.is_none().then_some(position));
             }
             Body::Call(_) => {}

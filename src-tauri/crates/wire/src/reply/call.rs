@@ -21,7 +21,12 @@ pub struct Call {
     pub verdict: Option<Verdict>,
     /// The gateway habit that had to be undone to read it.
     pub habit: Option<Habit>,
-    carried: Option<Json>,
+    /// The input as the block's last event repeated it is not what its fragments join to.
+    pub final_differs: bool,
+    /// The input that the block's start or its last event carried.
+    carried: Option<String>,
+    /// Whether `carried` came last, so that the fragments ought to agree with it.
+    carried_last: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -40,9 +45,21 @@ pub struct Fragment {
 }
 
 impl Call {
-    pub(super) fn new(id: String, name: String, server: bool, carried: Option<Json>) -> Self {
+    pub(super) fn new(id: String, name: String, server: bool, carried: Option<String>) -> Self {
         let (raw, fragments, snapshot) = Default::default();
-        Self { id, name, server, raw, fragments, snapshot, verdict: None, habit: None, carried }
+        Self {
+            id,
+            name,
+            server,
+            raw,
+            fragments,
+            snapshot,
+            verdict: None,
+            habit: None,
+            final_differs: false,
+            carried,
+            carried_last: false,
+        }
     }
 
     /// The text that is judged, and its snapshot: the raw text, unless a habit was undone.
@@ -70,9 +87,9 @@ impl Call {
 
     /// Judges the input at block stop. An empty one is left for [`Self::settle_empty`].
     pub(super) fn close(&mut self, incomplete: bool) {
-        let carried = self.carried.take().filter(|input| !is_hollow(input));
-        if let Some(input) = carried.filter(|_| self.raw.as_str().trim_ascii().is_empty()) {
-            self.raw.push(&input.text().to_owned().into(), false);
+        let carried = self.carried.take().filter(|input| self.carried_last || !is_hollow(input));
+        if let Some(input) = carried.as_ref().filter(|_| self.raw.as_str().trim_ascii().is_empty()) {
+            self.raw.push(&Piece(input.as_bytes().into()), false);
         }
         self.raw.finish();
         let raw = self.raw.as_str();
@@ -92,6 +109,36 @@ impl Call {
             let (text, snapshot) = self.meant();
             Some(Verdict::on(text, snapshot))
         };
+        if let Some(last) = carried.filter(|last| self.carried_last && !last.trim_ascii().is_empty()) {
+            self.compare(&last);
+        }
+    }
+
+    pub(super) fn carry_last(&mut self, text: String) {
+        (self.carried, self.carried_last) = (Some(text), true);
+    }
+
+    /// Fragments that parse but say something other than the final input have lost a piece.
+    fn compare(&mut self, last: &str) {
+        let joined = self.meant().0;
+        let value = |text: &str| Json::parse(text).ok()?.read::<serde_json::Value>();
+        if joined.trim_ascii() == last.trim_ascii() || value(joined).is_some_and(|joined| Some(joined) == value(last)) {
+            return;
+        }
+        let at = joined.floor_char_boundary(joined.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count());
+        self.final_differs = true;
+        if matches!(self.verdict, Some(Verdict::Valid(_))) {
+            self.verdict = Some(Verdict::Invalid(Flaw {
+                code: Code::DamagedInput,
+                at,
+                problem: "its fragments disagree with its final form",
+            }));
+        }
+    }
+
+    /// The fragments that have any text.
+    pub fn pieces(&self) -> impl DoubleEndedIterator<Item = &str> {
+        (0..self.fragments.len()).map(|at| &self.raw.as_str()[self.fragment_span(at)]).filter(|text| !text.is_empty())
     }
 
     /// Decides an input that closed empty, once it is known whether it was cut.
@@ -102,8 +149,7 @@ impl Call {
     /// The two gateway habits that can be undone without guessing.
     fn find_habit(&self) -> Option<Habit> {
         let raw = self.raw.as_str();
-        let pieces =
-            || (0..self.fragments.len()).map(|at| &raw[self.fragment_span(at)]).filter(|text| !text.is_empty());
+        let pieces = || self.pieces();
         let cumulative =
             pieces().count() > 1 && pieces().zip(pieces().skip(1)).all(|(before, next)| next.starts_with(before));
         let (code, meant) = match raw.trim_ascii_start().strip_prefix("{}") {
@@ -118,6 +164,6 @@ impl Call {
 }
 
 /// Whether an opening's input is only the placeholder that precedes fragments.
-fn is_hollow(input: &Json) -> bool {
-    input.text().bytes().filter(|byte| !byte.is_ascii_whitespace()).eq(*b"{}")
+fn is_hollow(input: &str) -> bool {
+    input.bytes().filter(|byte| !byte.is_ascii_whitespace()).eq(*b"{}")
 }

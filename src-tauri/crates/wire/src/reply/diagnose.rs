@@ -13,6 +13,13 @@ pub fn explain(reply: &Reply, stopped: Place, end: Place, unfinished: Option<usi
         let place = if reply.ending() == Ending::Dropped { end } else { stopped };
         findings.push(Finding::new(code, message, place, None));
     }
+    let was_cut =
+        |(_, call): (usize, &Call)| call.verdict == Some(Verdict::Cut(Cut::Unfinished)) && !call.final_differs;
+    if reply.stop_kind().is_some_and(StopKind::is_whole) && reply.client_calls().last().is_some_and(was_cut) {
+        let message =
+            "The stop reason says that all is well, but the last input is cut, as a token limit would leave it.";
+        findings.push(Finding::new(Code::TokenLimit, message.into(), stopped, None));
+    }
     if reply.ending() == Ending::Finished && reply.terminator.is_none() {
         let message = "The body ended after the stop reason, without its last event.".to_owned();
         findings.push(Finding::new(Code::LastEventMissing, message, end, None));
@@ -40,6 +47,9 @@ fn ending(reply: &Reply, end: Place, unfinished: Option<usize>) -> Option<(Code,
         return Some((Code::LimitExceeded, why.clone()));
     }
     let Some(kind) = reply.stop_kind() else {
+        if reply.corrupt {
+            return Some((Code::ConnectionDropped, "A frame failed its checksum, so the stream ends there.".into()));
+        }
         let inside = unfinished.map(|size| format!(", {} into an event that never ended", count(size, "byte")));
         let body = count(end.byte as usize + unfinished.unwrap_or(0), "byte");
         let message = format!("The stream ended with no stop reason after {body}{}.", inside.unwrap_or_default());
@@ -76,6 +86,10 @@ fn about_call(call: &Call, block: &Block, closed: Place, position: usize) -> Vec
             _ => format!("Each fragment of {name} repeated all before it, so only the last was read."),
         };
         findings.push(Finding::new(habit, message, block.opened.place, Some(position)));
+    }
+    if call.final_differs {
+        let message = format!("The final input of {name} is not what its fragments join to.");
+        findings.push(Finding::new(Code::FinalInputDiffers, message, closed, Some(position)));
     }
     if let (Some(verdict), Some(fault)) = (&call.verdict, call.fault()) {
         let (code, place) = match verdict {

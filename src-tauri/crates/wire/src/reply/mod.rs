@@ -4,12 +4,15 @@ mod assemble;
 mod call;
 mod diagnose;
 mod joined;
+mod mistakes;
+mod pace;
 
 use serde::Serialize;
 
 pub(crate) use assemble::Assembler;
 pub use call::{Call, Fragment, Habit};
 pub use joined::Joined;
+pub use mistakes::Mistake;
 
 use crate::event::{Index, ProviderError, Stop, StopKind, Terminator, Usage};
 use crate::finding::{Finding, Place, Severity};
@@ -27,6 +30,8 @@ pub struct Reply {
     pub error: Option<ProviderError>,
     /// Why reading was given up, if a size limit was passed.
     pub refused: Option<String>,
+    /// A frame failed its checksum, so the stream ends there.
+    pub corrupt: bool,
     pub findings: Vec<Finding>,
 }
 

@@ -134,7 +134,7 @@ impl Engine {
             }),
             Source::Events { attempt } => self.with(attempt, |attempt| events::page(attempt, request)),
             Source::Event { attempt, event } => self.with(attempt, |attempt| {
-                let text = String::from_utf8_lossy(events::bytes(attempt, event));
+                let text = events::text(attempt, event);
                 self.flow_page(request, text.len() as u64, &Text::exact(&text))
             }),
             Source::Block { .. } | Source::Request { .. } | Source::History { .. } => self.document_page(request),
@@ -143,13 +143,12 @@ impl Engine {
 
     /// The whole text behind a source, for copying.
     pub fn source_text(&self, source: Source) -> Result<String> {
-        let lossy = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let text = match source {
             Source::History { conversation } => return self.next_body(conversation, None),
             Source::Request { attempt } => return self.store.request_body(attempt),
-            Source::Events { attempt } => return self.with(attempt, |attempt| lossy(&attempt.recording.body)),
+            Source::Events { attempt } => return self.with(attempt, events::all_text),
             Source::Event { attempt, event } => {
-                return self.with(attempt, |attempt| lossy(events::bytes(attempt, event)));
+                return self.with(attempt, |attempt| events::text(attempt, event));
             }
             Source::Snapshot { attempt, block } | Source::Raw { attempt, block } => {
                 self.with(attempt, |attempt| Some(attempt.reply().blocks.get(block)?.call()?.raw.as_str().to_owned()))

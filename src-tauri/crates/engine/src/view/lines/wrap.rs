@@ -117,8 +117,8 @@ impl Pen {
             // An approval shows exactly what runs, so nothing in it may be hidden.
             let escape = is_invisible(char).then(|| char.escape_default().to_string());
             let width = escape.as_ref().map_or(char.width().unwrap_or(1), String::len);
-            if self.used + width > self.columns && !self.cells.is_empty() {
-                let (cells, next) = after_space.filter(|_| char != ' ').unwrap_or((self.cells.len(), start));
+            if self.used + width > self.columns + usize::from(by_word && char == ' ') && !self.cells.is_empty() {
+                let (cells, next) = after_space.unwrap_or((self.cells.len(), start));
                 self.cells.truncate(cells);
                 return Some(next);
             }

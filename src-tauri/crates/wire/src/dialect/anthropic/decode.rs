@@ -5,22 +5,18 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::error::read_error;
-use crate::event::{Event, Index, Opening, ProviderError, Stop, StopKind, Terminator, Usage};
-use crate::finding::Code;
+use crate::dialect::{Decode, Dialect, Emit, stray};
+use crate::event::{Event, Index, Opening, Stop, StopKind, Terminator, Usage};
 use crate::frame::Frame;
 use crate::json::{Fields, Json, Piece, member, members, take};
-use crate::words::excerpt;
 
-const EVENTS: [&str; 9] = [
+const EVENTS: [&str; 7] = [
     "content_block_delta",
     "content_block_start",
     "content_block_stop",
     "message_start",
     "message_delta",
     "message_stop",
-    "ping",
-    "error",
     "message",
 ];
 
@@ -39,7 +35,6 @@ struct Payload<'a> {
     content_block: Option<&'a RawValue>,
     message: Option<&'a RawValue>,
     usage: Option<&'a RawValue>,
-    error: Option<&'a RawValue>,
     incomplete: Option<bool>,
 }
 
@@ -59,90 +54,63 @@ struct Delta<'a> {
     stop_details: Option<&'a RawValue>,
 }
 
-/// What a frame says it is, even if the rest of it is not as expected.
-fn kind(frame: &Frame) -> Option<String> {
-    let fields: Fields = serde_json::from_str(frame.data).unwrap_or_default();
-    let error = member::<Json>(&fields, "error").map(|_| "error");
-    member(&fields, "type").or(frame.name.or(error).map(str::to_owned))
+pub struct Messages;
+
+pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
+    let known = match frame.kind()?.as_str() {
+        // The other dialects have errors too, in other shapes.
+        "error" => {
+            fields.contains_key("type") && fields.contains_key("error") && !fields.contains_key("sequence_number")
+        }
+        kind => EVENTS.contains(&kind),
+    };
+    known.then(|| Box::new(Messages) as _)
 }
 
-pub fn recognises(frame: &Frame) -> bool {
-    kind(frame).is_some_and(|kind| EVENTS.contains(&kind.as_str()))
-}
-
-pub fn starts_at(frame: &Frame) -> bool {
-    matches!(kind(frame).as_deref(), Some("message_start" | "message"))
-}
-
-pub fn decode(frame: &Frame, emit: &mut dyn FnMut(Event)) -> &'static str {
-    let payload = match serde_json::from_str::<Payload>(frame.data) {
-        Ok(payload) => payload,
-        Err(error) => return unexpected(frame, &error, emit),
-    };
-    let name = match payload.kind.as_ref() {
-        "" => frame.name.or(payload.error.map(|_| "error")).unwrap_or_default(),
-        kind => kind,
-    };
-    let Some(label) = EVENTS.into_iter().find(|known| *known == name) else {
-        return unknown(name, frame, emit);
-    };
-    match (label, payload.index) {
-        ("content_block_delta", Some(index)) => return delta(index, payload.delta.unwrap_or_default(), frame, emit),
-        ("content_block_start", Some(index)) => open(index, members(payload.content_block), emit),
-        ("content_block_stop", Some(index)) => {
-            emit(Event::Close { index, incomplete: payload.incomplete == Some(true) })
-        }
-        ("message_start", _) => message(members(payload.message), emit),
-        ("message_delta", _) => {
-            let delta = payload.delta.unwrap_or_default();
-            emit(usage(&members(payload.usage)));
-            stop(delta.stop_reason, &members(delta.stop_details), emit);
-        }
-        ("message_stop", _) => emit(Event::End(Terminator::LastEvent)),
-        ("message", _) => {
-            message(serde_json::from_str(frame.data).unwrap_or_default(), emit);
-            emit(Event::Oddity(Code::NotStreamed, "The reply came as one JSON body, not as a stream.".into()));
-            emit(Event::End(Terminator::LastEvent));
-        }
-        ("ping", _) => emit(Event::Ping),
-        ("error", _) => emit(error(frame)),
-        _ => emit(Event::Lost(format!("{label} has no index"))),
+impl Decode for Messages {
+    fn dialect(&self) -> Dialect {
+        Dialect::Anthropic
     }
-    label
+
+    fn decode(&mut self, frame: &Frame, emit: Emit) -> &'static str {
+        let payload = match serde_json::from_str::<Payload>(frame.data) {
+            Ok(payload) => payload,
+            Err(why) => return stray::unparsed(frame, &why, |kind| EVENTS.contains(&kind), emit),
+        };
+        let name = if payload.kind.is_empty() { frame.kind().unwrap_or_default().into() } else { payload.kind };
+        let Some(label) = EVENTS.into_iter().find(|known| *known == name) else {
+            return stray::unknown(&name, frame, emit);
+        };
+        match (label, payload.index) {
+            ("content_block_delta", Some(index)) => {
+                return delta(index, payload.delta.unwrap_or_default(), frame, emit);
+            }
+            ("content_block_start", Some(index)) => open(index, members(payload.content_block), emit),
+            ("content_block_stop", Some(index)) => {
+                emit(Event::Close { index, incomplete: payload.incomplete == Some(true) })
+            }
+            ("message_start", _) => message(members(payload.message), emit),
+            ("message_delta", _) => {
+                let delta = payload.delta.unwrap_or_default();
+                emit(usage(&members(payload.usage)));
+                stop(delta.stop_reason, &members(delta.stop_details), emit);
+            }
+            ("message_stop", _) => emit(Event::End(Terminator::LastEvent)),
+            ("message", _) => {
+                message(frame.fields(), emit);
+                return stray::not_streamed(emit);
+            }
+            _ => return stray::lost(&format!("{label} has no index"), emit),
+        }
+        label
+    }
+
+    fn starts_at(&self, frame: &Frame) -> bool {
+        matches!(frame.kind().as_deref(), Some("message_start" | "message"))
+    }
 }
 
-/// A frame that is not JSON of the usual shape.
-fn unexpected(frame: &Frame, why: &serde_json::Error, emit: &mut dyn FnMut(Event)) -> &'static str {
-    let data = frame.data.trim();
-    let (event, label) = match kind(frame).as_deref() {
-        _ if data == "[DONE]" => (Event::End(Terminator::Done), "[DONE]"),
-        Some("error") => (error(frame), "error"),
-        Some("ping") => (Event::Ping, "ping"),
-        None if data.is_empty() => (Event::Ping, "ping"),
-        Some(kind) if !EVENTS.contains(&kind) => return unknown(kind, frame, emit),
-        None if !data.contains(['{', '}']) => return unknown("", frame, emit),
-        _ => (Event::Lost(why.to_string()), "unreadable"),
-    };
-    emit(event);
-    label
-}
-
-fn unknown(name: &str, frame: &Frame, emit: &mut dyn FnMut(Event)) -> &'static str {
-    let name = excerpt(if name.is_empty() { frame.data } else { name }, 60);
-    emit(if frame.damaged {
-        Event::Lost("it holds bytes that are not UTF-8".into())
-    } else {
-        Event::Oddity(Code::UnknownEvent, format!("The event \"{name}\" is not a known one."))
-    });
-    "unknown"
-}
-
-fn error(frame: &Frame) -> Event<'static> {
-    let unread = || ProviderError { kind: "an error".into(), message: frame.data.to_owned(), passing: None };
-    Event::Error(read_error(frame.data).unwrap_or_else(unread))
-}
-
-fn message(mut message: Fields, emit: &mut dyn FnMut(Event)) {
+fn message(mut message: Fields, emit: Emit) {
     emit(Event::Start { id: member(&message, "id"), model: member(&message, "model") });
     emit(usage(&member(&message, "usage").unwrap_or_default()));
     for (index, block) in (0..).zip(take::<Vec<Fields>>(&mut message, "content").unwrap_or_default()) {
@@ -152,7 +120,7 @@ fn message(mut message: Fields, emit: &mut dyn FnMut(Event)) {
     stop(member(&message, "stop_reason"), &member(&message, "stop_details").unwrap_or_default(), emit);
 }
 
-fn open(index: Index, mut fields: Fields, emit: &mut dyn FnMut(Event)) {
+fn open(index: Index, mut fields: Fields, emit: Emit) {
     let label: String = member(&fields, "type").unwrap_or_default();
     let mut content = Vec::new();
     let mut string = |key| take::<String>(&mut fields, key).unwrap_or_default();
@@ -172,16 +140,13 @@ fn open(index: Index, mut fields: Fields, emit: &mut dyn FnMut(Event)) {
             id: string("id"),
             name: string("name"),
             server: label != "tool_use",
-            input: take(&mut fields, "input"),
+            input: take::<Json>(&mut fields, "input").map(|input| input.text().to_owned()),
         },
         _ => {
             if label == "fallback" {
                 emit(Event::Takeover);
             } else if !OPAQUE_BLOCKS.contains(&label.as_str()) && !label.ends_with("_tool_result") {
-                emit(Event::Oddity(
-                    Code::UnknownBlock,
-                    format!("The block type \"{}\" is not a known one.", excerpt(&label, 60)),
-                ));
+                emit(stray::unknown_block(&label));
             }
             Opening::Opaque { answers: member(&fields, "tool_use_id"), reasoning: label == "redacted_thinking", label }
         }
@@ -190,7 +155,7 @@ fn open(index: Index, mut fields: Fields, emit: &mut dyn FnMut(Event)) {
     content.into_iter().for_each(emit);
 }
 
-fn delta(index: Index, delta: Delta, frame: &Frame, emit: &mut dyn FnMut(Event)) -> &'static str {
+fn delta(index: Index, delta: Delta, frame: &Frame, emit: Emit) -> &'static str {
     let (label, event) = match delta.kind.as_ref() {
         "input_json_delta" => ("input_json_delta", delta.partial_json.map(|piece| Event::Fragment { index, piece })),
         "text_delta" => ("text_delta", delta.text.map(|piece| Event::Text { index, piece })),
@@ -202,30 +167,32 @@ fn delta(index: Index, delta: Delta, frame: &Frame, emit: &mut dyn FnMut(Event))
             ("citations_delta", delta.citation.map(|item| Event::Push { index, list: "citations", item: item.into() }))
         }
         "compaction_delta" => {
-            let whole: Fields = serde_json::from_str(frame.data).unwrap_or_default();
-            let mut fields: Fields = member(&whole, "delta").unwrap_or_default();
+            let mut fields: Fields = member(&frame.fields(), "delta").unwrap_or_default();
             fields.shift_remove("type");
             ("compaction_delta", Some(Event::Amend { index, fields }))
         }
         "" => ("content_block_delta", None),
-        other => return unknown(other, frame, emit),
+        other => return stray::unknown(other, frame, emit),
     };
     emit(event.unwrap_or_else(|| Event::Lost(format!("{label} has no content"))));
     label
 }
 
 fn usage(fields: &Fields) -> Event<'static> {
-    Event::Usage(Usage {
-        input: member(fields, "input_tokens"),
-        cache_write: member(fields, "cache_creation_input_tokens"),
-        cache_read: member(fields, "cache_read_input_tokens"),
-        output: member(fields, "output_tokens"),
-    })
+    Event::Usage(Usage::named(
+        fields,
+        ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"],
+    ))
 }
 
-fn stop(word: Option<String>, details: &Fields, emit: &mut dyn FnMut(Event)) {
+fn stop(word: Option<String>, details: &Fields, emit: Emit) {
     let Some(word) = word.filter(|word| !word.is_empty()) else { return };
-    let kind = match word.as_str() {
+    let explanation = member(details, "explanation").or(member(details, "category"));
+    emit(Event::Stop(Stop { kind: stop_kind(&word), word, explanation }));
+}
+
+pub fn stop_kind(word: &str) -> StopKind {
+    match word {
         "end_turn" | "stop_sequence" => StopKind::Answered,
         "tool_use" => StopKind::Calls,
         "pause_turn" | "compaction" => StopKind::Paused,
@@ -233,7 +200,5 @@ fn stop(word: Option<String>, details: &Fields, emit: &mut dyn FnMut(Event)) {
         "model_context_window_exceeded" => StopKind::ContextLimit,
         "refusal" => StopKind::Refused,
         _ => StopKind::Other,
-    };
-    let explanation = member(details, "explanation").or(member(details, "category"));
-    emit(Event::Stop(Stop { word, kind, explanation }));
+    }
 }

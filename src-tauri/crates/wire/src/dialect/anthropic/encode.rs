@@ -1,63 +1,38 @@
 //! Spells a prompt as a Messages request.
 
-use super::{VENDOR, model};
+use super::model;
+use crate::dialect::Spelt;
 use crate::fields;
-use crate::history::{Entry, adapt};
-use crate::json::{Fields, Json};
-use crate::request::{Extra, Prompt, Request, ToolChoice, ToolSpec};
+use crate::history::{Adapted, Entry};
+use crate::json::Fields;
+use crate::request::{Extra, Extras, Prompt, ToolChoice, ToolSpec};
 
-const VERSION: &str = "2026-10-21";
-
-pub fn encode(prompt: &Prompt) -> Request {
-    let adapted = adapt(prompt);
-    let mut extras = Vec::new();
-    let mut wants = |extra: Extra, applies: bool| {
-        let wanted = applies && !prompt.without.contains(&extra);
-        extras.extend(wanted.then_some(extra));
-        wanted
-    };
-    let has_tools = !prompt.tools.is_empty();
-    let can_force = has_tools && *prompt.choice != ToolChoice::Auto && model::can_force_tools(prompt.model);
-    let forced = wants(Extra::ForcedChoice, can_force);
+pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt {
+    let (has_tools, chosen) = (!prompt.tools.is_empty(), extras.choice(prompt));
     let mut body = fields! { "model": prompt.model, "max_tokens": prompt.max_tokens, "stream": true };
-    // Thinking cannot be combined with a forced call, and its text is withheld unless asked for.
-    if wants(Extra::Thinking, !forced && model::thinks_adaptively(prompt.model)) {
-        body.extend(fields! { "thinking": fields! { "type": "adaptive", "display": "summarized" } });
-    }
-    if let Some(system) = prompt.system.filter(|system| !system.trim().is_empty()) {
+    body.extend(thinking(prompt, chosen, extras));
+    if let Some(system) = prompt.system {
         body.extend(fields! { "system": system });
     }
     if !adapted.tools.is_empty() {
-        body.extend(fields! { "tools": tools(&adapted.tools, wants(Extra::EagerInput, has_tools)) });
+        body.extend(fields! { "tools": tools(&adapted.tools, extras.want(Extra::EagerInput, has_tools)) });
+        if !has_tools {
+            body.extend(fields! { "tool_choice": fields! { "type": "none" } });
+        } else if *chosen != ToolChoice::Auto || !prompt.parallel {
+            body.extend(fields! { "tool_choice": choice(chosen, prompt.parallel) });
+        }
     }
-    if !has_tools && !adapted.tools.is_empty() {
-        body.extend(fields! { "tool_choice": fields! { "type": "none" } });
-    } else if has_tools && (forced || !prompt.parallel) {
-        body.extend(
-            fields! { "tool_choice": choice(if forced { prompt.choice } else { &ToolChoice::Auto }, prompt.parallel) },
-        );
-    }
-    let mut entries = adapted.messages.iter().flat_map(|said| &said.entries);
-    wants(Extra::Reasoning, entries.any(|entry| matches!(entry, Entry::Thinking { .. } | Entry::Opaque { .. })));
-    let messages = adapted.messages.iter().map(|said| {
-        let content: Vec<_> = said.entries.iter().map(block).collect();
-        fields! { "role": if said.by_user { "user" } else { "assistant" }, "content": content }
-    });
-    body.extend(fields! { "messages": messages.collect::<Vec<_>>() });
-    Request {
-        path: "/v1/messages".into(),
-        headers: vec![("anthropic-version", VERSION.into()), ("accept", "text/event-stream".into())],
-        body: Json::of(&body).text().to_owned(),
-        extras,
-        origin: adapted.origin,
-    }
+    body.extend(fields! { "messages": adapted.by_role(block) });
+    Spelt { path: "/v1/messages".into(), body }
 }
 
-pub fn key_headers(key: &str, host: &str) -> Vec<(&'static str, String)> {
-    let mut headers = vec![("authorization", format!("Bearer {key}"))];
-    // Some compatible servers know only the older header.
-    headers.extend((host != VENDOR.base_url).then(|| ("x-api-key", key.to_owned())));
-    headers
+/// Thinking cannot be combined with a forced call, and its text is withheld unless asked for.
+pub fn thinking(prompt: &Prompt, choice: &ToolChoice, extras: &mut Extras) -> Fields {
+    if extras.want(Extra::Thinking, *choice == ToolChoice::Auto && model::is_at_least(prompt.model, (4, 6))) {
+        fields! { "thinking": fields! { "type": "adaptive", "display": "summarized" } }
+    } else {
+        Fields::new()
+    }
 }
 
 /// Thinking is accepted only with its signature, even when its text is empty.
@@ -67,7 +42,7 @@ pub fn can_replay(entry: &Entry) -> bool {
 
 fn tools(tools: &[ToolSpec], eager: bool) -> Vec<Fields> {
     let spelled = tools.iter().map(|tool| {
-        let mut spelled = fields! { "name": tool.name, "description": tool.description, "input_schema": tool.schema };
+        let mut spelled = tool.with_schema_as("input_schema");
         if eager {
             spelled.extend(fields! { "eager_input_streaming": true });
         }
@@ -76,7 +51,7 @@ fn tools(tools: &[ToolSpec], eager: bool) -> Vec<Fields> {
     spelled.collect()
 }
 
-fn choice(choice: &ToolChoice, parallel: bool) -> Fields {
+pub fn choice(choice: &ToolChoice, parallel: bool) -> Fields {
     let mut spelled = match choice {
         ToolChoice::Auto => fields! { "type": "auto" },
         ToolChoice::Any => fields! { "type": "any" },
@@ -97,16 +72,15 @@ fn block(entry: &Entry) -> Fields {
         Entry::Call { id, name, input, fields, .. } => {
             (fields! { "type": "tool_use", "id": id, "name": name, "input": input }, *fields)
         }
-        Entry::Opaque { fields } => (Fields::new(), Some(*fields)),
+        Entry::Opaque { fields, .. } => (Fields::new(), Some(*fields)),
         Entry::Result { id, result } => {
-            let text = if result.text.trim().is_empty() { "(empty)" } else { &result.text };
-            let mut block = fields! { "type": "tool_result", "tool_use_id": id, "content": text };
+            let mut block = fields! { "type": "tool_result", "tool_use_id": id, "content": result.never_blank() };
             if result.is_error {
                 block.extend(fields! { "is_error": true });
             }
             (block, None)
         }
     };
-    block.extend(own.into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())));
+    block.extend(own.cloned().unwrap_or_default());
     block
 }

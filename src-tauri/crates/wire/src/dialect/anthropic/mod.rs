@@ -1,20 +1,37 @@
 //! The Anthropic Messages API.
 
-mod decode;
-mod encode;
-mod error;
-mod model;
+pub(super) mod decode;
+pub(super) mod encode;
+pub(super) mod model;
 
-pub use decode::{decode, recognises, starts_at};
-pub use encode::{can_replay, encode, key_headers};
-pub use error::{blamed_extra, read_error};
-pub use model::can_force_tools;
+use super::{Api, Headers, Vendor, bearer};
 
-use super::Vendor;
+const HOST: &str = "https://api.anthropic.com";
+pub const VERSION: &str = "2026-10-21";
 
-pub const VENDOR: Vendor = Vendor {
-    name: "Anthropic",
-    base_url: "https://api.anthropic.com",
-    key_variable: "ANTHROPIC_API_KEY",
-    model: "claude-sonnet-5-6",
+pub const API: Api = Api {
+    name: "anthropic",
+    title: "Anthropic Messages",
+    vendor: Vendor {
+        name: "Anthropic",
+        base_url: HOST,
+        key_variable: "ANTHROPIC_API_KEY",
+        model: "claude-sonnet-5-6",
+        owns: |host| host == HOST,
+        signs: false,
+    },
+    models_path: Some("/v1/models?limit=1000"),
+    headers: &[("anthropic-version", VERSION)],
+    key_headers,
+    can_force_tools: model::can_force_tools,
+    can_replay: encode::can_replay,
+    encode: encode::encode,
+    recognise: decode::recognise,
 };
+
+fn key_headers(key: &str, host: &str) -> Headers {
+    let mut headers = bearer(key, host);
+    // Some compatible servers know only the older header.
+    headers.extend((host != HOST).then(|| ("x-api-key", key.to_owned())));
+    headers
+}

@@ -9,8 +9,8 @@ fn version(model: &str) -> Option<(&str, (u32, u32))> {
     Some((family, (numbers.next()?, numbers.next().unwrap_or(0))))
 }
 
-pub fn thinks_adaptively(model: &str) -> bool {
-    version(model).is_some_and(|(_, version)| version >= (4, 6))
+pub fn is_at_least(model: &str, least: (u32, u32)) -> bool {
+    version(model).is_some_and(|(_, version)| version >= least)
 }
 
 pub fn can_force_tools(model: &str) -> bool {
@@ -37,7 +37,7 @@ mod tests {
             ("global.anthropic.claude-sonnet-5-6", true, false),
             ("smollm2", false, true),
         ] {
-            assert_eq!((thinks_adaptively(model), can_force_tools(model)), (thinks, forces), "{model}");
+            assert_eq!((is_at_least(model, (4, 6)), can_force_tools(model)), (thinks, forces), "{model}");
         }
     }
 }

@@ -1,0 +1,69 @@
+//! What Bedrock's two dialects share: hosts, paths and exceptions.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::{Emit, Vendor, error};
+use crate::frame::Frame;
+
+pub const VENDOR: Vendor = Vendor {
+    name: "Bedrock",
+    base_url: "https://bedrock-runtime.us-east-1.amazonaws.com",
+    key_variable: "AWS_BEARER_TOKEN_BEDROCK",
+    model: "global.anthropic.claude-sonnet-5-6",
+    owns: |host| region_of(host).is_some(),
+    signs: true,
+};
+
+/// Bedrock's address in a region.
+pub fn url_in(region: &str) -> String {
+    format!("https://bedrock-runtime.{region}.amazonaws.com")
+}
+
+/// The region of one of Bedrock's own hosts. Other names under amazonaws.com, such as an S3 bucket's,
+/// can belong to anyone.
+pub fn region_of(host: &str) -> Option<&str> {
+    let (service, rest) = host.strip_prefix("https://")?.split_once('.')?;
+    let region = rest
+        .strip_suffix(".amazonaws.com")
+        .filter(|_| matches!(service, "bedrock-runtime" | "bedrock-runtime-fips"))?;
+    let (place, number) = region.rsplit_once('-')?;
+    (place.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') && number.parse::<u8>().is_ok())
+        .then_some(region)
+}
+
+/// The model id is one segment, even if it is an ARN.
+pub(super) fn path(model: &str, operation: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    format!("/model/{}/{operation}", utf8_percent_encode(model, RESERVED))
+}
+
+/// The event's name and payload, from a binary frame or from a dump's `{name: payload}`.
+pub(super) fn named<'a>(frame: &'a Frame) -> Option<(&'a str, &'a str)> {
+    if let Some(name) = frame.name {
+        return Some((name, frame.data));
+    }
+    let members: indexmap::IndexMap<&str, &serde_json::value::RawValue> = serde_json::from_str(frame.data).ok()?;
+    members.iter().find(|(_, payload)| payload.get().starts_with('{')).map(|(name, payload)| (*name, payload.get()))
+}
+
+pub(super) fn is_exception(name: &str) -> bool {
+    name.ends_with("Exception")
+}
+
+pub(super) fn exception(name: &str, payload: &str, emit: Emit) -> &'static str {
+    emit(error::event(payload, Some(name)));
+    "error"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_bedrocks_own_hosts_have_a_region() {
+        assert_eq!(region_of(&url_in("us-gov-west-1")), Some("us-gov-west-1"));
+        for other in ["s3", "s3-us-west-2", "s3.us-east-1", "us-east-1.amazonaws.com.example.test/"] {
+            assert_eq!(region_of(&url_in(other)), None, "{other}");
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Reads Converse events, and a whole response from the operation that does not stream.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::dialect::{Decode, Dialect, Emit, bedrock, stray};
+use crate::event::{Event, Index, Opening, Stop, StopKind, Terminator, Usage};
+use crate::fields;
+use crate::frame::{Container, Frame};
+use crate::json::{Fields, Json, Piece, member, members};
+
+const EVENTS: [&str; 6] =
+    ["contentBlockDelta", "contentBlockStart", "contentBlockStop", "messageStart", "messageStop", "metadata"];
+
+#[derive(Default)]
+struct Converse {
+    /// Text and reasoning have no start of their own, so their first delta opens them.
+    opened: HashSet<Index>,
+    generation: usize,
+    stopped: bool,
+    has_metadata: bool,
+    dumped: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Payload<'a> {
+    #[serde(default)]
+    content_block_index: Index,
+    #[serde(borrow)]
+    delta: Option<Delta<'a>>,
+    start: Option<&'a RawValue>,
+    stop_reason: Option<String>,
+    usage: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Delta<'a> {
+    #[serde(borrow)]
+    text: Option<Piece<'a>>,
+    #[serde(borrow)]
+    tool_use: Option<ToolUse<'a>>,
+    #[serde(borrow)]
+    reasoning_content: Option<Reasoning<'a>>,
+    citation: Option<Json>,
+    tool_result: Option<Vec<Json>>,
+    image: Option<Json>,
+}
+
+#[derive(Deserialize)]
+struct ToolUse<'a> {
+    #[serde(borrow, default)]
+    input: Piece<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Reasoning<'a> {
+    #[serde(borrow)]
+    text: Option<Piece<'a>>,
+    signature: Option<String>,
+    redacted_content: Option<Json>,
+}
+
+pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
+    // Plenty of other JSON has a "metadata" member.
+    let event =
+        bedrock::named(frame).is_some_and(|(name, _)| EVENTS[..5].contains(&name) || bedrock::is_exception(name));
+    let dumped = frame.container != Container::Binary;
+    (event || is_whole(fields)).then(|| Box::new(Converse { dumped, ..Converse::default() }) as _)
+}
+
+fn is_whole(fields: &Fields) -> bool {
+    fields.contains_key("output") && fields.contains_key("stopReason")
+}
+
+impl Decode for Converse {
+    fn dialect(&self) -> Dialect {
+        Dialect::BedrockConverse
+    }
+
+    fn decode(&mut self, frame: &Frame, emit: Emit) -> &'static str {
+        let Some((name, payload)) = bedrock::named(frame) else { return stray::lost("it has no name", emit) };
+        let Some(label) = EVENTS.into_iter().find(|known| *known == name) else {
+            return match frame.fields() {
+                _ if bedrock::is_exception(name) => bedrock::exception(name, payload, emit),
+                whole if is_whole(&whole) => self.whole(&whole, emit),
+                _ => stray::unknown(name, frame, emit),
+            };
+        };
+        let payload = match serde_json::from_str::<Payload>(payload) {
+            Ok(payload) => payload,
+            Err(why) => return stray::lost(&why.to_string(), emit),
+        };
+        let index = payload.content_block_index;
+        match label {
+            "contentBlockDelta" if self.delta(index, payload.delta.unwrap_or_default(), emit) => {}
+            "contentBlockDelta" => return stray::unknown("", frame, emit),
+            "contentBlockStart" => self.start(index, &members(payload.start), emit),
+            "contentBlockStop" => self.close(index, emit),
+            "messageStart" => {
+                // A message has no id here, so a start that follows content can only be a new one.
+                self.generation += usize::from(!std::mem::take(&mut self.opened).is_empty());
+                emit(Event::Start { id: Some(self.generation.to_string()), model: None });
+            }
+            "messageStop" => self.stop(payload.stop_reason, emit),
+            _ => {
+                self.has_metadata = true;
+                emit(usage(&members(payload.usage)));
+            }
+        }
+        if self.stopped && self.has_metadata {
+            emit(Event::End(Terminator::LastEvent));
+        }
+        label
+    }
+
+    fn starts_at(&self, frame: &Frame) -> bool {
+        matches!(bedrock::named(frame), Some(("messageStart", _))) || is_whole(&frame.fields())
+    }
+
+    fn needs_no_terminator(&self) -> bool {
+        self.dumped
+    }
+}
+
+impl Converse {
+    fn start(&mut self, index: Index, start: &Fields, emit: Emit) {
+        let Some((label, block)) = start.first() else { return };
+        let fields: Fields = block.read().unwrap_or_default();
+        let text = |key| member::<String>(&fields, key).unwrap_or_default();
+        let kind = match label.as_str() {
+            "toolUse" => {
+                let input = member::<Json>(&fields, "input").map(|input| input.text().to_owned());
+                let call = Opening::Call {
+                    id: text("toolUseId"),
+                    name: text("name"),
+                    server: text("type") == "server_tool_use",
+                    input,
+                };
+                self.opened.insert(index);
+                return emit(Event::Open { index, kind: call, fields: Fields::new() });
+            }
+            "toolResult" | "image" => {
+                Opening::Opaque { label: label.clone(), answers: member(&fields, "toolUseId"), reasoning: false }
+            }
+            _ => {
+                emit(stray::unknown_block(label));
+                Opening::Opaque { label: label.clone(), answers: None, reasoning: false }
+            }
+        };
+        self.opened.insert(index);
+        emit(Event::Open { index, kind, fields });
+    }
+
+    /// Returns whether the delta was of a known kind.
+    fn delta(&mut self, index: Index, delta: Delta, emit: Emit) -> bool {
+        let mut open = |kind, emit: Emit| {
+            if self.opened.insert(index) {
+                emit(Event::Open { index, kind, fields: Fields::new() });
+            }
+        };
+        match delta {
+            Delta { tool_use: Some(ToolUse { input }), .. } => {
+                self.opened.insert(index);
+                emit(Event::Fragment { index, piece: input });
+            }
+            Delta { text: Some(piece), .. } => {
+                open(Opening::Text, emit);
+                emit(Event::Text { index, piece });
+            }
+            Delta { citation: Some(item), .. } => {
+                open(Opening::Text, emit);
+                emit(Event::Push { index, list: "citations", item });
+            }
+            Delta { reasoning_content: Some(Reasoning { redacted_content: Some(content), .. }), .. } => {
+                open(Opening::Opaque { label: "redactedContent".into(), answers: None, reasoning: true }, emit);
+                emit(Event::Amend { index, fields: fields! { "redactedContent": content } });
+            }
+            Delta { reasoning_content: Some(Reasoning { text, signature, .. }), .. } => {
+                open(Opening::Thinking, emit);
+                emit(Event::Thinking { index, piece: text.unwrap_or_default() });
+                signature.into_iter().for_each(|signature| emit(Event::Signature { index, signature }));
+            }
+            Delta { tool_result: Some(items), .. } => {
+                items.into_iter().for_each(|item| emit(Event::Push { index, list: "content", item }))
+            }
+            Delta { image: Some(item), .. } => emit(Event::Push { index, list: "parts", item }),
+            _ => return false,
+        }
+        true
+    }
+
+    fn close(&self, index: Index, emit: Emit) {
+        if self.opened.contains(&index) {
+            emit(Event::Close { index, incomplete: false });
+        }
+    }
+
+    fn stop(&mut self, word: Option<String>, emit: Emit) {
+        self.stopped = true;
+        let Some(word) = word else { return emit(Event::End(Terminator::LastEvent)) };
+        let kind = match word.as_str() {
+            "guardrail_intervened" | "content_filtered" => StopKind::Refused,
+            word => crate::dialect::anthropic::decode::stop_kind(word),
+        };
+        emit(Event::Stop(Stop { word, kind, explanation: None }));
+    }
+
+    fn whole(&mut self, response: &Fields, emit: Emit) -> &'static str {
+        let message: Option<Fields> = member(response, "output").and_then(|output| member(&output, "message"));
+        let blocks: Vec<Fields> = message.and_then(|message| member(&message, "content")).unwrap_or_default();
+        for (index, mut block) in (0..).zip(blocks) {
+            if let Some(text) = member::<Fields>(&block, "reasoningContent")
+                .and_then(|content| member::<Json>(&content, "reasoningText"))
+            {
+                block = fields! { "reasoningContent": text };
+            }
+            if block.contains_key("text") || block.contains_key("reasoningContent") {
+                self.delta(index, Json::of(&block).read().unwrap_or_default(), emit);
+            } else {
+                self.start(index, &block, emit);
+            }
+            self.close(index, emit);
+        }
+        emit(usage(&member(response, "usage").unwrap_or_default()));
+        self.stop(member(response, "stopReason"), emit);
+        stray::not_streamed(emit)
+    }
+}
+
+fn usage(fields: &Fields) -> Event<'static> {
+    Event::Usage(Usage::named(fields, ["inputTokens", "cacheWriteInputTokens", "cacheReadInputTokens", "outputTokens"]))
+}

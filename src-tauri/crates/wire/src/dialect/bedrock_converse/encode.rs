@@ -1,0 +1,76 @@
+//! Spells a prompt as a Converse request.
+
+use crate::dialect::{Spelt, anthropic, bedrock};
+use crate::fields;
+use crate::history::{Adapted, Entry};
+use crate::json::{Fields, Json};
+use crate::request::{Extra, Extras, Prompt, ToolChoice, ToolSpec};
+
+pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt {
+    let choice = extras.choice(prompt);
+    let is_claude = prompt.model.contains("claude");
+    let mut body = fields! { "inferenceConfig": fields! { "maxTokens": prompt.max_tokens } };
+    let mut own = anthropic::encode::thinking(prompt, choice, extras);
+    if let Some(system) = prompt.system {
+        body.extend(fields! { "system": [fields! { "text": system }] });
+    }
+    if !adapted.tools.is_empty() {
+        let mut config = fields! { "tools": adapted.tools.iter().map(tool).collect::<Vec<_>>() };
+        match choice {
+            // Converse itself has no switch for parallel calls, and rejects a choice that is given twice.
+            _ if is_claude && !prompt.parallel => {
+                own.extend(fields! { "tool_choice": anthropic::encode::choice(choice, false) })
+            }
+            ToolChoice::Auto => {}
+            ToolChoice::Any => config.extend(fields! { "toolChoice": fields! { "any": Json::empty_object() } }),
+            ToolChoice::Tool(name) => {
+                config.extend(fields! { "toolChoice": fields! { "tool": fields! { "name": name } } })
+            }
+        }
+        body.extend(fields! { "toolConfig": config });
+        if extras.want(Extra::EagerInput, is_claude) {
+            own.extend(fields! { "anthropic_beta": ["fine-grained-tool-streaming-2025-05-14"] });
+        }
+    }
+    if !own.is_empty() {
+        body.extend(fields! { "additionalModelRequestFields": own });
+    }
+    body.extend(fields! { "messages": adapted.by_role(block) });
+    Spelt { path: bedrock::path(prompt.model, "converse-stream"), body }
+}
+
+pub fn can_replay(entry: &Entry) -> bool {
+    match entry {
+        Entry::Opaque { fields, reasoning } => *reasoning || fields.contains_key("toolUseId"),
+        _ => anthropic::encode::can_replay(entry),
+    }
+}
+
+fn tool(tool: &ToolSpec) -> Fields {
+    fields! { "toolSpec": fields! { "name": tool.name, "description": tool.description, "inputSchema": fields! { "json": tool.schema } } }
+}
+
+fn block(entry: &Entry) -> Fields {
+    match entry {
+        Entry::Text { text, .. } => fields! { "text": text },
+        Entry::Thinking { text, signature, .. } => {
+            fields! { "reasoningContent": fields! { "reasoningText": fields! { "text": text, "signature": signature } } }
+        }
+        Entry::Call { id, name, input, server, .. } => {
+            let mut call = fields! { "toolUseId": id, "name": name, "input": input };
+            if *server {
+                call.extend(fields! { "type": "server_tool_use" });
+            }
+            fields! { "toolUse": call }
+        }
+        Entry::Opaque { fields, reasoning: true } => fields! { "reasoningContent": fields },
+        Entry::Opaque { fields, .. } => fields! { "toolResult": fields },
+        Entry::Result { id, result } => {
+            let mut answer = fields! { "toolUseId": id, "content": [fields! { "text": result.never_blank() }] };
+            if result.is_error {
+                answer.extend(fields! { "status": "error" });
+            }
+            fields! { "toolResult": answer }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Bedrock's ConverseStream.
+
+mod decode;
+mod encode;
+
+use super::{Api, anthropic, bearer, bedrock};
+
+pub const API: Api = Api {
+    name: "bedrock-converse",
+    title: "Bedrock Converse",
+    vendor: bedrock::VENDOR,
+    models_path: None,
+    headers: &[],
+    key_headers: bearer,
+    can_force_tools: anthropic::model::can_force_tools,
+    can_replay: encode::can_replay,
+    encode: encode::encode,
+    recognise: decode::recognise,
+};

@@ -1,0 +1,15 @@
+//! A Messages request with the model in the path and the version in the body.
+
+use crate::dialect::{Spelt, anthropic, bedrock};
+use crate::fields;
+use crate::history::Adapted;
+use crate::request::{Extras, Prompt};
+
+pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt {
+    let version =
+        if anthropic::model::is_at_least(prompt.model, (4, 7)) { anthropic::VERSION } else { "bedrock-2023-05-31" };
+    let mut body = fields! { "anthropic_version": version };
+    let messages = anthropic::encode::encode(prompt, adapted, extras).body;
+    body.extend(messages.into_iter().filter(|(key, _)| key != "model" && key != "stream"));
+    Spelt { path: bedrock::path(prompt.model, "invoke-with-response-stream"), body }
+}

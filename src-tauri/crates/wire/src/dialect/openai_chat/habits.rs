@@ -1,0 +1,161 @@
+//! How compatible servers depart from OpenAI, in what they stream and in what they demand. Nothing
+//! outside this file knows a server by name.
+
+use sha2::{Digest, Sha256};
+
+use crate::dialect::{Headers, bearer};
+use crate::finding::Code;
+use crate::json::{Fields, Json, member};
+use crate::request::Prompt;
+
+/// What a delta says about the call that it belongs to. An empty string is one that it left out.
+#[derive(Clone, Copy)]
+pub struct Clues<'a> {
+    pub index: Option<u64>,
+    pub id: &'a str,
+    pub name: &'a str,
+    pub arguments: &'a [u8],
+}
+
+/// What is known of a call that has begun.
+pub struct Begun {
+    pub index: Option<u64>,
+    pub id: String,
+    pub name: String,
+    /// The last byte of its arguments so far, other than white space.
+    pub last: Option<u8>,
+}
+
+/// Which call a delta continues (`None` if it starts one), and the deviation that was met on the way.
+///
+/// OpenAI numbers its calls. Gemini, Mistral and older Ollama give no index or give every call index 0,
+/// and some gateways change or repeat the id and the name in each delta.
+pub fn place(calls: &[Begun], clues: Clues) -> (Option<usize>, Option<Code>) {
+    let named = !clues.name.is_empty();
+    let same_index = |call: &Begun| clues.index.is_none() || call.index == clues.index;
+    let by_id = calls.iter().rposition(|call| same_index(call) && !clues.id.is_empty() && call.id == clues.id);
+    // A delta that names nothing cannot start a call, whatever its index says.
+    let anonymous = calls.len().checked_sub(1).filter(|_| !named && clues.id.is_empty() && !clues.arguments.is_empty());
+    let anonymous = anonymous.filter(|last| calls[*last].last != Some(b'}') && !starts_object(clues.arguments));
+    let Some(position) = by_id.or_else(|| calls.iter().rposition(same_index)) else {
+        return (
+            anonymous,
+            anonymous.map(|_| Code::OutOfOrder).or(clues.index.is_none().then_some(Code::IndexMissing)),
+        );
+    };
+    let call = &calls[position];
+    let new_id = !clues.id.is_empty() && !call.id.is_empty() && clues.id != call.id;
+    let mid_input = !clues.arguments.is_empty() && !starts_object(clues.arguments);
+    let starts_call = match (named && !call.name.is_empty(), clues.name == call.name) {
+        (false, _) => false,
+        (true, false) => new_id || call.last.is_some(),
+        (true, true) if new_id => !mid_input,
+        (true, true) => call.id.is_empty() && call.last == Some(b'}') && !mid_input && !clues.arguments.is_empty(),
+    };
+    match (starts_call, clues.index) {
+        (true, Some(_)) => (None, Some(Code::IndexReused)),
+        (true, None) => (None, Some(Code::IndexMissing)),
+        (false, _) if new_id => (Some(position), Some(Code::IdChanged)),
+        (false, _) => (Some(position), (named && clues.name != call.name).then_some(Code::NameLate)),
+    }
+}
+
+fn starts_object(arguments: &[u8]) -> bool {
+    arguments.trim_ascii_start().starts_with(b"{")
+}
+
+pub fn describe(habit: Code, name: &str) -> String {
+    match habit {
+        Code::IndexMissing => format!("The call to {name} has no index, so its id and name told it apart."),
+        Code::IndexReused => format!("The call to {name} took an earlier call's index, and was read as a new call."),
+        Code::IdChanged => format!("The id of the call to {name} changed while it streamed; the first one stands."),
+        Code::IdMissing => format!("The call to {name} has no id, so one was made up."),
+        Code::NameLate => format!("The name of the call to {name} came late or in pieces."),
+        Code::ArgumentsAsObject => format!("The arguments of {name} came as an object, not as a string."),
+        _ => format!("A fragment of {name} came with the wrong index."),
+    }
+}
+
+/// OpenRouter streams `reasoning_details` in pieces and wants each detail back whole.
+#[derive(Default)]
+pub struct Details(Vec<(Fields, &'static str, String)>);
+
+impl Details {
+    pub fn add(&mut self, mut piece: Fields) {
+        let key = if piece.contains_key("summary") { "summary" } else { "text" };
+        let text: String = crate::json::take(&mut piece, key).unwrap_or_default();
+        let continues = |(last, ..): &&mut (Fields, &str, String)| {
+            !piece.contains_key("data") && ["type", "index"].iter().all(|key| last.get(*key) == piece.get(*key))
+        };
+        match self.0.last_mut().filter(continues) {
+            Some((last, _, whole)) => {
+                whole.push_str(&text);
+                last.extend(piece.into_iter().filter(|(_, value)| !matches!(value.text(), "null" | "\"\"")));
+            }
+            None => self.0.push((piece, key, text)),
+        }
+    }
+
+    pub fn take(&mut self) -> Option<Vec<Fields>> {
+        let whole = self.0.drain(..).map(|(mut detail, key, text)| {
+            detail.extend((!detail.contains_key("data")).then(|| (key.to_owned(), Json::of(&text))));
+            detail
+        });
+        Some(whole.collect::<Vec<_>>()).filter(|details| !details.is_empty())
+    }
+}
+
+/// Mistral's `content` may be a list of parts. Returns its thinking and its text.
+pub fn content_parts(parts: &[Fields]) -> (String, String) {
+    let text = |parts: &[Fields]| parts.iter().filter_map(|part| member::<String>(part, "text")).collect::<String>();
+    (
+        parts.iter().filter_map(|part| member::<Vec<Fields>>(part, "thinking")).map(|inner| text(&inner)).collect(),
+        text(parts),
+    )
+}
+
+/// What the server that a prompt is for demands of a request.
+pub struct Demands {
+    /// OpenAI and Azure: newer models reject `max_tokens`.
+    pub new_limit_name: bool,
+    /// DeepSeek: every assistant message has `reasoning_content`, even if it is empty.
+    pub reasoning_everywhere: bool,
+    /// Gemini: a reply's first call has a thought signature.
+    pub signed_calls: bool,
+    /// Mistral: ids of nine letters and digits, and no user message straight after a result.
+    pub mistral: bool,
+}
+
+impl Demands {
+    pub fn of(prompt: &Prompt) -> Self {
+        let under = |domain: &str| prompt.host.ends_with(domain);
+        let model = prompt.model.to_lowercase();
+        Self {
+            new_limit_name: under(".openai.com") || is_azure(prompt.host),
+            reasoning_everywhere: under(".deepseek.com") || model.starts_with("deepseek-"),
+            signed_calls: under(".googleapis.com") || model.starts_with("gemini-"),
+            mistral: under(".mistral.ai")
+                || ["mistral", "mixtral", "ministral", "magistral", "codestral", "devstral"]
+                    .iter()
+                    .any(|name| model.contains(name)),
+        }
+    }
+
+    pub fn id(&self, id: &str) -> String {
+        let fits = id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if self.mistral && !fits { format!("{:.9x}", Sha256::digest(id)) } else { id.to_owned() }
+    }
+
+    /// What Gemini accepts in place of a signature, for a call that another model made.
+    pub fn stand_in_signature() -> Fields {
+        crate::fields! { "extra_content": serde_json::json!({ "google": { "thought_signature": "skip_thought_signature_validator" } }) }
+    }
+}
+
+fn is_azure(host: &str) -> bool {
+    host.ends_with(".azure.com")
+}
+
+pub fn key_headers(key: &str, host: &str) -> Headers {
+    if is_azure(host) { vec![("api-key", key.to_owned())] } else { bearer(key, host) }
+}

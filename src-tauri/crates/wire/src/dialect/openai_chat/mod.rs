@@ -1,0 +1,29 @@
+//! OpenAI's Chat Completions, which many other servers speak with [`habits`] of their own.
+
+mod decode;
+mod encode;
+mod habits;
+
+use super::{Api, Vendor};
+
+pub const VENDOR: Vendor = Vendor {
+    name: "OpenAI",
+    base_url: "https://api.openai.com/v1",
+    key_variable: "OPENAI_API_KEY",
+    model: "gpt-6.2-sol",
+    owns: |host| host == "https://api.openai.com",
+    signs: false,
+};
+
+pub const API: Api = Api {
+    name: "openai-chat",
+    title: "OpenAI Chat Completions",
+    vendor: VENDOR,
+    models_path: Some("/models"),
+    headers: &[],
+    key_headers: habits::key_headers,
+    can_force_tools: super::anthropic::model::can_force_tools,
+    can_replay: encode::can_replay,
+    encode: encode::encode,
+    recognise: decode::recognise,
+};

@@ -1,0 +1,72 @@
+//! AWS's binary event stream. Both checksums are verified, the first before anything is allocated.
+
+use aws_smithy_eventstream::frame::read_message_from;
+use aws_smithy_types::event_stream::Message;
+
+use super::{Broken, Container, Frame, check_size};
+
+const PRELUDE: usize = 12;
+
+#[derive(Default)]
+pub struct Messages {
+    /// The start of a frame whose end has not arrived.
+    partial: Vec<u8>,
+    start: usize,
+}
+
+impl Messages {
+    pub fn push(&mut self, bytes: &[u8], offset: usize, emit: &mut impl FnMut(&Frame)) -> Result<(), Broken> {
+        self.start = offset - self.partial.len();
+        self.partial.extend_from_slice(bytes);
+        let mut rest = self.partial.as_slice();
+        while let Some(length) = length(rest)?.filter(|length| *length <= rest.len()) {
+            let message = read_message_from(&rest[..length]).map_err(|_| Broken::Checksum)?;
+            let span = self.start..self.start + length;
+            match header(&message, ":message-type") {
+                Some("error") => {
+                    let error = serde_json::json!({ "type": header(&message, ":error-code"), "message": header(&message, ":error-message") });
+                    Frame::of(error.to_string().as_bytes(), Some("error"), span, Container::Binary, &mut *emit);
+                }
+                kind => {
+                    let name =
+                        header(&message, if kind == Some("exception") { ":exception-type" } else { ":event-type" });
+                    let name = name
+                        .filter(|name| kind != Some("exception") || name.ends_with("Exception"))
+                        .or(kind.map(|_| "error"));
+                    Frame::of(message.payload(), name, span, Container::Binary, &mut *emit);
+                }
+            }
+            (self.start, rest) = (self.start + length, &rest[length..]);
+        }
+        self.partial.drain(..self.partial.len() - rest.len());
+        Ok(())
+    }
+
+    pub fn unfinished(&self) -> Option<usize> {
+        (!self.partial.is_empty()).then_some(self.start)
+    }
+}
+
+/// The length of the frame that `bytes` start with, once its prelude is there.
+fn length(bytes: &[u8]) -> Result<Option<usize>, Broken> {
+    let Some(&[a, b, c, d, _, _, _, _, ref checksum @ ..]) = bytes.first_chunk::<PRELUDE>() else { return Ok(None) };
+    let length = u32::from_be_bytes([a, b, c, d]) as usize;
+    if crc32fast::hash(&bytes[..8]).to_be_bytes() != *checksum || length < PRELUDE + 4 {
+        return Err(Broken::Checksum);
+    }
+    check_size(length).map(|()| Some(length))
+}
+
+fn header<'a>(message: &'a Message, name: &str) -> Option<&'a str> {
+    let header = message.headers().iter().find(|header| header.name().as_str() == name)?;
+    header.value().as_string().ok().map(|value| value.as_str())
+}
+
+/// A whole frame as text: its headers on a line each, then its payload.
+pub fn readable(frame: &[u8]) -> Option<(String, String)> {
+    length(frame).ok()??;
+    let message = read_message_from(frame).ok()?;
+    let names = message.headers().iter().map(|header| header.name().as_str());
+    let headers = names.map(|name| format!("{name}: {}\n", header(&message, name).unwrap_or("(not text)")));
+    Some((headers.collect(), String::from_utf8_lossy(message.payload()).into_owned()))
+}

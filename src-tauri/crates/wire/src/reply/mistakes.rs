@@ -1,0 +1,69 @@
+//! Whether the three classic client mistakes would have broken on each call.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::{Call, Reply};
+use crate::words::count;
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Mistake {
+    pub code: &'static str,
+    pub name: &'static str,
+    pub breaks: bool,
+    pub why: String,
+}
+
+impl Reply {
+    /// For each call, the position of the first block among the calls that were open together with it.
+    pub fn call_groups(&self) -> Vec<usize> {
+        let (mut group, mut busy_until) = (0, 0);
+        let groups = self.calls().map(|(position, _)| {
+            let block = &self.blocks[position];
+            if block.opened.place.event >= busy_until {
+                group = position;
+            }
+            busy_until = busy_until.max(block.closed.map_or(u32::MAX, |closed| closed.place.event + 1));
+            group
+        });
+        groups.collect()
+    }
+
+    /// In the order of [`Self::calls`].
+    pub fn mistakes(&self) -> Vec<[Mistake; 3]> {
+        let pieces: Vec<_> = self.calls().map(|(_, call)| call.pieces().count()).collect();
+        let writers = pieces.iter().filter(|pieces| **pieces > 0).count();
+        let groups = self.call_groups();
+        let judged = self.calls().enumerate().map(|(at, (_, call))| {
+            let overlaps = [at.wrapping_sub(1), at + 1].iter().any(|other| groups.get(*other) == Some(&groups[at]));
+            let shares = writers > usize::from(pieces[at] > 0);
+            [each_fragment(call, pieces[at]), one_buffer(shares, overlaps), empty_input(call)]
+        });
+        judged.collect()
+    }
+}
+
+fn each_fragment(call: &Call, pieces: usize) -> Mistake {
+    let (breaks, why) = match pieces {
+        0 => (false, "No fragment has any text.".into()),
+        1 if call.snapshot.is_complete() => (false, "The input came in one piece.".into()),
+        1 => (true, "Its only fragment is not JSON.".into()),
+        _ => (true, format!("The input came in {}.", count(pieces, "piece"))),
+    };
+    Mistake { code: "parse-each-fragment", name: "Parsing each fragment", breaks, why }
+}
+
+fn one_buffer(shares: bool, overlaps: bool) -> Mistake {
+    let why = match (shares, overlaps) {
+        (false, _) => "No other call has any input.",
+        (true, false) => "Another call's input would join this one, unless the buffer is emptied at each block stop.",
+        (true, true) => "Another call was open at the same time, so emptying the buffer at block stop would not help.",
+    };
+    Mistake { code: "one-buffer", name: "One buffer for all calls", breaks: shares, why: why.into() }
+}
+
+fn empty_input(call: &Call) -> Mistake {
+    let breaks = call.pieces().all(|piece| piece.trim_ascii().is_empty());
+    let why = if breaks { "The fragments join to nothing, which is not JSON." } else { "The fragments have text." };
+    Mistake { code: "parse-empty-input", name: "Parsing empty input", breaks, why: why.into() }
+}

@@ -1,0 +1,39 @@
+//! Findings about when events arrived. A recording with no timing has none.
+
+use super::Moment;
+use crate::finding::{Code, Finding};
+
+const SILENCE_MICROS: u64 = 15_000_000;
+/// A reply counts as buffered if it has this many events, was this long in coming, and then nine
+/// tenths of them arrived within this burst.
+const BUFFERED: (usize, u64, u64) = (20, 1_000_000, 25_000);
+
+/// `moments` are those of the events that had content.
+pub fn explain(moments: &[Moment]) -> Vec<Finding> {
+    let seconds = |micros: u64| micros as f64 / 1e6;
+    let before = std::iter::once(0).chain(moments.iter().map(|moment| moment.micros));
+    let gaps = moments.iter().zip(before).map(|(moment, before)| (moment, moment.micros.saturating_sub(before)));
+    let silences = gaps.filter(|(_, gap)| *gap >= SILENCE_MICROS).map(|(moment, gap)| {
+        Finding::new(
+            Code::LongSilence,
+            format!("No content arrived for {:.1} s before this event.", seconds(gap)),
+            moment.place,
+            None,
+        )
+    });
+    let mut findings: Vec<_> = silences.collect();
+    let (events, wait, burst) = BUFFERED;
+    if let [first, .., last] = &moments[moments.len() / 10..]
+        && moments.len() >= events
+        && first.micros >= wait
+        && last.micros.saturating_sub(first.micros) <= burst
+    {
+        let message = format!(
+            "Nearly all of the {} events arrived at once, after {:.1} s.",
+            moments.len(),
+            seconds(first.micros)
+        );
+        findings.push(Finding::new(Code::ResponseBuffered, message, first.place, None));
+    }
+    findings
+}

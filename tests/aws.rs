@@ -1,0 +1,71 @@
+//! Where AWS credentials come from, and that they are renewed. The signature itself is checked against
+//! `botocore`'s beside the signer.
+
+use blockstop_wire::Dialect;
+
+use crate::support::speak::Reply;
+use crate::support::world::{World, run};
+use crate::{assert_holds, assert_lacks};
+
+async fn with_config(config: &str) -> World {
+    let world = World::speaking(Dialect::BedrockConverse).await;
+    std::fs::create_dir_all(world.root.path().join("user/.aws")).unwrap();
+    std::fs::write(world.root.path().join("user/.aws/config"), config).unwrap();
+    world
+}
+
+fn authorizations(world: &World) -> Vec<String> {
+    world.provider.requests().iter().map(|request| request.headers["authorization"].clone()).collect()
+}
+
+#[tokio::test]
+async fn the_environment_comes_before_a_profile_and_neither_is_stored() {
+    let world = with_config("[profile work]\r\nregion = eu-west-3\r\naws_access_key_id = FROMPROFILE\r\naws_secret_access_key = profile-secret-1\r\n").await;
+    let mut chat = world.command(&["chat", "--api", "bedrock-converse", "Go"]);
+    chat.env("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", &world.provider.url).env("AWS_PROFILE", "work");
+    assert_eq!(run(&mut chat).await.code, 0);
+    chat.envs([
+        ("AWS_ACCESS_KEY_ID", "FROMENV"),
+        ("AWS_SECRET_ACCESS_KEY", "env-secret-1"),
+        ("AWS_SESSION_TOKEN", "env-token-12"),
+        ("AWS_REGION", "ap-south-1"),
+    ]);
+    assert_eq!(run(&mut chat).await.code, 0);
+    assert_holds!(authorizations(&world)[0], "AWS4-HMAC-SHA256 Credential=FROMPROFILE/", "/eu-west-3/bedrock/");
+    assert_holds!(authorizations(&world)[1], "Credential=FROMENV/", "/ap-south-1/bedrock/", "x-amz-security-token");
+    assert_lacks!(world.stored_bytes(), "FROMENV", "FROMPROFILE", "env-token-12", "secret-1");
+
+    // Nobody has named this host now, so the environment's credentials stay at home.
+    let mut later = world.command(&["chat", "--continue", "Again"]);
+    assert_eq!(
+        run(later.envs([("AWS_ACCESS_KEY_ID", "FROMENV"), ("AWS_SECRET_ACCESS_KEY", "env-secret-1")])).await.code,
+        0
+    );
+    assert!(!world.provider.last().headers.contains_key("authorization"));
+}
+
+#[tokio::test]
+async fn credentials_that_expire_are_renewed_within_a_turn() {
+    for (expiry, renewed) in [("2001-01-01T00:00:00Z", true), ("2999-01-01T00:00:00Z", false)] {
+        let world = with_config("[default]\ncredential_process = sh folder/issue.sh\n").await;
+        world.put(
+            "issue.sh",
+            format!(
+                r#"echo '{{"Version": 1, "AccessKeyId": "KEY'$$'", "SecretAccessKey": "s", "Expiration": "{expiry}"}}'"#
+            ),
+        );
+        world.provider.will_say(Reply::new().reads("in.txt"));
+        assert_eq!(run(&mut world.chat(&["Go"])).await.code, 0);
+        let keys: Vec<_> =
+            authorizations(&world).iter().map(|header| header.split('/').next().unwrap().to_owned()).collect();
+        assert_eq!(keys[0] != keys[1], renewed, "{keys:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_profile_that_cannot_give_credentials_is_named() {
+    let world = with_config("[default]\ncredential_process = false\n").await;
+    let output = run(&mut world.chat(&["My prompt"])).await;
+    assert_holds!(output.err, "AWS credentials could not be had", "My prompt");
+    assert!(world.provider.requests().is_empty());
+}

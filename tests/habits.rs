@@ -1,0 +1,121 @@
+//! What is undone, and what is found, in the streams of compatible servers.
+
+use blockstop_wire::{Dialect, Pipeline};
+use serde_json::{Value, json};
+
+use crate::support::speak::{Reply, Spoken};
+
+/// `micros` says when each event arrives.
+fn read(spoken: &Spoken, micros: impl Fn(usize) -> u64) -> Pipeline {
+    let mut pipeline = Pipeline::default();
+    spoken.events.iter().enumerate().for_each(|(position, event)| pipeline.push(event, micros(position)));
+    pipeline.finish();
+    pipeline
+}
+
+/// Each call as `id:name=input`, then the findings' codes.
+fn outcome(pipeline: &Pipeline) -> String {
+    let calls = pipeline.reply().calls().map(|(_, call)| {
+        let verdict = call.verdict.as_ref().unwrap();
+        format!("{}:{}={}", call.id, call.name, verdict.input().map_or(verdict.name(), |input| input.json().text()))
+    });
+    calls
+        .chain(pipeline.reply().findings.iter().map(|finding| finding.code.name().to_owned()))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn delta(index: impl Into<Value>, id: &str, name: &str, arguments: impl Into<Value>) -> Value {
+    json!({ "tool_calls": [{ "index": index.into(), "id": id, "function": { "name": name, "arguments": arguments.into() } }] })
+}
+
+#[test]
+fn each_way_of_numbering_and_naming_calls_is_read() {
+    for (deltas, expected) in [
+        (
+            vec![delta(1, "a", "t", "{"), delta(2, "b", "t", "{\"b\""), delta(1, "", "", "}"), delta(2, "", "", ":2}")],
+            r#"a:t={} b:t={"b":2}"#,
+        ),
+        (vec![delta(0, "a", "t", "{"), delta(0, "a", "t", "}")], "a:t={}"),
+        (vec![delta(0, "a", "t", "{}"), delta(1, "a", "t", "{}")], "a:t={} a:t={}"),
+        (vec![delta(0, "a", "t", "{}"), delta(0, "b", "t", "{}")], "a:t={} b:t={} index-reused"),
+        (
+            vec![delta((), "a", "t", "{"), delta((), "", "", "}"), delta((), "b", "u", "{}")],
+            "a:t={} b:u={} index-missing index-missing",
+        ),
+        (
+            vec![delta((), "", "t", "{}"), delta((), "", "t", "{}")],
+            "call_0:t={} call_1:t={} index-missing index-missing id-missing id-missing",
+        ),
+        (vec![delta(0, "a", "t", "{"), delta(0, "b", "", " "), delta(0, "c", "t", "}")], "a:t={ } id-changed"),
+        (vec![delta(0, "a", "", ""), delta(0, "", "get_", ""), delta(0, "", "it", "{}")], "a:get_it={} name-late"),
+        (vec![delta(0, "", "t", "{"), delta(0, "a", "", "}")], "a:t={}"),
+        (vec![delta(0, "a", "t", "{"), delta(1, "", "", "}")], "a:t={} out-of-order"),
+        (vec![delta(0, "a", "t", json!({ "n": 1 }))], r#"a:t={"n":1} arguments-as-object"#),
+        (vec![delta(0, "a", "t", "{}"), delta(0, "", "", "{\"n\":1}")], r#"a:t={"n":1} placeholder-removed"#),
+        (vec![delta(0, "a", "t", "{\"n\":1}"), delta(0, "", "", "{\"n\":2}")], "a:t=invalid calls-merged"),
+        (vec![json!({ "function_call": { "name": "t", "arguments": "{}" } })], "call_0:t={} id-missing"),
+    ] {
+        let spoken = deltas.into_iter().fold(Reply::new(), Reply::holds).stops("tool_use").speak(Dialect::OpenaiChat);
+        assert_eq!(outcome(&read(&spoken, |_| 0)), expected);
+    }
+}
+
+#[test]
+fn a_generation_that_restarts_is_abandoned_in_every_dialect() {
+    for dialect in Dialect::ALL {
+        let mut spoken = Reply::text("Second").calls("u", "{}").speak(dialect);
+        let first = Reply::text("First").calls("t", "{\"a long\": \"input\"}").speak(dialect);
+        let renamed = |event: &Vec<u8>| {
+            String::from_utf8(event.clone())
+                .map_or(event.clone(), |text| text.replace("\"id\":\"c\"", "\"id\":\"b\"").into())
+        };
+        spoken.events.splice(..0, first.events[..first.stop - 2].iter().map(renamed));
+        let pipeline = read(&spoken, |_| 0);
+        assert_eq!(
+            outcome(&pipeline).replace("start-repeated ", ""),
+            "call_1:t=cut call_1:u={} generation-restarted input-cut",
+            "{dialect:?}"
+        );
+        assert_eq!(pipeline.reply().text(), "Second");
+    }
+}
+
+#[test]
+fn a_lost_fragment_is_caught_by_the_final_arguments() {
+    let mut spoken = Reply::new().calls("t", r#"{"a": "one two three four five six"}"#).speak(Dialect::OpenaiResponses);
+    spoken.events.remove(3);
+    assert_eq!(outcome(&read(&spoken, |_| 0)), "call_0:t=invalid final-input-differs damaged-input");
+    spoken.events.drain(2..4);
+    assert_eq!(outcome(&read(&spoken, |_| 0)), r#"call_0:t={"a": "one two three four five six"}"#);
+}
+
+#[test]
+fn silence_and_buffering_are_found_and_an_even_pace_is_quiet() {
+    let spoken = Reply::new().calls("t", json!({ "a": "x".repeat(400) })).speak(Dialect::Anthropic);
+    let found = |micros: fn(usize) -> u64| {
+        read(&spoken, micros)
+            .reply()
+            .findings
+            .iter()
+            .map(|found| (found.code.name(), found.place.event))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(found(|event| 2_000_000 + event as u64 * 20_000), []);
+    assert_eq!(found(|event| if event < 9 { 1 } else { 16_000_000 }), [("long-silence", 9)]);
+    assert_eq!(found(|event| 3_000_000 + event as u64), [("response-buffered", 3)]);
+}
+
+#[test]
+fn each_call_says_which_client_mistakes_would_break_on_it() {
+    let breaking = |reply: Reply| {
+        let mistakes = read(&reply.speak(Dialect::Anthropic), |_| 0).reply().mistakes();
+        mistakes.into_iter().map(|three| three.map(|mistake| mistake.breaks)).collect::<Vec<_>>()
+    };
+    assert_eq!(breaking(Reply::new().calls("t", "{}")), [[false, false, false]]);
+    assert_eq!(breaking(Reply::new().calls("t", "")), [[false, false, true]]);
+    assert_eq!(
+        breaking(Reply::new().reads("a long path").calls("t", "{}")),
+        [[true, true, false], [false, true, false]]
+    );
+}

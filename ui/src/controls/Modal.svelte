@@ -1,0 +1,53 @@
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+  import { Dialog } from "bits-ui";
+  import type { Snippet } from "svelte";
+
+  let {
+    open = $bindable(),
+    title,
+    width,
+    children,
+  }: { open: boolean; title: string; width: number; children: Snippet } = $props();
+</script>
+
+<Dialog.Root bind:open>
+  <Dialog.Portal>
+    <Dialog.Overlay class="veil" />
+    <Dialog.Content
+      class="floating modal column"
+      style="width: {width}px"
+      interactOutsideBehavior="ignore"
+      onOpenAutoFocus={(event) => event.preventDefault()}
+    >
+      <header class="bar">
+        <Dialog.Title class="grow"><b>{title}</b></Dialog.Title>
+        <Dialog.Close class="link" aria-label="Close"><X size={16} /></Dialog.Close>
+      </header>
+      {@render children()}
+    </Dialog.Content>
+  </Dialog.Portal>
+</Dialog.Root>
+
+<style>
+  header {
+    padding: 0 20px;
+  }
+
+  :global {
+    .veil {
+      position: fixed;
+      inset: 0;
+      background: rgb(0 0 0 / 40%);
+    }
+
+    .modal {
+      position: fixed;
+      inset: clamp(3vh, calc((100vh - 680px) / 2), 14vh) 0 auto;
+      max-width: 94vw;
+      max-height: min(94vh, 680px);
+      margin: auto;
+      overflow: hidden;
+    }
+  }
+</style>
