@@ -67,8 +67,8 @@ async fn a_snapshot_grows_is_cut_is_retried_and_the_conversation_survives_a_rest
     assert_eq!(window.sees(CHAT, "Saved.").await, before);
     window.sees("[aria-label=Message]", "A draft").await;
     window.click("Inspect").await;
-    assert_eq!(window.sees(SNAPSHOT, "muse").await.contains("Ueno"), states[2].contains("Ueno"));
     window.sees("[aria-label=Inspector]", "its block never stopped").await;
+    assert_eq!(window.sees(SNAPSHOT, "muse").await, states[2]);
     assert_eq!(world.provider.requests().len(), 3);
     window.close().await;
 }
@@ -101,6 +101,14 @@ async fn a_key_entered_with_no_keychain_stays_in_memory_and_does_not_follow_a_ch
         window.fill("Base URL", &provider.url).await;
         if let Some(key) = key {
             window.fill("API key", key).await;
+            window.click("Extra headers and body fields").await;
+            window.click("Add a header").await;
+            window.fill("Header name", "X-Team").await;
+            window.fill("Header value", "header-value-1").await;
+        } else {
+            window.click("Save").await;
+            window.sees("[role=dialog]", "The header x-team needs a value").await;
+            window.click("Remove the header").await;
         }
         window.sees("[role=dialog]", "in memory only").await;
         window.click("Save").await;
@@ -109,9 +117,10 @@ async fn a_key_entered_with_no_keychain_stays_in_memory_and_does_not_follow_a_ch
         window.type_message(&format!("Hello{ENTER}")).await;
         let request = eventually("the request", async || provider.requests().pop()).await;
         assert_eq!(request.headers.get("x-api-key").map(String::as_str), key);
+        assert_eq!(request.headers.get("x-team").map(String::as_str), key.and(Some("header-value-1")));
     }
     window.close().await;
-    assert_lacks!(world.stored_bytes(), "sk-window-0123456789");
+    assert_lacks!(world.stored_bytes(), "sk-window-0123456789", "header-value-1");
 }
 
 #[tokio::test]
@@ -152,5 +161,28 @@ async fn an_unwritable_data_folder_is_named_and_the_prompt_outlasts_it() {
     window.click("Try again").await;
     window.sees("main", "Demo agent").await;
     window.sees("[aria-label=Message]", "My prompt").await;
+    window.close().await;
+}
+
+#[tokio::test]
+#[ignore = "opens the real window"]
+async fn a_dropped_har_file_opens_on_its_first_broken_call_and_a_finding_leads_to_its_event() {
+    let world = World::new().await;
+    world.put("agent.har", crate::imports::har().await);
+    let window = Window::open(&world.home()).await;
+    window.drop_file(&world.path("agent.har")).await;
+    window.sees("main [aria-selected=true]", "entry 3 of agent.har").await;
+    window.sees("[aria-label=Inspector]", "does not fit its schema: at /path").await;
+    window.sees(SNAPSHOT, "path: 7").await;
+    window.click("Request").await;
+    window.sees("[aria-label='Request body']", "test-model").await;
+    let place = window.sees("main li button:last-child", "Event 3").await;
+    window.click(&place).await;
+    window.sees("[aria-label='Event bytes']", "content_block_stop").await;
+
+    window.click("Delete").await;
+    window.click("Delete this capture?").await;
+    window.sees("main", "Demo agent").await;
+    eventually("the capture to go", async || world.engine.captures().unwrap().is_empty().then_some(())).await;
     window.close().await;
 }

@@ -97,10 +97,18 @@ impl Window {
 
     /// Replaces the text of the field with this label.
     pub async fn fill(&self, label: &str, text: &str) {
-        let path = format!("//label[contains(., '{label}')]//input");
+        let path = format!("//label[contains(., '{label}')]//input | //input[@aria-label='{label}']");
         let field = eventually(label, async || self.client.find(Locator::XPath(&path)).await.ok()).await;
         self.client.execute("arguments[0].focus(); arguments[0].select()", vec![json!(field)]).await.unwrap();
         field.send_keys(text).await.unwrap();
+    }
+
+    /// WebDriver cannot drag from outside the window, so this calls what the window registered for a drop.
+    pub async fn drop_file(&self, path: &Path) {
+        let script = "const listeners = window.__internal_unstable_listeners_object_id__['tauri://drag-drop'];
+            for (const id of Object.getOwnPropertyNames(listeners))
+                window.__TAURI_INTERNALS__.runCallback(listeners[id].handlerId, { payload: { paths: [arguments[0]] } });";
+        eventually("the drop", async || self.client.execute(script, vec![json!(path)]).await.ok()).await;
     }
 
     pub async fn reload(&self) {

@@ -22,9 +22,10 @@ pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>)
     tokio::time::timeout(Duration::from_secs(60), found).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
 
-/// One of the workspace's programs, from the same build as the tests.
+/// One of the workspace's programs, from the same build as the tests unless `BLOCKSTOP_PROGRAMS` names another.
 pub fn program(name: &str) -> PathBuf {
-    let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
+    let beside = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
+    let path = std::env::var_os("BLOCKSTOP_PROGRAMS").map_or(beside, |folder| PathBuf::from(folder).join(name));
     assert!(path.exists(), "{name} is not built; run scripts/test");
     path
 }

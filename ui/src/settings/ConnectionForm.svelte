@@ -52,6 +52,8 @@
   /** Agreeing to send the environment's credentials to one address is no agreement for the next. */
   function setUrl(url: string): void {
     [form.base_url, form.uses_environment_key] = [url, false];
+    // A preset's name would now describe some other server.
+    if (form.id === null && form.name === saved.name) form.name = "";
   }
 
   async function test(): Promise<void> {
@@ -85,7 +87,7 @@
 >
   <div class="fields">
     <div class="pair">
-      <label>Name <input class="field" bind:value={form.name} /></label>
+      <label>Name <input class="field" placeholder="Optional" bind:value={form.name} /></label>
       <div class="labelled api">
         API
         <Menu

@@ -91,7 +91,8 @@ impl Engine {
                 return Ok(outcome);
             }
         };
-        let name = if let [only] = paths.as_slice() { file_name(only) } else { count(paths.len(), "file") };
+        let others = if paths.len() > 1 { format!(" and {}", count(paths.len() - 1, "other")) } else { String::new() };
+        let name = paths.first().map(file_name).unwrap_or_default() + &others;
         let (files, done) = (Files::list(&paths), Cell::new(0));
         let advanced = |bytes: u64| {
             let percent = |done: u64| done * 100 / files.bytes.max(1);

@@ -10,17 +10,17 @@ use crate::attempt::Attempt;
 
 /// The members that hold an event's content, the most telling first.
 const TELLING: [&str; 12] = [
+    "content_block",
+    "item",
+    "start",
     "partial_json",
     "arguments",
     "input",
     "reasoning_content",
     "thinking",
     "text",
-    "content_block",
-    "item",
     "content",
     "delta",
-    "start",
     "message",
 ];
 
@@ -72,7 +72,8 @@ pub fn page(attempt: &Attempt, request: &PageRequest) -> Page {
         };
         let spans = vec![
             (Style::Dim, format!("{event:>digits$} {time}{index:>3} ")),
-            (style, format!("{label:<19} ")),
+            (style, label.to_owned()),
+            (Style::Plain, " ".repeat(19_usize.saturating_sub(label.len()) + 1)),
             (Style::Plain, excerpt(telling_part(&text(attempt, event)), request.columns.min(400))),
         ];
         Line { spans, ..Line::default() }
