@@ -39,19 +39,34 @@ async fn a_key_is_sent_to_its_server_and_is_in_no_file_export_or_message() {
         Answer::error(401, "authentication_error", &format!("bad key {KEY}"))
             .header("set-cookie", "session=cookie-value"),
     );
-    let url = format!("{}/?token=query-value", world.provider.url);
-    let mut chat = world.command(&["chat", "--base-url", &url, "--folder", "folder", &format!("Is {KEY} mine?")]);
+    let url = format!("{}/?token=query-value&api-version=2024-10-21", world.provider.url);
+    let mut chat =
+        world.command(&["chat", "--base-url", &url, "--folder", "folder", &format!("Is {KEY} mine since 2024-10-21?")]);
     let output = run(chat.env("ANTHROPIC_API_KEY", format!("{KEY}\r\n"))).await;
     let request = world.provider.last();
     assert_eq!(
         (request.headers["authorization"].clone(), request.path.as_str()),
-        (format!("Bearer {KEY}"), "/v1/messages?token=query-value")
+        (format!("Bearer {KEY}"), "/v1/messages?token=query-value&api-version=2024-10-21")
     );
+    assert_holds!(request.text, "since 2024-10-21");
     assert_holds!(output.err, "bad key sk-***");
     assert_lacks!(output.err, KEY);
     assert_lacks!(world.stored_bytes(), KEY, "cookie-value", "query-value");
     for format in ["markdown", "html", "json", "anthropic"] {
         assert_lacks!(run(&mut world.command(&["export", "--last", "--format", format])).await.out, KEY);
+    }
+}
+
+#[tokio::test]
+async fn a_key_inside_binary_frames_is_masked_and_the_recording_still_replays() {
+    for dialect in [blockstop_wire::Dialect::BedrockInvoke, blockstop_wire::Dialect::BedrockConverse] {
+        let world = World::speaking(dialect).await;
+        world.provider.will_say(Reply::text(&format!("Your key is {KEY}")));
+        assert_eq!(run(world.chat(&["Go"]).env("AWS_BEARER_TOKEN_BEDROCK", KEY)).await.code, 0);
+        let attempt = blockstop_engine::AttemptId(1);
+        let events = world.engine.source_text(blockstop_engine::view::Source::Events { attempt }).unwrap();
+        assert_holds!(events, "Your key is sk-***");
+        assert_eq!(world.engine.inspect(attempt).unwrap().findings, []);
     }
 }
 

@@ -49,6 +49,12 @@ fn each_way_of_numbering_and_naming_calls_is_read() {
         ),
         (vec![delta(0, "a", "t", "{"), delta(0, "b", "", " "), delta(0, "c", "t", "}")], "a:t={ } id-changed"),
         (vec![delta(0, "a", "", ""), delta(0, "", "get_", ""), delta(0, "", "it", "{}")], "a:get_it={} name-late"),
+        (vec![delta(-1, "a", "t", "{"), delta(-1, "", "", "}")], "a:t={} index-missing"),
+        (vec![delta(0, "a", "t", ""), delta(0, "b", "t", "{}"), delta(0, "c", "t", "")], "a:t={} id-changed"),
+        (
+            vec![delta(0, "", "t", ""), delta(0, "", "u", "{}")],
+            "call_0:t={} call_1:u={} index-reused id-missing id-missing",
+        ),
         (vec![delta(0, "", "t", "{"), delta(0, "a", "", "}")], "a:t={}"),
         (vec![delta(0, "a", "t", "{"), delta(1, "", "", "}")], "a:t={} out-of-order"),
         (vec![delta(0, "a", "t", json!({ "n": 1 }))], r#"a:t={"n":1} arguments-as-object"#),
@@ -118,4 +124,57 @@ fn each_call_says_which_client_mistakes_would_break_on_it() {
         breaking(Reply::new().reads("a long path").calls("t", "{}")),
         [[true, true, false], [false, true, false]]
     );
+}
+
+#[test]
+fn no_single_damaged_byte_gives_a_different_runnable_input() {
+    let input = r#"{"a": "one two three four five six"}"#;
+    for dialect in Dialect::ALL {
+        let spoken = Reply::new().calls("t", input).speak(dialect);
+        for at in 0..spoken.bytes().len() {
+            let mut damaged = spoken.bytes();
+            damaged[at] = 0xFF;
+            let pipeline = read(&Spoken { events: vec![damaged], ..spoken }, |_| 0);
+            let named = pipeline.reply().calls().filter(|(_, call)| call.name == "t");
+            for runnable in named.filter_map(|(_, call)| call.verdict.as_ref()?.input()) {
+                assert_eq!(runnable.json().text(), input, "{dialect:?} at {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_error_in_any_servers_shape_voids_the_reply_and_so_does_a_limit_that_a_later_reason_hides() {
+    let finish = |reason| format!("data: {}", json!({ "choices": [{ "finish_reason": reason }] }));
+    for (event, code) in [
+        (r#"data: {"object": "error", "message": "m", "type": "InternalServerError"}"#.to_owned(), "provider-error"),
+        (r#"error: {"code": 500, "message": "m", "type": "server_error"}"#.into(), "provider-error"),
+        (r#"{"error": {"message": "m"}}"#.into(), "provider-error"),
+        (finish("length"), "token-limit"),
+    ] {
+        let mut spoken = Reply::new().calls("t", "{}").speak(Dialect::OpenaiChat);
+        spoken.events.insert(spoken.stop, format!("{event}\n\n").into());
+        let pipeline = read(&spoken, |_| 0);
+        assert_eq!(outcome(&pipeline), format!("call_0:t={{}} {code}"));
+        assert!(!pipeline.reply().stop_kind().is_some_and(|kind| kind.is_whole()));
+    }
+}
+
+#[test]
+fn curls_progress_meter_between_events_changes_nothing() {
+    let mut spoken = Reply::new().calls("t", r#"{"a": "one two three"}"#).speak(Dialect::OpenaiChat);
+    spoken.events[..=spoken.stop]
+        .iter_mut()
+        .for_each(|event| drop(event.splice(..0, *b"\r100   922    0 --:--:--   922")));
+    assert_eq!(outcome(&read(&spoken, |_| 0)), r#"call_0:t={"a": "one two three"}"#);
+}
+
+#[test]
+fn a_call_that_only_the_final_response_has_is_read_once() {
+    let call = |id| json!({ "type": "function_call", "call_id": id, "name": "t", "arguments": "{}" });
+    let completed =
+        json!({ "type": "response.completed", "response": { "output": [call("renamed"), call("unseen")] } });
+    let mut spoken = Reply::new().calls("t", "{}").speak(Dialect::OpenaiResponses);
+    spoken.events[spoken.stop] = format!("data: {completed}\n\n").into();
+    assert_eq!(outcome(&read(&spoken, |_| 0)), "call_0:t={} unseen:t={} out-of-order");
 }

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use tauri::{Manager, RunEvent};
 
 fn main() -> ExitCode {
-    window::avoid_blank_window();
+    window::choose_renderer();
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .manage(state::Shell::default())

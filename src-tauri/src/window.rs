@@ -20,12 +20,14 @@ pub fn open(app: &App) -> tauri::Result<()> {
         .map(drop)
 }
 
-/// WebKitGTK draws nothing on NVIDIA's drivers unless its DMA-BUF renderer is off.
+/// WebKitGTK's DMA-BUF renderer draws nothing on NVIDIA's drivers, and with no GPU at all it emulates one
+/// at a fraction of the frame rate.
 #[allow(unsafe_code)]
-pub fn avoid_blank_window() {
+pub fn choose_renderer() {
     const SWITCH: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+    let exists = |path| std::path::Path::new(path).exists();
     if cfg!(target_os = "linux")
-        && std::path::Path::new("/sys/module/nvidia").exists()
+        && (exists("/sys/module/nvidia") || !exists("/dev/dri"))
         && std::env::var_os(SWITCH).is_none()
     {
         // SAFETY: this is the first thing that `main` does, so there is no other thread to race with.

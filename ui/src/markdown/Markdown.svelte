@@ -1,4 +1,6 @@
 <script lang="ts">
+  import type { Token } from "marked";
+
   import { Blocks } from "./blocks";
   import Tokens from "./Tokens.svelte";
 
@@ -13,13 +15,33 @@
       return [{ type: "code", raw: text, text }];
     }
   });
+
+  /** Pages that keep their identity, so that an update costs the same however long the text is. */
+  const PAGE = 32;
+  let before: Token[][] = [];
+  const pages = $derived.by(() => {
+    before = Array.from({ length: Math.ceil(tokens.length / PAGE) }, (_, at) => {
+      const [page, known] = [tokens.slice(at * PAGE, (at + 1) * PAGE), before[at]];
+      return known?.length === page.length && known.every((token, at) => token === page[at]) ? known : page;
+    });
+    return before;
+  });
 </script>
 
-<div class="markdown"><Tokens {tokens} /></div>
+<div class="markdown">
+  {#each pages as page, at (at)}
+    <div class={{ settled: at < pages.length - 2 }}><Tokens tokens={page} /></div>
+  {/each}
+</div>
 
 <style>
   .markdown {
     cursor: text;
+  }
+
+  .settled {
+    content-visibility: auto;
+    contain-intrinsic-height: auto 600px;
   }
 
   .markdown:empty {
@@ -45,7 +67,7 @@
       font-size: 1.14em;
     }
 
-    > :first-child,
+    > :first-child > :first-child,
     :is(li, blockquote) > :first-child {
       margin-top: 0;
     }

@@ -13,8 +13,8 @@ export class Blocks {
 
   /** While `open`, unfinished emphasis, code and links at the end are drawn as if they had closed. */
   read(source: string, open: boolean): Token[] {
-    // Link definitions can reach back, so a finished text is read whole.
-    if (!open) return lex(source);
+    // Link definitions can reach back, so a finished text that may have one is read whole.
+    if (!open && source.includes("]:")) return lex(source);
     const text = source.replace(/\r\n?/g, "\n");
     if (!text.startsWith(this.#frozenText)) [this.#frozen, this.#frozenText] = [[], ""];
     const tail = lex(text.slice(this.#frozenText.length));
@@ -29,7 +29,7 @@ export class Blocks {
     }
 
     const last = tail.at(-1);
-    if (last && last.type !== "code" && last.type !== "space") {
+    if (open && last && last.type !== "code" && last.type !== "space") {
       tail.splice(-1, 1, ...lex(remend(last.raw, { linkMode: "text-only", katex: false, htmlTags: false })));
     }
     return [...this.#frozen, ...tail];

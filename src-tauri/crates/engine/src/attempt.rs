@@ -129,6 +129,12 @@ impl Attempt {
         attempt
     }
 
+    /// Decodes a recording that belongs to no conversation.
+    pub fn decode(recording: Recording, asked: Asked) -> (Pipeline, Recording) {
+        let Self { pipeline, recording, .. } = Self::new(AttemptId(0), 0, recording, asked, BTreeMap::new());
+        (pipeline, recording)
+    }
+
     /// Takes in what came off the network, and says how the connection ended if that ends it.
     pub fn receive(&mut self, arrival: Arrival, micros: u64) -> Option<Close> {
         match arrival {
@@ -154,7 +160,8 @@ impl Attempt {
         if self.recording.close.replace(close).is_some() {
             return;
         }
-        match self.recording.head.as_ref().filter(|head| !head.is_success()) {
+        let is_page = self.pipeline.dialect().is_none() && self.recording.body.trim_ascii_start().starts_with(b"<");
+        match self.recording.head.as_ref().filter(|head| !head.is_success() || is_page) {
             Some(head) => {
                 self.pipeline.fail(head.status, &String::from_utf8_lossy(&self.recording.body), head.error_kind())
             }

@@ -159,7 +159,7 @@ fn stopped_short(stop: StopKind, reply: &Reply) -> Option<Cause> {
 
 fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
     let (recording, reply, service) = (&attempt.recording, attempt.reply(), connection.service());
-    if let Some(error) = &reply.error {
+    if let Some(error) = reply.error.as_ref().filter(|_| attempt.pipeline.dialect().is_some()) {
         return (Kind::Failed, "met a provider error", found(reply, Code::ProviderError), error.passing == Some(true));
     }
     if let Some(why) = &reply.refused {

@@ -157,7 +157,7 @@ impl Head {
     }
 }
 
-pub fn is_harmless(header: &str) -> bool {
+fn is_harmless(header: &str) -> bool {
     HARMLESS_HEADERS.iter().any(|known| header == *known || known.ends_with('-') && header.starts_with(known))
 }
 

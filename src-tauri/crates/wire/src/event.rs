@@ -68,6 +68,10 @@ pub enum Event<'a> {
     },
     /// Another model takes over, which voids the thinking and the client calls so far.
     Takeover,
+    /// All so far is abandoned, in a dialect whose `Start` has no id to tell that by.
+    Restart,
+    /// From here to the end of the frame, U+FFFD may stand for bytes that were not UTF-8.
+    Lossy,
     Usage(Usage),
     Stop(Stop),
     End(Terminator),

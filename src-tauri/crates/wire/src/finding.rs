@@ -100,6 +100,8 @@ codes! {
         "Check the gateway; a strict client may reject this stream."
     LastEventMissing "last-event-missing" Note
         "Nothing is lost, because the stop reason had arrived."
+    StopReasonMissing "stop-reason-missing" Note
+        "Treat [DONE] as a normal end, but check each input before you run it."
     StartRepeated "start-repeated" Note
         "Make sure that your client does not reset its state on the repeat."
     UnknownEvent "unknown-event" Note

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::dialect::{Decode, Dialect, before_dialect, read_error};
+use crate::dialect::{Decode, Dialect, before_dialect, note_damage, read_error};
 use crate::event::{Event, ProviderError, Terminator};
 use crate::finding::{Finding, Place};
-use crate::frame::{Broken, Frame, Framer};
+use crate::frame::{Broken, Frame, Framer, has_prelude};
 use crate::limits;
 use crate::reply::{Assembler, Moment, Reply};
 use crate::words::excerpt;
@@ -102,7 +102,7 @@ impl Pipeline {
         let mut error =
             read_error(body, named).unwrap_or(ProviderError { kind: String::new(), message, passing: None });
         error.kind = format!("HTTP {status} {}", error.kind.trim_start_matches("an error")).trim().to_owned();
-        self.response.assembler.apply(Event::Error(error), Moment::default(), false);
+        self.response.assembler.apply(Event::Error(error));
         self.finish();
     }
 
@@ -155,7 +155,8 @@ impl Pipeline {
         let head = head.trim_start_matches('\u{feff}').trim();
         let lower = head.to_ascii_lowercase();
         let only_pings = self.log().iter().all(|logged| logged.label == "ping");
-        let begun = !self.log().is_empty() || self.framer.unfinished().is_some() && !self.reply().corrupt;
+        let begun = !self.log().is_empty()
+            || self.framer.unfinished().is_some() && (!self.reply().corrupt || has_prelude(&self.head));
         let magic: [(&[u8], _); 4] =
             [(b"\x1f\x8b", "gzip data"), (b"PK\x03", "a zip archive"), (b"%PDF", "a PDF"), (b"\x89PNG", "an image")];
         Some(match head {
@@ -179,28 +180,40 @@ impl Response {
         self.decoder.as_ref().map(|decoder| decoder.dialect())
     }
 
+    fn offset(&self, in_file: usize) -> u32 {
+        in_file.saturating_sub(self.start) as u32
+    }
+
     fn is_over_at(&self, frame: &Frame) -> bool {
         let Reply { terminator, stop, error, .. } = &self.assembler.reply;
         let stopped = terminator.is_some() || stop.is_some() || error.is_some();
-        stopped && self.decoder.as_ref().is_some_and(|decoder| decoder.starts_at(frame))
+        let in_another_dialect = || {
+            Dialect::recognise(frame)
+                .is_some_and(|other| Some(other.dialect()) != self.dialect() && other.starts_at(frame))
+        };
+        stopped && (self.decoder.as_ref().is_some_and(|decoder| decoder.starts_at(frame)) || in_another_dialect())
     }
 
     fn read(&mut self, frame: &Frame, micros: u64) {
         if self.assembler.reply.refused.is_some() {
             return;
         }
-        let span = (frame.span.start - self.start) as u32..(frame.span.end - self.start) as u32;
+        let span = self.offset(frame.span.start)..self.offset(frame.span.end);
         let now = Moment { place: Place { event: self.log.len() as u32, byte: span.start }, micros };
         if self.decoder.is_none() {
             self.decoder = Dialect::recognise(frame);
         }
+        self.assembler.begin_frame(now);
         let (mut block, mut has_content) = (None, false);
         let mut apply = |event: Event| {
             has_content |= !matches!(event, Event::Ping);
-            block = self.assembler.apply(event, now, frame.damaged).or(block);
+            block = self.assembler.apply(event).or(block);
         };
         let label = match &mut self.decoder {
-            Some(decoder) => decoder.decode(frame, &mut apply),
+            Some(decoder) => {
+                note_damage(frame, &mut apply);
+                decoder.decode(frame, &mut apply)
+            }
             None => before_dialect(frame, &mut apply),
         };
         if self.decoder.is_some() {
@@ -212,11 +225,11 @@ impl Response {
     }
 
     fn finish(&mut self, end: usize, unfinished: Option<usize>) {
-        let place = Place { event: self.log.len() as u32, byte: (unfinished.unwrap_or(end) - self.start) as u32 };
+        let place = Place { event: self.log.len() as u32, byte: self.offset(unfinished.unwrap_or(end)) };
         if self.assembler.reply.stop.is_some()
             && self.decoder.as_ref().is_some_and(|decoder| decoder.needs_no_terminator())
         {
-            self.assembler.apply(Event::End(Terminator::LastEvent), Moment { place, micros: 0 }, false);
+            self.assembler.apply(Event::End(Terminator::LastEvent));
         }
         if let Some(start) = unfinished {
             self.span.get_or_insert(start..end).end = end;

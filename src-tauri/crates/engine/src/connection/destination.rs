@@ -64,7 +64,7 @@ impl Engine {
             keys::from_environment(vendor.key_variable).filter(|_| trusted && connection.aws_profile.is_empty());
         entered.key = entered.key.or(from_environment);
         entered.check()?;
-        url.query_pairs().for_each(|(_, value)| self.keys.secrets.learn(&value));
+        url.query_pairs().for_each(|(name, value)| self.keys.secrets.learn_named(&name, &value));
         entered.teach(&self.keys.secrets);
         let signs = vendor.signs && trusted && entered.key.is_none();
         let signer = if signs { Signer::find(&connection, &self.clients, &self.keys.secrets).await? } else { None };

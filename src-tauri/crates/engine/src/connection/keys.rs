@@ -12,7 +12,7 @@ use reqwest::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 
 use super::Secrets;
-use crate::recording::{Headers, is_harmless};
+use crate::recording::Headers;
 use crate::{ConnectionId, Error, Result};
 
 const SERVICE: &str = "Blockstop";
@@ -41,14 +41,9 @@ impl Entered {
         }
     }
 
-    /// A header's value may be `Bearer KEY`. One that is known to be harmless is no secret to mask.
     pub fn teach(&self, secrets: &Secrets) {
-        let values = self
-            .headers
-            .iter()
-            .filter(|(name, _)| !is_harmless(name))
-            .filter_map(|(_, value)| value.split(' ').next_back());
-        values.chain(self.key.as_deref()).for_each(|secret| secrets.learn(secret));
+        self.headers.iter().for_each(|(name, value)| secrets.learn_named(name, value));
+        self.key.iter().for_each(|key| secrets.learn(key));
     }
 }
 

@@ -2,7 +2,9 @@
 //!
 //! Masking keeps lengths, which keeps every offset into a recording true.
 
-use blockstop_wire::Dialect;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use blockstop_wire::{Dialect, frame};
 use memchr::memmem;
 use parking_lot::RwLock;
 
@@ -33,6 +35,16 @@ impl Secrets {
         }
     }
 
+    /// Learns a header's or a query's value only if its name says that it is a credential, since masking
+    /// a host or a version would damage ordinary text. The value may be `Bearer KEY`.
+    pub fn learn_named(&self, name: &str, value: &str) {
+        const WORDS: [&str; 9] =
+            ["auth", "authorization", "key", "apikey", "token", "secret", "password", "sig", "signature"];
+        if name.to_ascii_lowercase().split(['-', '_']).any(|word| WORDS.contains(&word)) {
+            self.learn(value.rsplit(' ').next().unwrap_or(value));
+        }
+    }
+
     pub fn mask(&self, mut text: String) -> String {
         for key in self.0.read().iter() {
             if text.contains(key.as_str()) {
@@ -44,6 +56,32 @@ impl Secrets {
 
     /// Returns how many leading bytes are safe to write: the rest may be the start of a key.
     pub fn mask_bytes(&self, bytes: &mut [u8]) -> usize {
+        // Binary frames start with a zero, and are only ever written whole so that they can be sealed again.
+        if !matches!(bytes, [0 | 1, ..]) {
+            return self.mask_text(bytes);
+        }
+        let whole = frame::rewrite(bytes, |payload| self.mask_payload(payload));
+        self.mask_text(&mut bytes[whole..]);
+        whole
+    }
+
+    /// InvokeModel wraps each event in base64.
+    fn mask_payload(&self, payload: &mut [u8]) {
+        const MEMBER: &[u8] = b"\"bytes\":\"";
+        if self.0.read().is_empty() {
+            return;
+        }
+        self.mask_text(payload);
+        let Some(start) = memmem::find(payload, MEMBER) else { return };
+        let Some(encoded) = payload[start + MEMBER.len()..].split_mut(|byte| *byte == b'"').next() else { return };
+        if let Ok(mut event) = BASE64_STANDARD.decode(&encoded) {
+            self.mask_text(&mut event);
+            // The length is unchanged, so it fits.
+            let _ = BASE64_STANDARD.encode_slice(event, encoded);
+        }
+    }
+
+    fn mask_text(&self, bytes: &mut [u8]) -> usize {
         let mut unsure = 0;
         for key in self.0.read().iter().map(String::as_bytes) {
             let found: Vec<_> = memmem::find_iter(bytes, key).collect();

@@ -1,6 +1,5 @@
 //! HAR files, read one entry at a time. An entry brings its request, and so its tools' schemas.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{BufReader, Read};
 
@@ -11,10 +10,10 @@ use blockstop_wire::json::Piece;
 use blockstop_wire::words::count;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
 use url::Url;
 
 use super::{Found, ImportError, Imported, Keep};
-use crate::AttemptId;
 use crate::attempt::Attempt;
 use crate::connection::Secrets;
 use crate::recording::{Head, Recording, Sent};
@@ -22,17 +21,17 @@ use crate::recording::{Head, Recording, Sent};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Entry {
-    request: Message,
-    response: Message,
+    request: Option<Message>,
+    response: Option<Message>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Message {
-    url: String,
+    url: Option<String>,
     /// Browsers write 0 or -1 for a request that failed.
-    status: i64,
-    headers: Vec<Header>,
+    status: Value,
+    headers: Option<Vec<Header>>,
     #[serde(alias = "postData")]
     content: Option<Content>,
 }
@@ -41,7 +40,7 @@ struct Message {
 #[serde(default)]
 struct Header {
     name: String,
-    value: Option<String>,
+    value: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -92,14 +91,17 @@ enum Exchange {
     Other,
 }
 
-fn exchange(Entry { mut request, mut response }: Entry, position: usize, keep: Keep) -> Exchange {
+fn exchange(entry: Entry, position: usize, keep: Keep) -> Exchange {
+    let (mut request, mut response) = (entry.request.unwrap_or_default(), entry.response.unwrap_or_default());
     let (mut body, sent_body) = (response.take_body(), String::from_utf8_lossy(&request.take_body()).into_owned());
     let asked = Asked::read(&sent_body);
     let is_to_model = asked.is_some();
-    let url = Url::parse(&request.url).ok();
+    let url = request.url.as_deref().and_then(|url| Url::parse(url).ok());
     let sent = url.as_ref().map(|url| Sent::new(url, request.headers())).unwrap_or_default();
-    let head = u16::try_from(response.status)
-        .ok()
+    let head = response
+        .status
+        .as_u64()
+        .and_then(|status| u16::try_from(status).ok())
         .filter(|status| *status > 0)
         .map(|status| Head::new(status, response.headers(), 0));
     if body.is_empty() && head.as_ref().is_some_and(Head::is_success) {
@@ -108,26 +110,14 @@ fn exchange(Entry { mut request, mut response }: Entry, position: usize, keep: K
 
     // The entry's own credentials may be echoed in its bodies.
     let secrets = Secrets::default();
-    let is_credential =
-        |name: &str| ["auth", "key", "token", "secret"].iter().any(|word| name.to_ascii_lowercase().contains(word));
-    let query: Vec<_> = url.iter().flat_map(Url::query_pairs).collect();
-    let pairs = request.headers().chain(query.iter().map(|(name, value)| (name.as_ref(), value.as_ref())));
-    pairs
-        .filter(|(name, _)| is_credential(name))
-        .filter_map(|(_, value)| value.split(' ').next_back())
-        .for_each(|value| secrets.learn(value));
+    request.headers().for_each(|(name, value)| secrets.learn_named(name, value));
+    url.iter().flat_map(Url::query_pairs).for_each(|(name, value)| secrets.learn_named(&name, &value));
     secrets.mask_bytes(&mut body);
 
-    let Attempt { pipeline, recording, .. } = Attempt::new(
-        AttemptId(0),
-        position,
-        Recording::saved(sent, head, body),
-        asked.unwrap_or_default(),
-        BTreeMap::new(),
-    );
+    let (pipeline, recording) = Attempt::decode(Recording::saved(sent, head, body), asked.unwrap_or_default());
     // Any web service may answer with an error, so without content only the request can show that it was a model.
     let has_content = !pipeline.reply().blocks.is_empty() || pipeline.reply().stop.is_some();
-    let failed = !recording.is_success() || recording.body.is_empty() || pipeline.looks_like().is_none();
+    let failed = pipeline.reply().error.is_some() || recording.body.is_empty() || pipeline.looks_like().is_none();
     if !(has_content || is_to_model && failed) {
         return Exchange::Other;
     }
@@ -137,7 +127,7 @@ fn exchange(Entry { mut request, mut response }: Entry, position: usize, keep: K
 
 impl Message {
     fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.headers.iter().map(|header| (header.name.as_str(), header.value.as_deref().unwrap_or_default()))
+        self.headers.iter().flatten().map(|header| (header.name.as_str(), header.value.as_str().unwrap_or_default()))
     }
 
     fn take_body(&mut self) -> Vec<u8> {

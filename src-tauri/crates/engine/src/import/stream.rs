@@ -3,14 +3,17 @@
 use std::io::Read;
 
 use blockstop_wire::Pipeline;
+use blockstop_wire::asked::Asked;
 use blockstop_wire::pipeline::Decoded;
 
 use super::{Found, ImportError, Imported, Keep};
-use crate::recording::{Recording, Sent};
+use crate::attempt::Attempt;
+use crate::recording::{Head, Recording, Sent};
 
 pub fn read(mut source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
     let mut pipeline = Pipeline::splitting();
     let mut unclaimed = (keep == Keep::Recordings).then(Unclaimed::default);
+    let mut start = Vec::new();
     let mut buffer = vec![0; 64 << 10];
     while !pipeline.has_given_up() {
         let length = source.read(&mut buffer)?;
@@ -18,16 +21,29 @@ pub fn read(mut source: impl Read, keep: Keep, found: Found) -> Result<(), Impor
             break;
         }
         unclaimed.iter_mut().for_each(|unclaimed| unclaimed.bytes.extend_from_slice(&buffer[..length]));
+        start.extend(&buffer[..length.min(buffer.len() - start.len())]);
         pipeline.push(&buffer[..length], 0);
         if !pipeline.take_earlier().into_iter().all(|decoded| found(imported(decoded, &mut unclaimed))) {
             return Ok(());
         }
     }
     if let Some(other) = pipeline.looks_like() {
-        return Err(ImportError::NoStream(other));
+        found(http_error(&String::from_utf8_lossy(&start)).ok_or(ImportError::NoStream(other))?);
+        return Ok(());
     }
     found(imported(pipeline.into_last(), &mut unclaimed));
     Ok(())
+}
+
+/// What `curl -i` saved of an error whose body alone does not show that it is one.
+fn http_error(text: &str) -> Option<Imported> {
+    let mut lines = text.lines();
+    let status = lines
+        .find_map(|line| line.strip_prefix("HTTP/")?.split(' ').nth(1)?.parse().ok().filter(|status| *status >= 400))?;
+    let head = Head::new(status, lines.by_ref().map_while(|line| line.split_once(": ")), 0);
+    let recording = Recording::saved(Sent::default(), Some(head), lines.collect::<Vec<_>>().join("\n").into());
+    let (pipeline, recording) = Attempt::decode(recording, Asked::default());
+    Some(Imported { decoded: pipeline.into_last(), entry: None, kept: Some((recording, String::new())) })
 }
 
 /// The bytes that have been read and belong to no finished response yet.

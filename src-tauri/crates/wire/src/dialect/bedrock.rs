@@ -43,7 +43,11 @@ pub(super) fn named<'a>(frame: &'a Frame) -> Option<(&'a str, &'a str)> {
         return Some((name, frame.data));
     }
     let members: indexmap::IndexMap<&str, &serde_json::value::RawValue> = serde_json::from_str(frame.data).ok()?;
-    members.iter().find(|(_, payload)| payload.get().starts_with('{')).map(|(name, payload)| (*name, payload.get()))
+    members
+        .iter()
+        .find(|(_, payload)| payload.get().starts_with('{'))
+        .or(members.first())
+        .map(|(name, payload)| (*name, payload.get()))
 }
 
 pub(super) fn is_exception(name: &str) -> bool {

@@ -18,7 +18,7 @@ use ts_rs::TS;
 pub use bedrock::{region_of, url_in};
 pub use bedrock_invoke::unwrapped;
 pub use error::{blamed_extra, read_error};
-pub(crate) use stray::before_dialect;
+pub(crate) use stray::{before_dialect, note_damage};
 
 use crate::event::Event;
 use crate::frame::Frame;

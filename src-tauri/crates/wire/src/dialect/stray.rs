@@ -1,14 +1,43 @@
 //! Frames that are none of a dialect's events: sentinels, keep-alives, strangers and wreckage.
 
+use serde_json::value::RawValue;
+
 use super::{Emit, error};
-use crate::event::{Event, Terminator};
+use crate::event::{Event, Index, Terminator};
 use crate::finding::Code;
 use crate::frame::Frame;
-use crate::json::Json;
+use crate::json::{Json, Piece, piece};
 use crate::words::excerpt;
 
 fn is_ping(frame: &Frame) -> bool {
     frame.data.trim().is_empty() || matches!(frame.kind().as_deref(), Some("ping" | "keepalive" | "keep-alive"))
+}
+
+/// Damage inside a key makes a member vanish without a parse error, so it counts as a lost event.
+pub fn note_damage(frame: &Frame, emit: Emit) {
+    if !frame.damaged {
+        return;
+    }
+    emit(Event::Lossy);
+    let ends_key = |after: &str| {
+        after.split_once('"').is_some_and(|(rest, next)| !rest.ends_with('\\') && next.trim_start().starts_with(':'))
+    };
+    if frame.data.split(char::REPLACEMENT_CHARACTER).skip(1).any(ends_key) {
+        lost("one of its keys holds bytes that are not UTF-8", emit);
+    }
+}
+
+/// A fragment should be a string, but some gateways send the whole input as an object.
+pub(super) fn fragment<'a>(index: Index, raw: &'a RawValue, emit: Emit) -> Event<'a> {
+    let piece = piece(raw).unwrap_or_else(|| {
+        emit(as_object());
+        Piece(raw.get().as_bytes().into())
+    });
+    Event::Fragment { index, piece }
+}
+
+pub(super) fn as_object() -> Event<'static> {
+    Event::Oddity(Code::ArgumentsAsObject, "A call's arguments came as an object, not as a string.".into())
 }
 
 /// A frame that came before any event showed the dialect.
@@ -40,14 +69,15 @@ pub(super) fn unparsed(
 
 /// An event whose name the dialect does not know.
 pub(super) fn unknown(name: &str, frame: &Frame, emit: Emit) -> &'static str {
-    let (event, label) = match name {
-        "error" => (error::event(frame.data, None), "error"),
-        _ if is_ping(frame) => (Event::Ping, "ping"),
-        _ if frame.damaged => return lost("it holds bytes that are not UTF-8", emit),
-        _ => {
-            let name = excerpt(if name.is_empty() { frame.data } else { name }, 60);
-            (Event::Oddity(Code::UnknownEvent, format!("The event \"{name}\" is not a known one.")), "unknown")
-        }
+    let (event, label) = if matches!(name, "error" | "response.error") || frame.name == Some("error") {
+        (error::event(frame.data, None), "error")
+    } else if is_ping(frame) {
+        (Event::Ping, "ping")
+    } else if frame.damaged {
+        return lost("it holds bytes that are not UTF-8", emit);
+    } else {
+        let name = excerpt(if name.is_empty() { frame.data } else { name }, 60);
+        (Event::Oddity(Code::UnknownEvent, format!("The event \"{name}\" is not a known one.")), "unknown")
     };
     emit(event);
     label

@@ -62,6 +62,26 @@ fn header<'a>(message: &'a Message, name: &str) -> Option<&'a str> {
     header.value().as_string().ok().map(|value| value.as_str())
 }
 
+pub fn has_prelude(bytes: &[u8]) -> bool {
+    matches!(length(bytes), Ok(Some(_)))
+}
+
+/// Lets `change` alter each whole, sound frame's payload in place, and seals the frame again. Returns
+/// where those frames end.
+pub fn rewrite(bytes: &mut [u8], change: impl Fn(&mut [u8])) -> usize {
+    let mut end = 0;
+    while let Some(frame) = length(&bytes[end..]).ok().flatten().and_then(|length| bytes.get_mut(end..end + length)) {
+        end += frame.len();
+        let (sealed, checksum) = frame.split_at_mut(frame.len() - 4);
+        let was_sound = crc32fast::hash(sealed).to_be_bytes() == checksum;
+        change(&mut sealed[PRELUDE..]);
+        if was_sound {
+            checksum.copy_from_slice(&crc32fast::hash(sealed).to_be_bytes());
+        }
+    }
+    end
+}
+
 /// A whole frame as text: its headers on a line each, then its payload.
 pub fn readable(frame: &[u8]) -> Option<(String, String)> {
     length(frame).ok()??;

@@ -7,7 +7,7 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use binary::readable;
+pub use binary::{has_prelude, readable, rewrite};
 
 use crate::json::{Fields, Json, member};
 use crate::limits;
@@ -55,7 +55,8 @@ impl Frame<'_> {
     pub(crate) fn kind(&self) -> Option<String> {
         let fields = self.fields();
         let error = member::<Json>(&fields, "error").map(|_| "error");
-        member(&fields, "type").or(self.name.or(error).map(str::to_owned))
+        let whole_error = member::<String>(&fields, "object").filter(|object| object == "error");
+        whole_error.or(member(&fields, "type")).or(self.name.or(error).map(str::to_owned))
     }
 }
 
@@ -72,6 +73,11 @@ pub enum Broken {
     Checksum,
 }
 
+/// How an event starts when it is stuck to the end of something else, such as curl's progress meter.
+const GLUED: &[u8] = b"data: {\"";
+/// What a dump's `[DONE]` is once its bracket has been taken for an array's.
+const DONE: &[u8] = b"DONE]";
+
 #[derive(Default)]
 pub struct Framer {
     reader: Reader,
@@ -84,8 +90,9 @@ pub struct Framer {
 enum Reader {
     #[default]
     Unknown,
-    /// A line of something else: a shell prompt, an HTTP header, a comment.
-    Preamble,
+    /// A line of something else: a shell prompt, an HTTP header, a comment. With how much of
+    /// [`GLUED`] it ends in.
+    Preamble(usize),
     Sse(Box<sse::Events>),
     Values(values::Values),
     Binary(binary::Messages),
@@ -107,10 +114,19 @@ impl Framer {
                     }
                     used
                 }
-                Reader::Preamble => memchr::memchr2(b'\n', b'\r', bytes).map_or(bytes.len(), |end| {
-                    self.reader = Reader::Unknown;
-                    end + 1
-                }),
+                Reader::Preamble(matched) => {
+                    let end = bytes.iter().position(|&byte| {
+                        *matched = if byte == GLUED[*matched] { *matched + 1 } else { usize::from(byte == GLUED[0]) };
+                        *matched == GLUED.len() || matches!(byte, b'\n' | b'\r')
+                    });
+                    if let Some(end) = end {
+                        self.undecided.extend(&GLUED[..*matched]);
+                        (self.reader, self.offset, bytes) = (Reader::Unknown, self.offset + end + 1, &bytes[end + 1..]);
+                        self.decide(emit)?;
+                        continue;
+                    }
+                    bytes.len()
+                }
                 Reader::Unknown => {
                     self.undecided.push(first);
                     self.offset += 1;
@@ -137,13 +153,19 @@ impl Framer {
             }
             // The high byte of a length within the limit. Other binary data is given away by the checksum.
             [0 | 1] => Reader::Binary(binary::Messages::default()),
+            DONE => {
+                Frame::of(b"[DONE]", None, self.offset.saturating_sub(6)..self.offset, Container::Json, &mut *emit);
+                Reader::Unknown
+            }
+            GLUED => Reader::Sse(Box::default()),
             _ if SSE.contains(&line) => Reader::Sse(Box::default()),
-            _ if SSE.iter().chain([&BOM]).any(|start| start.starts_with(line)) => return Ok(()),
+            _ if SSE.iter().chain([&BOM, &DONE]).any(|start| start.starts_with(line)) => return Ok(()),
             // `[user@host]$` and curl's `{ [5 bytes data]` begin like JSON, so look one token further.
             [b'{' | b'[', rest @ ..] if rest.trim_ascii().is_empty() && rest.len() < 256 => return Ok(()),
             [b'{', .., b'"'] | [b'[', .., b'{'] => Reader::Values(values::Values::default()),
             [.., b'\n' | b'\r'] => Reader::Unknown,
-            _ => Reader::Preamble,
+            [.., b'd'] => Reader::Preamble(1),
+            _ => Reader::Preamble(0),
         };
         let held = std::mem::take(&mut self.undecided);
         if matches!(self.reader, Reader::Sse(_) | Reader::Values(_) | Reader::Binary(_)) {
@@ -164,7 +186,7 @@ impl Framer {
             Reader::Sse(events) => events.unfinished(),
             Reader::Values(values) => values.unfinished(),
             Reader::Binary(messages) => messages.unfinished(),
-            Reader::Unknown | Reader::Preamble => None,
+            Reader::Unknown | Reader::Preamble(_) => None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Server-sent events: a line guard in front of `eventsource-stream`.
 //!
 //! That parser stalls on invalid UTF-8, has no size limit, reports no offsets and copies its whole
-//! buffer at each line. So it is only ever handed one whole, valid line at a time.
+//! buffer at each line. So it is only ever handed a few whole, valid lines at a time.
 
 use std::convert::Infallible;
 use std::pin::Pin;
@@ -11,11 +11,16 @@ use std::task::{Context, Poll, Waker};
 use eventsource_stream::EventStream;
 use futures_util::{Stream, StreamExt};
 
-use super::{Broken, Container, Frame, as_text, check_size};
+use super::{Broken, Container, Frame, GLUED, as_text, check_size};
+
+/// Lines are handed over at the end of their event, or once there are this many bytes of them.
+const HELD_BYTES: usize = 1024;
 
 pub struct Events {
     parser: EventStream<Handover>,
     handover: Handover,
+    /// Whole lines that the parser has not seen yet.
+    held: String,
     /// A line whose end has not arrived.
     partial: Vec<u8>,
     /// The last byte was a CR, so an LF that follows belongs to the same line ending.
@@ -33,6 +38,7 @@ impl Default for Events {
         Self {
             parser: EventStream::new(handover.clone()),
             handover,
+            held: String::new(),
             partial: Vec::new(),
             after_cr: false,
             line_start: 0,
@@ -75,13 +81,20 @@ impl Events {
     fn line(&mut self, line: &[u8], emit: &mut impl FnMut(&Frame)) {
         // Files that were joined have a byte-order mark at each seam.
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
-        if !line.is_empty() && !is_field(line) {
-            return;
-        }
+        let line = match line {
+            [b':', ..] => return,
+            _ if line.is_empty() || line.starts_with(b"data:") || is_field(line) && !line.ends_with(b"}") => line,
+            _ if let Some(at) = memchr::memmem::find(line, GLUED) => &line[at..],
+            _ => return self.stray(line, emit),
+        };
         let (text, damaged) = as_text(line);
         self.damaged |= damaged;
         let start = *self.event_start.get_or_insert(self.line_start);
-        self.handover.give([&text, "\n"].concat());
+        self.held.extend([&text, "\n"]);
+        if !line.is_empty() && self.held.len() < HELD_BYTES {
+            return;
+        }
+        self.handover.give(std::mem::replace(&mut self.held, String::with_capacity(256)));
         if let Poll::Ready(Some(Ok(event))) = self.parser.poll_next_unpin(&mut Context::from_waker(Waker::noop())) {
             let name = Some(event.event.as_str()).filter(|name| *name != "message");
             emit(&Frame {
@@ -98,6 +111,19 @@ impl Events {
         }
     }
 
+    /// The standard ignores a line that is no field. But JSON there is an error that a server wrote bare, or
+    /// an event whose field name was damaged, and either must be seen.
+    fn stray(&self, line: &[u8], emit: &mut impl FnMut(&Frame)) {
+        let span = self.line_start..self.line_start + line.len();
+        match line.strip_prefix(b"error:") {
+            Some(error) => Frame::of(error, Some("error"), span, Container::Sse, emit),
+            None if line.trim_ascii_end().ends_with(b"}") && line.contains(&b'"') => {
+                Frame::of(line, None, span, Container::Sse, emit)
+            }
+            None => {}
+        }
+    }
+
     pub fn unfinished(&self) -> Option<usize> {
         self.event_start.or(is_field(&self.partial).then_some(self.line_start))
     }
@@ -105,10 +131,10 @@ impl Events {
 
 /// Comments, ids and anything else between events, such as a shell's prompt, are part of no event.
 fn is_field(line: &[u8]) -> bool {
-    line.starts_with(b"data") || line.starts_with(b"event")
+    line.starts_with(b"data:") || line.starts_with(b"event:")
 }
 
-/// The stream that the parser pulls from: it yields the line it was given, then waits.
+/// The stream that the parser pulls from: it yields the lines it was given, then waits.
 #[derive(Clone, Default)]
 struct Handover(Arc<Mutex<Option<String>>>);
 

@@ -12,6 +12,9 @@ pub struct Values {
     depth: usize,
     in_string: bool,
     escaped: bool,
+    /// The line breaks in the object so far, and the byte before this one.
+    breaks: usize,
+    previous: u8,
 }
 
 impl Values {
@@ -19,18 +22,20 @@ impl Values {
     pub fn push(&mut self, bytes: &[u8], offset: usize, emit: &mut impl FnMut(&Frame)) -> Result<usize, Broken> {
         let mut from = 0;
         for (at, &byte) in bytes.iter().enumerate() {
+            // In JSON Lines, the line before this one was truncated.
+            if byte == b'{' && self.previous == b'\n' && self.breaks == 1 && self.depth > 0 {
+                self.end(&bytes[from..at], emit)?;
+            }
+            (self.previous, self.breaks) = (byte, self.breaks + usize::from(byte == b'\n'));
             if self.depth == 0 {
                 match byte {
-                    b'{' => (from, self.start) = (at, offset + at),
+                    b'{' => (from, self.start, self.breaks) = (at, offset + at, 0),
                     b'[' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n' => continue,
                     _ => return Ok(at),
                 }
             }
             if self.ends_with(byte) {
-                check_size(offset + at + 1 - self.start)?;
-                self.object.extend_from_slice(&bytes[from..=at]);
-                Frame::of(&self.object, None, self.start..offset + at + 1, Container::Json, &mut *emit);
-                self.object.clear();
+                self.end(&bytes[from..=at], emit)?;
             }
         }
         if self.depth > 0 {
@@ -38,6 +43,15 @@ impl Values {
             self.object.extend_from_slice(&bytes[from..]);
         }
         Ok(bytes.len())
+    }
+
+    fn end(&mut self, rest: &[u8], emit: &mut impl FnMut(&Frame)) -> Result<(), Broken> {
+        check_size(self.object.len() + rest.len())?;
+        self.object.extend_from_slice(rest);
+        Frame::of(&self.object, None, self.start..self.start + self.object.len(), Container::Json, emit);
+        self.object.clear();
+        self.depth = 0;
+        Ok(())
     }
 
     fn ends_with(&mut self, byte: u8) -> bool {

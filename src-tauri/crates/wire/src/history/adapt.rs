@@ -49,11 +49,18 @@ impl Entry<'_> {
     }
 }
 
+impl Said<'_> {
+    /// Without any reasoning at the end, which is rejected when nothing follows it.
+    pub(crate) fn followed(&self) -> &[Entry<'_>] {
+        &self.entries[..self.entries.iter().rposition(|entry| !entry.is_reasoning()).map_or(0, |last| last + 1)]
+    }
+}
+
 impl Adapted<'_> {
     /// The messages as `{role, content}`, with each entry spelt as one block.
     pub(crate) fn by_role(&self, block: impl Fn(&Entry) -> Fields) -> Vec<Fields> {
         let message = |said: &Said| {
-            let content: Vec<_> = said.entries.iter().map(&block).collect();
+            let content: Vec<_> = said.followed().iter().map(&block).collect();
             crate::fields! { "role": if said.by_user { "user" } else { "assistant" }, "content": content }
         };
         self.messages.iter().map(message).collect()

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::call::Carried;
 use super::{Block, Body, Call, Joined, Moment, Reply, diagnose, pace};
 use crate::event::{Event, Index, Opening, StopKind};
 use crate::finding::{Code, Finding, Place};
@@ -25,7 +26,7 @@ pub struct Assembler {
     lists: HashMap<usize, (&'static str, Vec<Json>)>,
     reported: HashMap<Code, usize>,
     started: bool,
-    /// The same start came again after content, so an index used again means a restart.
+    /// The same start came again, or an event that may have been one was lost, so an index used again means a restart.
     may_have_restarted: bool,
     /// Where the stop reason or the error arrived.
     ended_at: Option<Place>,
@@ -34,9 +35,13 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    /// Returns the position of the block that the event concerned. `lossy` is the frame's `damaged`.
-    pub fn apply(&mut self, event: Event, now: Moment, lossy: bool) -> Option<usize> {
-        (self.now, self.lossy) = (now, lossy);
+    pub fn begin_frame(&mut self, now: Moment) {
+        (self.now, self.lossy) = (now, false);
+    }
+
+    /// Returns the position of the block that the event concerned.
+    pub fn apply(&mut self, event: Event) -> Option<usize> {
+        let lossy = self.lossy;
         match event {
             Event::Start { id, model } => self.start(id, model),
             Event::Open { index, kind, fields } => return Some(self.open(index, kind, fields)),
@@ -61,7 +66,7 @@ impl Assembler {
             }
             Event::FinalInput { index, text } => {
                 let position = self.known(index)?;
-                self.reply.blocks[position].call_mut()?.carry_last(text);
+                self.reply.blocks[position].call_mut()?.carry(Carried { text, lossy, last: true });
                 return Some(position);
             }
             Event::Amend { index, fields } => {
@@ -77,8 +82,15 @@ impl Assembler {
                 return Some(position);
             }
             Event::Close { index, incomplete } => return self.close(index, incomplete),
+            Event::Restart => {
+                self.restart();
+                self.started = false;
+            }
+            Event::Lossy => self.lossy = true,
             Event::Takeover => self.take_over(),
             Event::Usage(usage) => self.reply.usage.update(usage),
+            // A gateway's closing chunk must not make a reply whole that a limit or a refusal has voided.
+            Event::Stop(_) if self.reply.stop.as_ref().is_some_and(|first| !first.kind.is_whole()) => {}
             Event::Stop(stop) => {
                 self.settle_empty(stop.kind.is_whole());
                 self.reply.stop = Some(stop);
@@ -96,6 +108,7 @@ impl Assembler {
             Event::Ping | Event::Progress => {}
             Event::Oddity(code, message) => self.report(code, message, None),
             Event::Lost(why) => {
+                self.may_have_restarted = true;
                 let open = self.reply.blocks.iter_mut().filter(|block| block.closed.is_none());
                 open.filter_map(Block::joined_mut).for_each(Joined::mark_hole);
                 self.report(Code::UnreadableEvent, format!("An event could not be read: {why}."), None);
@@ -112,7 +125,10 @@ impl Assembler {
             self.join_list(position);
         }
         for call in self.reply.blocks.iter_mut().filter_map(Block::call_mut) {
-            call.verdict.get_or_insert(Verdict::Cut(Cut::NeverClosed));
+            if call.verdict.is_none() {
+                call.end_text();
+                call.verdict = Some(Verdict::Cut(Cut::NeverClosed));
+            }
         }
         let findings = diagnose::explain(&self.reply, self.ended_at.unwrap_or(end), end, unfinished);
         self.reply.findings.extend(findings.into_iter().chain(pace::explain(moments)));
@@ -176,23 +192,27 @@ impl Assembler {
         if let Some(&earlier) = self.positions.get(&index) {
             if self.may_have_restarted {
                 self.restart();
-            } else if self.reply.blocks[earlier].closed.is_none() {
-                self.report(
-                    Code::OutOfOrder,
-                    format!("Block {index} was opened again before it closed."),
-                    Some(earlier),
-                );
+            } else if !matches!(&kind, Opening::Opaque { .. }) {
+                self.report(Code::OutOfOrder, format!("Block {index} was opened a second time."), Some(earlier));
             }
+        }
+        let void = self.reply.terminator.is_some();
+        if void {
+            self.report(Code::OutOfOrder, format!("Block {index} came after the last event, and was set aside."), None);
         }
         self.settle_empty(true);
         let body = match kind {
             Opening::Text => Body::Text(Joined::default()),
             Opening::Thinking => Body::Thinking { text: Joined::default(), signature: None },
-            Opening::Call { id, name, server, input } => Body::Call(Box::new(Call::new(id, name, server, input))),
+            Opening::Call { id, name, server, input } => {
+                let mut call = Call::new(id, name, server);
+                call.carry(Carried { text: input.unwrap_or_default(), lossy: self.lossy, last: false });
+                Body::Call(Box::new(call))
+            }
             Opening::Opaque { label, answers, reasoning } => Body::Opaque { label, answers, reasoning },
         };
         let position = self.reply.blocks.len();
-        self.reply.blocks.push(Block { index, body, fields, opened: self.now, closed: None, void: false });
+        self.reply.blocks.push(Block { index, body, fields, opened: self.now, closed: None, void });
         self.positions.insert(index, position);
         self.milestones += 1;
         position

@@ -24,9 +24,15 @@ pub struct Call {
     /// The input as the block's last event repeated it is not what its fragments join to.
     pub final_differs: bool,
     /// The input that the block's start or its last event carried.
-    carried: Option<String>,
-    /// Whether `carried` came last, so that the fragments ought to agree with it.
-    carried_last: bool,
+    carried: Option<Carried>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Carried {
+    pub text: String,
+    pub lossy: bool,
+    /// It came at the end, so the fragments ought to agree with it.
+    pub last: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -45,7 +51,7 @@ pub struct Fragment {
 }
 
 impl Call {
-    pub(super) fn new(id: String, name: String, server: bool, carried: Option<String>) -> Self {
+    pub(super) fn new(id: String, name: String, server: bool) -> Self {
         let (raw, fragments, snapshot) = Default::default();
         Self {
             id,
@@ -57,8 +63,7 @@ impl Call {
             verdict: None,
             habit: None,
             final_differs: false,
-            carried,
-            carried_last: false,
+            carried: None,
         }
     }
 
@@ -87,13 +92,8 @@ impl Call {
 
     /// Judges the input at block stop. An empty one is left for [`Self::settle_empty`].
     pub(super) fn close(&mut self, incomplete: bool) {
-        let carried = self.carried.take().filter(|input| self.carried_last || !is_hollow(input));
-        if let Some(input) = carried.as_ref().filter(|_| self.raw.as_str().trim_ascii().is_empty()) {
-            self.raw.push(&Piece(input.as_bytes().into()), false);
-        }
-        self.raw.finish();
+        self.end_text();
         let raw = self.raw.as_str();
-        self.snapshot.advance(raw);
         self.verdict = if incomplete {
             Some(Verdict::Cut(Cut::MarkedIncomplete))
         } else if let Some(at) = self.raw.damaged_at() {
@@ -109,13 +109,24 @@ impl Call {
             let (text, snapshot) = self.meant();
             Some(Verdict::on(text, snapshot))
         };
-        if let Some(last) = carried.filter(|last| self.carried_last && !last.trim_ascii().is_empty()) {
-            self.compare(&last);
+        if let Some(carried) = self.carried.take().filter(|carried| carried.last) {
+            self.compare(&carried.text);
         }
     }
 
-    pub(super) fn carry_last(&mut self, text: String) {
-        (self.carried, self.carried_last) = (Some(text), true);
+    pub(super) fn carry(&mut self, carried: Carried) {
+        if !carried.text.trim_ascii().is_empty() && (carried.last || !is_hollow(&carried.text)) {
+            self.carried = Some(carried);
+        }
+    }
+
+    /// No more fragments will come. If none did, a carried input stands.
+    pub(super) fn end_text(&mut self) {
+        if let Some(carried) = self.carried.as_ref().filter(|_| self.raw.as_str().trim_ascii().is_empty()) {
+            self.raw.push(&Piece(carried.text.as_bytes().into()), carried.lossy);
+        }
+        self.raw.finish();
+        self.snapshot.advance(self.raw.as_str());
     }
 
     /// Fragments that parse but say something other than the final input have lost a piece.

@@ -21,7 +21,8 @@ pub fn explain(reply: &Reply, stopped: Place, end: Place, unfinished: Option<usi
         findings.push(Finding::new(Code::TokenLimit, message.into(), stopped, None));
     }
     if reply.ending() == Ending::Finished && reply.terminator.is_none() {
-        let message = "The body ended after the stop reason, without its last event.".to_owned();
+        let how = if reply.corrupt { "a frame failed its checksum" } else { "the body ended without its last event" };
+        let message = format!("After the stop reason, {how}.");
         findings.push(Finding::new(Code::LastEventMissing, message, end, None));
     }
     for (position, block) in reply.blocks.iter().enumerate() {
@@ -56,8 +57,8 @@ fn ending(reply: &Reply, end: Place, unfinished: Option<usize>) -> Option<(Code,
         return Some((Code::ConnectionDropped, message));
     };
     let Some(stop) = &reply.stop else {
-        return (!kind.is_whole())
-            .then(|| (Code::AbnormalStop, "The stream ended without giving a stop reason.".into()));
+        let code = if kind.is_whole() { Code::StopReasonMissing } else { Code::AbnormalStop };
+        return Some((code, "The stream ended without giving a stop reason.".into()));
     };
     let word = &stop.word;
     let why = stop.explanation.as_ref().map_or(".".into(), |text| format!(": {}", sentence(&excerpt(text, 500))));

@@ -43,7 +43,7 @@ struct Delta<'a> {
     #[serde(rename = "type", borrow, default)]
     kind: Cow<'a, str>,
     #[serde(borrow)]
-    partial_json: Option<Piece<'a>>,
+    partial_json: Option<&'a RawValue>,
     #[serde(borrow)]
     text: Option<Piece<'a>>,
     #[serde(borrow)]
@@ -62,6 +62,8 @@ pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
         "error" => {
             fields.contains_key("type") && fields.contains_key("error") && !fields.contains_key("sequence_number")
         }
+        // A request's own messages can have this type too.
+        "message" => fields.contains_key("stop_reason"),
         kind => EVENTS.contains(&kind),
     };
     known.then(|| Box::new(Messages) as _)
@@ -157,7 +159,7 @@ fn open(index: Index, mut fields: Fields, emit: Emit) {
 
 fn delta(index: Index, delta: Delta, frame: &Frame, emit: Emit) -> &'static str {
     let (label, event) = match delta.kind.as_ref() {
-        "input_json_delta" => ("input_json_delta", delta.partial_json.map(|piece| Event::Fragment { index, piece })),
+        "input_json_delta" => ("input_json_delta", delta.partial_json.map(|raw| stray::fragment(index, raw, emit))),
         "text_delta" => ("text_delta", delta.text.map(|piece| Event::Text { index, piece })),
         "thinking_delta" => ("thinking_delta", delta.thinking.map(|piece| Event::Thinking { index, piece })),
         "signature_delta" => {

@@ -18,7 +18,6 @@ const EVENTS: [&str; 6] =
 struct Converse {
     /// Text and reasoning have no start of their own, so their first delta opens them.
     opened: HashSet<Index>,
-    generation: usize,
     stopped: bool,
     has_metadata: bool,
     dumped: bool,
@@ -52,8 +51,8 @@ struct Delta<'a> {
 
 #[derive(Deserialize)]
 struct ToolUse<'a> {
-    #[serde(borrow, default)]
-    input: Piece<'a>,
+    #[serde(borrow)]
+    input: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -103,8 +102,11 @@ impl Decode for Converse {
             "contentBlockStop" => self.close(index, emit),
             "messageStart" => {
                 // A message has no id here, so a start that follows content can only be a new one.
-                self.generation += usize::from(!std::mem::take(&mut self.opened).is_empty());
-                emit(Event::Start { id: Some(self.generation.to_string()), model: None });
+                if !self.opened.is_empty() {
+                    *self = Self { dumped: self.dumped, ..Self::default() };
+                    emit(Event::Restart);
+                }
+                emit(Event::Start { id: None, model: None });
             }
             "messageStop" => self.stop(payload.stop_reason, emit),
             _ => {
@@ -166,7 +168,8 @@ impl Converse {
         match delta {
             Delta { tool_use: Some(ToolUse { input }), .. } => {
                 self.opened.insert(index);
-                emit(Event::Fragment { index, piece: input });
+                let fragment = input.map(|raw| stray::fragment(index, raw, emit));
+                fragment.into_iter().for_each(emit);
             }
             Delta { text: Some(piece), .. } => {
                 open(Opening::Text, emit);

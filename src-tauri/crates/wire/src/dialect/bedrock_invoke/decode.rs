@@ -17,7 +17,7 @@ struct Chunks(Dialect);
 pub fn recognise(frame: &Frame, _: &Fields) -> Option<Box<dyn Decode>> {
     let dialect = if frame.container == Container::Binary { Dialect::BedrockInvoke } else { Dialect::Anthropic };
     let (name, _) = bedrock::named(frame)?;
-    (name == "chunk" || bedrock::is_exception(name) && dialect == Dialect::BedrockInvoke)
+    (name == "chunk" || (bedrock::is_exception(name) || name == "error") && dialect == Dialect::BedrockInvoke)
         .then(|| Box::new(Chunks(dialect)) as _)
 }
 
@@ -47,8 +47,11 @@ impl Decode for Chunks {
 
     fn decode(&mut self, frame: &Frame, emit: Emit) -> &'static str {
         match bedrock::named(frame) {
-            Some(("chunk", payload)) => with_event(frame, payload, |event| Messages.decode(event, emit))
-                .unwrap_or_else(|| stray::lost("its chunk is not base64", emit)),
+            Some(("chunk", payload)) => with_event(frame, payload, |event| {
+                stray::note_damage(event, emit);
+                Messages.decode(event, emit)
+            })
+            .unwrap_or_else(|| stray::lost("its chunk is not base64", emit)),
             Some((name, payload)) if bedrock::is_exception(name) => bedrock::exception(name, payload, emit),
             Some((name, _)) => stray::unknown(name, frame, emit),
             None => stray::lost("it is no chunk", emit),

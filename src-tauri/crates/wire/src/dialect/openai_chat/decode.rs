@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::habits::{self, Begun, Clues, Details};
+use super::habits::{self, Begun, Clues, Details, Generation};
 use crate::dialect::{Decode, Dialect, Emit, error, openai, stray};
 use crate::event::{Event, Index, Opening, StopKind};
 use crate::fields;
@@ -19,8 +19,7 @@ use crate::json::{Fields, Json, Piece, member, members, piece};
 
 #[derive(Default)]
 struct Chat {
-    /// The completion's id, and how many chunks in a row have had it.
-    id: Option<(String, usize)>,
+    generation: Generation,
     blocks: Index,
     /// The text or thinking block that is open.
     prose: Option<(Prose, Index)>,
@@ -79,7 +78,7 @@ struct Delta<'a> {
 
 #[derive(Default, Deserialize)]
 struct CallDelta<'a> {
-    index: Option<u64>,
+    index: Option<i64>,
     id: Option<String>,
     #[serde(borrow)]
     function: Option<Function<'a>>,
@@ -93,11 +92,21 @@ struct Function<'a> {
     arguments: Option<&'a RawValue>,
 }
 
+impl Delta<'_> {
+    fn is_silent(&self) -> bool {
+        let prose = [self.content, self.reasoning, self.reasoning_content].into_iter().flatten();
+        prose.map(RawValue::get).all(|text| text == "\"\"")
+            && self.tool_calls.as_ref().is_none_or(Vec::is_empty)
+            && self.function_call.is_none()
+    }
+}
+
 pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
     let is_error =
         member::<Json>(fields, "error").is_some() && !fields.contains_key("type") && !fields.contains_key("object");
     let dumped = frame.container == Container::Json;
-    (fields.contains_key("choices") || is_error).then(|| Box::new(Chat { dumped, ..Chat::default() }) as _)
+    (fields.contains_key("choices") || is_error || member(fields, "object") == Some("error"))
+        .then(|| Box::new(Chat { dumped, ..Chat::default() }) as _)
 }
 
 impl Decode for Chat {
@@ -112,6 +121,8 @@ impl Decode for Chat {
                 if frame.data.trim() == "[DONE]" {
                     self.done = true;
                     self.close_all(emit);
+                    (!self.refusal.is_empty())
+                        .then(|| emit(openai::stop("refusal".into(), StopKind::Refused, &self.refusal)));
                 }
                 return stray::unparsed(frame, &why, |_| false, emit);
             }
@@ -122,13 +133,15 @@ impl Decode for Chat {
             return stray::unknown(&frame.kind().unwrap_or_default(), frame, emit);
         }
         let choice = chunk.choices.unwrap_or_default().into_iter().find(|choice| choice.index.unwrap_or(0) == 0);
-        let has_role = choice.as_ref().and_then(|choice| choice.delta.as_ref()?.role).is_some();
-        self.identify(chunk.id, chunk.model, has_role, emit);
+        self.identify(chunk.id, chunk.model, choice.as_ref(), emit);
         let mut label = if usage.is_some() { "usage" } else { "chunk" };
         usage.iter().for_each(|usage| {
             emit(openai::usage(usage, ["prompt_tokens", "prompt_tokens_details", "completion_tokens"]))
         });
-        let failure = chunk.error.or(choice.as_ref().and_then(|choice| choice.error));
+        let failure = chunk
+            .error
+            .or(choice.as_ref().and_then(|choice| choice.error))
+            .filter(|error| !matches!(error.get(), "{}" | "\"\"" | "false"));
         if let Some(choice) = choice {
             label = self.choice(choice, emit).unwrap_or(label);
         }
@@ -139,12 +152,14 @@ impl Decode for Chat {
 
     fn starts_at(&self, frame: &Frame) -> bool {
         let Ok(chunk) = serde_json::from_str::<Chunk>(frame.data) else { return false };
-        let is_other = chunk.id.map(RawValue::get) != self.id.as_ref().map(|(id, _)| id.as_str());
+        let is_other = chunk.id.map(RawValue::get) != self.generation.id();
         let begins = |choice: &Choice| {
             choice.finish_reason.is_none() && choice.delta.as_ref().is_some_and(|delta| delta.role.is_some())
                 || choice.delta.is_none() && choice.message.is_some()
         };
-        (self.done || is_other) && chunk.choices.is_some_and(|choices| choices.iter().any(begins))
+        let says = |choice: &Choice| self.done && choice.delta.as_ref().is_some_and(|delta| !delta.is_silent());
+        (self.done || is_other)
+            && chunk.choices.is_some_and(|choices| choices.iter().any(|choice| begins(choice) || says(choice)))
     }
 
     fn needs_no_terminator(&self) -> bool {
@@ -153,24 +168,32 @@ impl Decode for Chat {
 }
 
 impl Chat {
-    /// Some servers give each chunk a new id, so only a steady id that changes along with a role is a restart.
-    fn identify(&mut self, id: Option<&RawValue>, model: Option<&RawValue>, has_role: bool, emit: Emit) {
-        let Some(id) = id.map(RawValue::get).filter(|id| *id != "\"\"") else { return };
-        match &mut self.id {
-            Some((known, steady)) if known == id => return *steady += 1,
-            Some((_, steady)) if *steady < 2 || !has_role => return self.id = Some((id.to_owned(), 1)),
-            Some(_) => *self = Self { dumped: self.dumped, ..Self::default() },
-            None => {}
+    fn identify(&mut self, id: Option<&RawValue>, model: Option<&RawValue>, choice: Option<&Choice>, emit: Emit) {
+        let id = id.map(RawValue::get).filter(|id| *id != "\"\"");
+        let greeting = choice
+            .filter(|choice| choice.finish_reason.is_none())
+            .and_then(|choice| choice.delta.as_ref())
+            .filter(|delta| delta.role.is_some());
+        let begun = self.generation.id().is_some();
+        let restarts =
+            self.generation.restarts(id, greeting.map(Delta::is_silent), self.calls.len() > self.closed_calls);
+        if restarts {
+            *self = Self { dumped: self.dumped, ..Self::default() };
+            self.generation.restarts(id, Some(true), false);
+            emit(Event::Restart);
         }
-        self.id = Some((id.to_owned(), 1));
-        emit(Event::Start {
-            id: serde_json::from_str(id).ok(),
-            model: model.and_then(|model| serde_json::from_str(model.get()).ok()),
-        });
+        if let Some(id) = id.filter(|_| restarts || !begun) {
+            emit(Event::Start {
+                id: serde_json::from_str(id).ok(),
+                model: model.and_then(|model| serde_json::from_str(model.get()).ok()),
+            });
+        }
     }
 
     fn choice(&mut self, choice: Choice, emit: Emit) -> Option<&'static str> {
-        let whole = choice.message.filter(|_| choice.delta.is_none());
+        // Perplexity sends both members, in a stream and outside one.
+        let is_alone = self.dumped && self.blocks == 0 && choice.finish_reason.is_some();
+        let whole = choice.message.filter(|_| choice.delta.as_ref().is_none_or(|delta| is_alone && delta.is_silent()));
         let mut label = match whole.map(|message| serde_json::from_str::<Delta>(message.get())) {
             Some(Err(why)) => return Some(stray::lost(&why.to_string(), emit)),
             Some(Ok(mut message)) => {
@@ -254,12 +277,10 @@ impl Chat {
         let as_object = arguments.filter(|raw| !raw.get().starts_with('"'));
         let fragment = as_object.map(|raw| Piece(Cow::Borrowed(raw.get().as_bytes()))).or_else(|| piece(arguments?));
         let (id, name) = (delta.id.unwrap_or_default(), name.unwrap_or_default());
-        let clues = Clues {
-            index: delta.index,
-            id: &id,
-            name: &name,
-            arguments: fragment.as_ref().map_or(&[], |piece| &piece.0),
-        };
+        // Some gateways send -1 where they have no index.
+        let numbered = delta.index.filter(|index| *index >= 0);
+        let clues =
+            Clues { index: numbered, id: &id, name: &name, arguments: fragment.as_ref().map_or(&[], |piece| &piece.0) };
         if id.is_empty() && name.is_empty() && clues.arguments.is_empty() && delta.extra_content.is_none() {
             return;
         }
@@ -269,10 +290,10 @@ impl Chat {
             let kind = Opening::Call { id: id.clone(), name: name.clone(), server: false, input: None };
             let block = self.open(kind, Fields::new(), emit);
             self.call_blocks.push(block);
-            self.calls.push(Begun { index: delta.index, id: id.clone(), name: name.clone(), last: None });
+            self.calls.push(Begun { index: numbered, id: id.clone(), name: name.clone(), ..Begun::default() });
         }
         let (call, index) = (&mut self.calls[position], self.call_blocks[position]);
-        call.last = clues.arguments.trim_ascii_end().last().copied().or(call.last);
+        call.note(clues);
         if habit == Some(Code::NameLate) || call.id.is_empty() && !id.is_empty() {
             if habit == Some(Code::NameLate) {
                 call.name = if name.starts_with(&call.name) { name.clone() } else { format!("{}{name}", call.name) };

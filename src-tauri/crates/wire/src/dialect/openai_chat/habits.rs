@@ -11,26 +11,76 @@ use crate::request::Prompt;
 /// What a delta says about the call that it belongs to. An empty string is one that it left out.
 #[derive(Clone, Copy)]
 pub struct Clues<'a> {
-    pub index: Option<u64>,
+    pub index: Option<i64>,
     pub id: &'a str,
     pub name: &'a str,
     pub arguments: &'a [u8],
 }
 
 /// What is known of a call that has begun.
+#[derive(Default)]
 pub struct Begun {
-    pub index: Option<u64>,
+    pub index: Option<i64>,
     pub id: String,
     pub name: String,
     /// The last byte of its arguments so far, other than white space.
     pub last: Option<u8>,
+    pub deltas: usize,
+    /// Its name has come more than once, so a name is no sign of a new call from this server.
+    pub repeats_name: bool,
 }
+
+impl Begun {
+    pub fn note(&mut self, clues: Clues) {
+        self.last = clues.arguments.trim_ascii_end().last().copied().or(self.last);
+        self.repeats_name |= self.deltas > 0 && clues.name == self.name;
+        self.deltas += 1;
+    }
+}
+
+/// Tells a restart, as when a gateway retries in mid-stream, from servers that give every chunk a role
+/// or a new id.
+#[derive(Default)]
+pub struct Generation {
+    id: Option<String>,
+    chunks: usize,
+    /// How many chunks in a row have had the id.
+    steady: usize,
+    had_role: bool,
+}
+
+impl Generation {
+    pub fn id(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
+
+    /// `role` is `None` for a chunk with no role, else whether the role is all that it has.
+    pub fn restarts(&mut self, id: Option<&str>, role: Option<bool>, in_call: bool) -> bool {
+        let new_id = id.is_some() && self.id.is_some() && id != self.id();
+        let greets_again = role == Some(true) && in_call && (!self.had_role || new_id && self.chunks == 1);
+        let restarts = greets_again || role.is_some() && new_id && self.steady >= 2;
+        if id.is_some() && id != self.id() {
+            (self.id, self.steady) = (id.map(str::to_owned), 0);
+        }
+        (self.chunks, self.steady, self.had_role) = (self.chunks + 1, self.steady + 1, role.is_some());
+        restarts
+    }
+}
+
+/// A delta is matched among this many of the latest calls, which keeps the time linear.
+const OPEN_CALLS: usize = 256;
 
 /// Which call a delta continues (`None` if it starts one), and the deviation that was met on the way.
 ///
 /// OpenAI numbers its calls. Gemini, Mistral and older Ollama give no index or give every call index 0,
 /// and some gateways change or repeat the id and the name in each delta.
 pub fn place(calls: &[Begun], clues: Clues) -> (Option<usize>, Option<Code>) {
+    let skipped = calls.len().saturating_sub(OPEN_CALLS);
+    let (position, habit) = place_among(&calls[skipped..], clues);
+    (position.map(|position| skipped + position), habit)
+}
+
+fn place_among(calls: &[Begun], clues: Clues) -> (Option<usize>, Option<Code>) {
     let named = !clues.name.is_empty();
     let same_index = |call: &Begun| clues.index.is_none() || call.index == clues.index;
     let by_id = calls.iter().rposition(|call| same_index(call) && !clues.id.is_empty() && call.id == clues.id);
@@ -45,12 +95,14 @@ pub fn place(calls: &[Begun], clues: Clues) -> (Option<usize>, Option<Code>) {
     };
     let call = &calls[position];
     let new_id = !clues.id.is_empty() && !call.id.is_empty() && clues.id != call.id;
-    let mid_input = !clues.arguments.is_empty() && !starts_object(clues.arguments);
+    let (opens, bare, looks_whole) =
+        (starts_object(clues.arguments), clues.arguments.is_empty(), call.last == Some(b'}'));
     let starts_call = match (named && !call.name.is_empty(), clues.name == call.name) {
         (false, _) => false,
-        (true, false) => new_id || call.last.is_some(),
-        (true, true) if new_id => !mid_input,
-        (true, true) => call.id.is_empty() && call.last == Some(b'}') && !mid_input && !clues.arguments.is_empty(),
+        (true, false) => new_id || call.last.is_some() || opens && call.id.is_empty(),
+        (true, true) if call.repeats_name => opens && looks_whole && clues.id != call.id,
+        (true, true) if new_id => bare || opens && call.last.is_some(),
+        (true, true) => call.id.is_empty() && looks_whole && (opens || bare && call.deltas > 1),
     };
     match (starts_call, clues.index) {
         (true, Some(_)) => (None, Some(Code::IndexReused)),

@@ -108,13 +108,12 @@ impl Decode for Responses {
                 emit(Event::End(Terminator::LastEvent));
             }
             "output_item.added" => {
-                let next = self.items.last_key_value().map_or(0, |(last, _)| last.saturating_add(1));
-                self.open(payload.output_index.unwrap_or(next), members(payload.item), emit);
+                self.open(payload.output_index.unwrap_or(self.next_index()), members(payload.item), emit);
             }
             "output_item.done" => {
                 let item = members(payload.item);
                 let known = ["id", "call_id"].iter().find_map(|key| self.by_id.get(item.get(*key)?.text()).copied());
-                self.close(payload.output_index.or(known).unwrap_or(self.items.len() as Index), item, emit);
+                self.close(payload.output_index.or(known).unwrap_or(self.next_index()), item, emit);
             }
             _ => self.content(label, &payload, emit),
         }
@@ -127,6 +126,10 @@ impl Decode for Responses {
 }
 
 impl Responses {
+    fn next_index(&self) -> Index {
+        self.items.last_key_value().map_or(0, |(last, _)| last.saturating_add(1))
+    }
+
     fn start(&mut self, response: &Fields, emit: Emit) {
         let id = Some(member(response, "id").unwrap_or_default());
         if id != self.id {
@@ -140,6 +143,10 @@ impl Responses {
         let index = index.or(self.items.last_key_value().map(|(last, _)| *last)).unwrap_or(0);
         let item = self.items.entry(index).or_default();
         let event = match (label, payload.delta.and_then(piece)) {
+            ("function_call_arguments.delta", _) if let Some(raw) = payload.delta => {
+                item.is_call = true;
+                stray::fragment(index, raw, emit)
+            }
             ("function_call_arguments.done", _) => {
                 item.has_final_input = true;
                 return payload.arguments.into_iter().for_each(|arguments| final_input(index, &arguments.into(), emit));
@@ -150,7 +157,6 @@ impl Responses {
             ("reasoning_summary_part.added", _) => return,
             (_, None) => Event::Lost(format!("{label} has no text")),
             ("refusal.delta", Some(piece)) => return self.refusal += &String::from_utf8_lossy(&piece.0),
-            ("function_call_arguments.delta", Some(piece)) => Event::Fragment { index, piece },
             ("output_text.delta", Some(piece)) => Event::Text { index, piece },
             (_, Some(piece)) => Event::Thinking { index, piece },
         };
@@ -227,9 +233,16 @@ impl Responses {
 
     fn end(&mut self, response: &Fields, event: &str, emit: Emit) {
         let status: String = member(response, "status").unwrap_or(event.into());
+        let output: Vec<Fields> = member(response, "output").unwrap_or_default();
         if self.items.is_empty() {
-            let output: Vec<Fields> = member(response, "output").unwrap_or_default();
             (0..).zip(output).for_each(|(index, item)| self.close(index, item, emit));
+        } else {
+            // Counted, not matched by id, since a call whose id was changed on the way must not run twice.
+            let calls = output.into_iter().filter(|item| member(item, "type") == Some("function_call"));
+            for unseen in calls.skip(self.items.values().filter(|item| item.is_call).count()) {
+                emit(Event::Oddity(Code::OutOfOrder, "A call appears only in the final response.".into()));
+                self.close(self.next_index(), unseen, emit);
+            }
         }
         // The final arguments are as good as a block stop, once the response has completed.
         let unclosed =
@@ -257,7 +270,7 @@ impl Responses {
 
 fn final_input(index: Index, arguments: &Json, emit: Emit) {
     if arguments.text().starts_with('{') {
-        emit(Event::Oddity(Code::ArgumentsAsObject, "A call's arguments came as an object, not as a string.".into()));
+        emit(stray::as_object());
     }
     emit(Event::FinalInput { index, text: arguments.read().unwrap_or_else(|| arguments.text().to_owned()) });
 }

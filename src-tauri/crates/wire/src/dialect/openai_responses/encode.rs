@@ -21,11 +21,7 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     let describe =
         |tool: &ToolSpec| tool.with_schema_as("parameters").into_iter().chain(fields! { "strict": false }).collect();
     body.extend(openai::tools(prompt, adapted, extras, function, describe));
-    let items = adapted.messages.iter().flat_map(|said| {
-        // Reasoning is rejected without the item that followed it.
-        let end = said.entries.iter().rposition(|entry| !entry.is_reasoning()).map_or(0, |last| last + 1);
-        said.entries[..end].iter().map(|entry| item(entry, said.by_user))
-    });
+    let items = adapted.messages.iter().flat_map(|said| said.followed().iter().map(|entry| item(entry, said.by_user)));
     body.extend(fields! { "input": items.collect::<Vec<_>>() });
     Spelt { path: "/responses".into(), body }
 }
@@ -41,6 +37,11 @@ pub fn can_replay(entry: &Entry) -> bool {
         Entry::Thinking { signature, fields, .. } => {
             signature.is_some() || member::<Vec<Json>>(fields, "content").is_some_and(|parts| !parts.is_empty())
         }
+        // These are for a client to answer, and we have no answer to give.
+        Entry::Opaque { fields, .. } => !matches!(
+            member(fields, "type"),
+            Some("custom_tool_call" | "computer_call" | "local_shell_call" | "apply_patch_call")
+        ),
         _ => true,
     }
 }
