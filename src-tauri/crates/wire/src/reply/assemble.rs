@@ -32,11 +32,13 @@ pub struct Assembler {
     ended_at: Option<Place>,
     now: Moment,
     lossy: bool,
+    /// Part of this frame was lost, so a block that it opens is damaged too.
+    lost_here: bool,
 }
 
 impl Assembler {
     pub fn begin_frame(&mut self, now: Moment) {
-        (self.now, self.lossy) = (now, false);
+        (self.now, self.lossy, self.lost_here) = (now, false, false);
     }
 
     /// Returns the position of the block that the event concerned.
@@ -108,7 +110,7 @@ impl Assembler {
             Event::Ping | Event::Progress => {}
             Event::Oddity(code, message) => self.report(code, message, None),
             Event::Lost(why) => {
-                self.may_have_restarted = true;
+                (self.may_have_restarted, self.lost_here) = (true, true);
                 let open = self.reply.blocks.iter_mut().filter(|block| block.closed.is_none());
                 open.filter_map(Block::joined_mut).for_each(Joined::mark_hole);
                 self.report(Code::UnreadableEvent, format!("An event could not be read: {why}."), None);
@@ -213,6 +215,7 @@ impl Assembler {
         };
         let position = self.reply.blocks.len();
         self.reply.blocks.push(Block { index, body, fields, opened: self.now, closed: None, void });
+        self.reply.blocks[position].joined_mut().filter(|_| self.lost_here).into_iter().for_each(Joined::mark_hole);
         self.positions.insert(index, position);
         self.milestones += 1;
         position
