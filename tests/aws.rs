@@ -2,7 +2,9 @@
 //! `botocore`'s beside the signer.
 
 use blockstop_wire::Dialect;
+use serde_json::json;
 
+use crate::support::provider::{Answer, Provider};
 use crate::support::speak::Reply;
 use crate::support::world::{World, run};
 use crate::{assert_holds, assert_lacks};
@@ -68,4 +70,30 @@ async fn a_profile_that_cannot_give_credentials_is_named() {
     let output = run(&mut world.chat(&["My prompt"])).await;
     assert_holds!(output.err, "AWS credentials could not be had", "My prompt");
     assert!(world.provider.requests().is_empty());
+}
+
+#[tokio::test]
+async fn an_expired_sso_token_is_refreshed_and_exchanged_for_credentials() {
+    let profile = "[default]\nsso_session = work\nsso_account_id = 1\nsso_role_name = r\n";
+    let world =
+        with_config(&format!("{profile}[sso-session work]\nsso_region = test-1\nsso_start_url = http://127.0.0.1:9\n"))
+            .await;
+    let token = json!({
+        "accessToken": "old", "expiresAt": "2001-01-01T00:00:00Z", "refreshToken": "refresh", "region": "test-1",
+        "clientId": "c", "clientSecret": "s", "registrationExpiresAt": "2999-01-01T00:00:00Z",
+    });
+    // The cache file is named after the SHA-1 of "work".
+    world.put("../user/.aws/sso/cache/e274eeff768c6396088ec6eb091f4bf4d47ab1e0.json", token.to_string());
+    let sso = Provider::start(world.dialect).await;
+    let role = json!({ "accessKeyId": "FROMSSO", "secretAccessKey": "s", "sessionToken": "t", "expiration": 32_000_000_000_000_i64 });
+    for answer in [json!({ "accessToken": "fresh", "expiresIn": 3600 }), json!({ "roleCredentials": role })] {
+        sso.will(Answer::http(200, "application/json", answer.to_string()));
+    }
+    let output = run(world.chat(&["Go"]).env("AWS_ENDPOINT_URL", &sso.url).env("ALL_PROXY", &sso.url)).await;
+    assert_eq!(output.code, 0, "{}", output.err);
+    assert_eq!(
+        (&sso.requests()[0].body["refreshToken"], sso.last().headers["x-amz-sso_bearer_token"].as_str()),
+        (&json!("refresh"), "fresh")
+    );
+    assert_holds!(authorizations(&world)[0], "Credential=FROMSSO/");
 }

@@ -141,12 +141,13 @@ async fn window() {
         }
         let gaps: Vec<f64> = serde_json::from_value(window.script("return gaps").await).unwrap();
         let rate = |gaps: &[f64]| 1000.0 * gaps.len() as f64 / gaps.iter().sum::<f64>();
-        let (first, last) = gaps.split_at(gaps.len() / 2);
+        let total: f64 = gaps.iter().sum();
+        let times: Vec<_> = gaps.iter().scan(0.0, |time, gap| Some(std::mem::replace(time, *time + gap))).collect();
+        let [a, b, c] = [1.0, 2.0, 3.0].map(|quarter| times.partition_point(|time| *time < total * quarter / 4.0));
+        let rates = [&gaps[..a], &gaps[a..b], &gaps[b..c], &gaps[c..]].map(rate);
         let longest = gaps.iter().copied().fold(0.0, f64::max);
         println!(
-            "{name}, {a_second} fragments a second: {:.0} then {:.0} frames a second, longest {longest:.0} ms",
-            rate(first),
-            rate(last)
+            "{name}, {a_second} fragments a second: {rates:.0?} frames a second by quarter, longest {longest:.0} ms"
         );
         window.close().await;
     }

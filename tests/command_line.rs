@@ -4,10 +4,10 @@ use std::os::unix::fs::MetadataExt;
 
 use serde_json::Value;
 
-use crate::support::eventually;
 use crate::support::provider::{Answer, End};
 use crate::support::speak::Reply;
 use crate::support::world::{World, run};
+use crate::support::{eventually, isolated, program};
 use crate::{assert_holds, assert_lacks};
 
 #[tokio::test]
@@ -51,6 +51,24 @@ async fn with_no_terminal_a_tool_that_asks_is_denied_and_an_approval_is_not_reme
         (output.code, world.file("a.txt").is_some(), world.file("b.txt"), world.results()[1].0),
         (0, true, None, true)
     );
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_terminal_is_asked_about_each_call_in_turn_and_shown_its_exact_input() {
+    let world = World::new().await;
+    world.provider.will_say(Reply::new().writes("a.txt", "first").writes("b.txt", "second"));
+    world.put("answers", "n\ny\n");
+    let chat =
+        format!("'{}' chat --base-url {} --folder folder Go", program("blockstop").display(), world.provider.url);
+    let mut terminal = isolated("script", &world.home());
+    terminal
+        .args(["-qec", &chat, "/dev/null"])
+        .current_dir(&world.root)
+        .stdin(std::fs::File::open(world.path("answers")).unwrap());
+    let output = tokio::time::timeout(std::time::Duration::from_secs(60), run(&mut terminal)).await.unwrap();
+    assert_holds!(output.out, r#"write_file {"path":"b.txt","content":"second"}"#, "Run it?");
+    assert_eq!((output.code, world.file("a.txt"), world.file("b.txt")), (0, None, Some("second".into())));
 }
 
 #[tokio::test]

@@ -170,7 +170,7 @@ async fn serve(mut socket: TcpStream, state: Arc<State>) -> Option<()> {
     socket.set_nodelay(true).ok()?;
     let request = read_request(&mut socket).await?;
     if let Err(broken) = rules::check(state.dialect, &request.body)
-        && !request.path.contains("/models")
+        && !["/models", "/token", "/federation"].iter().any(|other| request.path.contains(other))
     {
         state.broken_rules.lock().unwrap().push(format!("{broken}: {}", request.text));
     }

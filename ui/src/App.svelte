@@ -58,7 +58,7 @@
   .window {
     height: 100%;
     display: grid;
-    grid-template: minmax(0, 1fr) / clamp(160px, 15.6vw, 260px) minmax(0, 1fr) 43vw;
+    grid-template: minmax(0, 1fr) / clamp(176px, 15.6vw, 260px) minmax(0, 1fr) 43vw;
   }
 
   main {

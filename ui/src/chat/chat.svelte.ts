@@ -31,6 +31,8 @@ class Chat {
   editing: { message: MessageId; setAside: string } | null = $state(null);
 
   #id: ConversationId | null = null;
+  /** Of the watcher being followed. A patch from an earlier one may still be on its way. */
+  #serial = 0;
   #sending = false;
   #unsaved: string | null = null;
   #saveDraft = coalesce(async () => {
@@ -124,7 +126,12 @@ class Chat {
 
   /** Asks for one patch a frame, and for none while nothing changes. */
   async #follow(serial: number): Promise<void> {
-    for (let patch = await api.nextPatch(serial); patch; patch = await api.nextPatch(serial)) {
+    this.#serial = serial;
+    for (
+      let patch = await api.nextPatch(serial);
+      patch && serial === this.#serial;
+      patch = await api.nextPatch(serial)
+    ) {
       this.#apply(patch);
       await new Promise(requestAnimationFrame);
     }

@@ -2,7 +2,7 @@
   import type { Token } from "marked";
 
   import { Blocks } from "./blocks";
-  import Tokens from "./Tokens.svelte";
+  import Page from "./Page.svelte";
 
   const { text, open }: { text: string; open: boolean } = $props();
   const blocks = new Blocks();
@@ -30,18 +30,13 @@
 
 <div class="markdown">
   {#each pages as page, at (at)}
-    <div class={{ settled: at < pages.length - 2 }}><Tokens tokens={page} /></div>
+    <Page tokens={page} resting={open && at < pages.length - 2} />
   {/each}
 </div>
 
 <style>
   .markdown {
     cursor: text;
-  }
-
-  .settled {
-    content-visibility: auto;
-    contain-intrinsic-height: auto 600px;
   }
 
   .markdown:empty {
@@ -67,7 +62,7 @@
       font-size: 1.14em;
     }
 
-    > :first-child > :first-child,
+    > :first-child > * > :first-child,
     :is(li, blockquote) > :first-child {
       margin-top: 0;
     }

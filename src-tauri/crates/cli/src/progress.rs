@@ -12,7 +12,6 @@ use blockstop_engine::turn::{Command, Phase};
 use blockstop_engine::untrusted::printable;
 use blockstop_engine::view::{CallCard, Entry, Item, Patch, Tone};
 use blockstop_engine::{ConversationId, Engine};
-use tokio::task::JoinHandle;
 
 use crate::{Exit, Outcome, tell};
 
@@ -26,8 +25,6 @@ pub struct Progress<'a> {
     told: HashSet<String>,
     mid_line: bool,
     phase: Phase,
-    /// The call that the user is being asked about.
-    question: Option<JoinHandle<()>>,
     asked: HashSet<String>,
 }
 
@@ -35,8 +32,7 @@ impl<'a> Progress<'a> {
     pub async fn follow(engine: &'a Arc<Engine>, id: ConversationId) -> Outcome {
         let (printed, told, asked) = Default::default();
         let to_terminal = io::stdout().is_terminal();
-        let mut progress =
-            Self { engine, id, to_terminal, printed, told, mid_line: false, phase: Phase::Idle, question: None, asked };
+        let mut progress = Self { engine, id, to_terminal, printed, told, mid_line: false, phase: Phase::Idle, asked };
         let mut watcher = engine.watch(id);
         let mut interrupt = std::pin::pin!(async {
             if tokio::signal::ctrl_c().await.is_ok() {
@@ -71,6 +67,7 @@ impl<'a> Progress<'a> {
     }
 
     fn draw(&mut self, engine: &Arc<Engine>, turn: &[Entry], patch: &Patch) -> io::Result<()> {
+        let mut asking = None;
         for Entry { key, attempt, item } in turn {
             let may_be_void = *attempt == patch.live && patch.phase != Phase::Calling;
             let line = match item {
@@ -79,7 +76,7 @@ impl<'a> Progress<'a> {
                     continue;
                 }
                 Item::Call(call) if call.asks.is_some() => {
-                    self.ask(engine, key, call)?;
+                    asking.get_or_insert((key, call));
                     continue;
                 }
                 _ if self.told.contains(key) => continue,
@@ -93,6 +90,9 @@ impl<'a> Progress<'a> {
             };
             self.told.insert(key.clone());
             self.say(&line)?;
+        }
+        if let Some((key, call)) = asking {
+            self.ask(engine, key, call, patch.phase)?;
         }
         match (std::mem::replace(&mut self.phase, patch.phase), patch.phase) {
             (before, Phase::Waiting { until, retry, of }) if before != patch.phase => {
@@ -131,11 +131,9 @@ impl<'a> Progress<'a> {
 
     /// Asks about one call at a time, and only once the reply is whole, so that no answer can be meant
     /// for a call that has since died.
-    fn ask(&mut self, engine: &Arc<Engine>, key: &str, call: &CallCard) -> io::Result<()> {
+    fn ask(&mut self, engine: &Arc<Engine>, key: &str, call: &CallCard, phase: Phase) -> io::Result<()> {
         let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
-        let busy =
-            self.phase != Phase::Calling || self.question.as_ref().is_some_and(|question| !question.is_finished());
-        if can_ask && busy || !self.asked.insert(key.to_owned()) {
+        if can_ask && phase != Phase::Calling || !self.asked.insert(key.to_owned()) {
             return Ok(());
         }
         let (engine, id, attempt, block) = (engine.clone(), self.id, call.attempt, call.block);
@@ -148,13 +146,13 @@ impl<'a> Progress<'a> {
             ));
         };
         self.say(&format!("\n{} {input}\n{} Run it? [y/N]", call.name, call.asks.as_deref().unwrap_or_default()))?;
-        self.question = Some(tokio::task::spawn_blocking(move || {
+        tokio::task::spawn_blocking(move || {
             let mut answer = String::new();
             decide(
                 io::stdin().read_line(&mut answer).is_ok()
                     && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
             );
-        }));
+        });
         Ok(())
     }
 }

@@ -171,8 +171,10 @@ fn steps(block: &Block, call: &Call, run: Option<&Run>, fits: Option<bool>) -> [
             Outcome::NoSuchTool | Outcome::SchemaMismatch | Outcome::Cut | Outcome::Invalid => (3, Failed),
         },
     };
+    // "Approved" beside a call that is still asking would say the opposite of what is so.
+    let name = |at: usize| if (at, reached, state) == (4, 4, Active) { "Awaiting approval" } else { NAMES[at] };
     std::array::from_fn(|at| Step {
-        name: NAMES[at],
+        name: name(at),
         state: [Passed, state, Ahead][(at.cmp(&reached) as i8 + 1) as usize],
     })
 }

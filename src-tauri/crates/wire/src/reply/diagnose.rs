@@ -51,7 +51,9 @@ fn ending(reply: &Reply, end: Place, unfinished: Option<usize>) -> Option<(Code,
         if reply.corrupt {
             return Some((Code::ConnectionDropped, "A frame failed its checksum, so the stream ends there.".into()));
         }
-        let inside = unfinished.map(|size| format!(", {} into an event that never ended", count(size, "byte")));
+        let inside = unfinished.map(|size| {
+            format!(", {} into an event that never ended (in SSE, a blank line ends one)", count(size, "byte"))
+        });
         let body = count(end.byte as usize + unfinished.unwrap_or(0), "byte");
         let message = format!("The stream ended with no stop reason after {body}{}.", inside.unwrap_or_default());
         return Some((Code::ConnectionDropped, message));

@@ -1,5 +1,5 @@
-//! How compatible servers depart from OpenAI, in what they stream and in what they demand. Nothing
-//! outside this file knows a server by name.
+//! How compatible servers depart from OpenAI, in what they stream and in what they demand.
+//! The decoder and the encoder ask here, and the assembler knows none of it.
 
 use sha2::{Digest, Sha256};
 
