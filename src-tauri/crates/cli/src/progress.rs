@@ -16,7 +16,7 @@ use blockstop_engine::{ConversationId, Engine};
 use crate::{Exit, Outcome, tell};
 
 pub struct Progress<'a> {
-    engine: &'a Engine,
+    engine: &'a Arc<Engine>,
     id: ConversationId,
     to_terminal: bool,
     /// How much of each text has been printed.
@@ -53,7 +53,7 @@ impl<'a> Progress<'a> {
             let entries = watcher.entries();
             let turn =
                 &entries[entries.iter().rposition(|entry| matches!(entry.item, Item::User { .. })).unwrap_or(0)..];
-            progress.draw(engine, turn, &patch)?;
+            progress.draw(turn, &patch)?;
             if matches!(patch.phase, Phase::Idle | Phase::Elsewhere) {
                 progress.end_line()?;
                 patch.problem.iter().for_each(|problem| tell(&format!("blockstop: {problem}")));
@@ -66,7 +66,7 @@ impl<'a> Progress<'a> {
         }
     }
 
-    fn draw(&mut self, engine: &Arc<Engine>, turn: &[Entry], patch: &Patch) -> io::Result<()> {
+    fn draw(&mut self, turn: &[Entry], patch: &Patch) -> io::Result<()> {
         let mut asking = None;
         for Entry { key, attempt, item } in turn {
             let may_be_void = *attempt == patch.live && patch.phase != Phase::Calling;
@@ -92,7 +92,7 @@ impl<'a> Progress<'a> {
             self.say(&line)?;
         }
         if let Some((key, call)) = asking {
-            self.ask(engine, key, call, patch.phase)?;
+            self.ask(key, call, patch.phase)?;
         }
         match (std::mem::replace(&mut self.phase, patch.phase), patch.phase) {
             (before, Phase::Waiting { until, retry, of }) if before != patch.phase => {
@@ -131,12 +131,12 @@ impl<'a> Progress<'a> {
 
     /// Asks about one call at a time, and only once the reply is whole, so that no answer can be meant
     /// for a call that has since died.
-    fn ask(&mut self, engine: &Arc<Engine>, key: &str, call: &CallCard, phase: Phase) -> io::Result<()> {
+    fn ask(&mut self, key: &str, call: &CallCard, phase: Phase) -> io::Result<()> {
         let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
         if can_ask && phase != Phase::Calling || !self.asked.insert(key.to_owned()) {
             return Ok(());
         }
-        let (engine, id, attempt, block) = (engine.clone(), self.id, call.attempt, call.block);
+        let (engine, id, attempt, block) = (self.engine.clone(), self.id, call.attempt, call.block);
         let decide = move |approve| engine.command(id, Command::Decide { attempt, block, approve });
         let Some(input) = self.engine.call_input(attempt, block).ok().filter(|_| can_ask) else {
             decide(false);

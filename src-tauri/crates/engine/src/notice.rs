@@ -94,7 +94,7 @@ pub fn failure(attempt: &Attempt, connection: &Connection) -> Option<Failure> {
             (None, _) => lost(attempt, connection),
         },
     };
-    let has_text = reply.texts().any(|(_, text)| !text.trim().is_empty());
+    let has_text = reply.has_text();
     let detail = [cause.clone(), position(reply), effect(kind, reply, has_text).into()];
     let detail = detail.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
     let passing = passing && !matches!(recording.close, Some(Close::Cut | Close::Stopped | Close::Interrupted));

@@ -157,7 +157,7 @@ fn notice_entry(attempt: Option<AttemptId>, notice: &Notice, actions: Vec<Action
     let failed = !matches!(notice.kind, Kind::Adjusted | Kind::Stopped | Kind::Halted);
     let card =
         NoticeCard { attempt, title: notice.title.clone(), detail: notice.detail.clone(), failed, actions, edits };
-    Entry { key: format!("n{}", attempt.map_or(0, |attempt| attempt.0)), attempt: None, item: Item::Notice(card) }
+    Entry { key: notice_key(attempt), attempt: None, item: Item::Notice(card) }
 }
 
 fn block_entry(attempt: AttemptId, block: usize, item: Item) -> Entry {
@@ -213,4 +213,8 @@ fn joined(blocks: impl Iterator<Item = Entry>) -> Vec<Entry> {
         }
     }
     entries
+}
+
+pub(super) fn notice_key(attempt: Option<AttemptId>) -> String {
+    format!("n{}", attempt.map_or(0, |attempt| attempt.0))
 }

@@ -137,7 +137,7 @@ impl Watcher {
         let in_turn = ours || conversation.in_turn && patch.problem.is_none();
         let mut entries = transcript::stored(&branch, &attempts, &runs, in_turn);
         if let Some(live) = patch.live {
-            let notice = format!("n{live}");
+            let notice = transcript::notice_key(Some(live));
             entries.retain(|entry| entry.attempt != Some(live) && entry.key != notice);
         }
         let called: HashSet<_> = runs.keys().map(|(attempt, _)| *attempt).collect();

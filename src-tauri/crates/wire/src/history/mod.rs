@@ -114,11 +114,7 @@ impl Message {
         let part =
             |(block, text): (usize, &str)| Part { block, content: Content::Text(text.into()), fields: Fields::new() };
         let parts: Vec<_> = reply.texts().map(part).collect();
-        reply.texts().any(|(_, text)| !text.trim().is_empty()).then_some(Self::Assistant {
-            origin,
-            parts,
-            paused: false,
-        })
+        reply.has_text().then_some(Self::Assistant { origin, parts, paused: false })
     }
 
     /// The results at the start of `messages`, each with the local key of its call.

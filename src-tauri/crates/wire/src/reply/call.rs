@@ -16,6 +16,8 @@ pub struct Call {
     pub server: bool,
     pub raw: Joined,
     pub fragments: Vec<Fragment>,
+    /// How many of them have any text. Counted as they come, since the inspector asks at every frame.
+    pub(super) piece_count: usize,
     pub snapshot: Snapshot,
     /// `None` while it streams, and while an empty input may yet turn out to have been cut.
     pub verdict: Option<Verdict>,
@@ -52,13 +54,14 @@ pub struct Fragment {
 
 impl Call {
     pub(super) fn new(id: String, name: String, server: bool) -> Self {
-        let (raw, fragments, snapshot) = Default::default();
+        let (raw, fragments, piece_count, snapshot) = Default::default();
         Self {
             id,
             name,
             server,
             raw,
             fragments,
+            piece_count,
             snapshot,
             verdict: None,
             habit: None,
@@ -87,6 +90,7 @@ impl Call {
     pub(super) fn push(&mut self, piece: &Piece, lossy: bool, now: Moment) {
         self.raw.push(piece, lossy);
         self.fragments.push(Fragment { end: self.raw.as_str().len() as u32, place: now.place });
+        self.piece_count += usize::from(!self.fragment_span(self.fragments.len() - 1).is_empty());
         self.snapshot.advance(self.raw.as_str());
     }
 
@@ -160,11 +164,10 @@ impl Call {
     /// The two gateway habits that can be undone without guessing.
     fn find_habit(&self) -> Option<Habit> {
         let raw = self.raw.as_str();
-        let pieces = || self.pieces();
-        let cumulative =
-            pieces().count() > 1 && pieces().zip(pieces().skip(1)).all(|(before, next)| next.starts_with(before));
+        let cumulative = self.piece_count > 1
+            && self.pieces().zip(self.pieces().skip(1)).all(|(before, next)| next.starts_with(before));
         let (code, meant) = match raw.trim_ascii_start().strip_prefix("{}") {
-            _ if cumulative => (Code::CumulativeFragments, pieces().next_back()?),
+            _ if cumulative => (Code::CumulativeFragments, self.pieces().next_back()?),
             Some(rest) => (Code::PlaceholderRemoved, rest),
             None => return None,
         };

@@ -31,24 +31,23 @@ impl Reply {
 
     /// In the order of [`Self::calls`].
     pub fn mistakes(&self) -> Vec<[Mistake; 3]> {
-        let pieces: Vec<_> = self.calls().map(|(_, call)| call.pieces().count()).collect();
-        let writers = pieces.iter().filter(|pieces| **pieces > 0).count();
+        let writers = self.calls().filter(|(_, call)| call.piece_count > 0).count();
         let groups = self.call_groups();
         let judged = self.calls().enumerate().map(|(at, (_, call))| {
             let overlaps = [at.wrapping_sub(1), at + 1].iter().any(|other| groups.get(*other) == Some(&groups[at]));
-            let shares = writers > usize::from(pieces[at] > 0);
-            [each_fragment(call, pieces[at]), one_buffer(shares, overlaps), empty_input(call)]
+            let shares = writers > usize::from(call.piece_count > 0);
+            [each_fragment(call), one_buffer(shares, overlaps), empty_input(call)]
         });
         judged.collect()
     }
 }
 
-fn each_fragment(call: &Call, pieces: usize) -> Mistake {
-    let (breaks, why) = match pieces {
+fn each_fragment(call: &Call) -> Mistake {
+    let (breaks, why) = match call.piece_count {
         0 => (false, "No fragment has any text.".into()),
         1 if call.snapshot.is_complete() => (false, "The input came in one piece.".into()),
         1 => (true, "Its only fragment is not JSON.".into()),
-        _ => (true, format!("The input came in {}.", count(pieces, "piece"))),
+        pieces => (true, format!("The input came in {}.", count(pieces, "piece"))),
     };
     Mistake { code: "parse-each-fragment", name: "Parsing each fragment", breaks, why }
 }

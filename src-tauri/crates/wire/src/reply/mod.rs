@@ -101,6 +101,11 @@ impl Reply {
         })
     }
 
+    /// Whether it says anything but white space.
+    pub fn has_text(&self) -> bool {
+        self.texts().any(|(_, text)| !text.trim().is_empty())
+    }
+
     /// Each call, void ones too, with the position of its block.
     pub fn calls(&self) -> impl DoubleEndedIterator<Item = (usize, &Call)> {
         self.blocks.iter().enumerate().filter_map(|(position, block)| Some((position, block.call()?)))
