@@ -3,6 +3,7 @@
 use blockstop_engine::ConnectionId;
 use blockstop_engine::connection::Route;
 use blockstop_engine::connection::settings::{ConnectionForm, KeyChange};
+use blockstop_engine::view::Seek;
 use serde_json::json;
 
 use crate::support::provider::{Answer, Provider};
@@ -64,9 +65,9 @@ async fn a_key_inside_binary_frames_is_masked_and_the_recording_still_replays() 
         world.provider.will_say(Reply::text(&format!("Your key is {KEY}")));
         assert_eq!(run(world.chat(&["Go"]).env("AWS_BEARER_TOKEN_BEDROCK", KEY)).await.code, 0);
         let attempt = blockstop_engine::AttemptId(1);
-        let events = world.engine.source_text(blockstop_engine::view::Source::Events { attempt }).unwrap();
+        let events = world.engine.source_text(blockstop_engine::view::Source::Events { attempt }, None).unwrap();
         assert_holds!(events, "Your key is sk-***");
-        assert_eq!(world.engine.inspect(attempt).unwrap().findings, []);
+        assert_eq!(world.engine.inspect(attempt, Seek::Now).unwrap().findings, []);
     }
 }
 

@@ -127,9 +127,9 @@ async fn the_history_tab_and_the_recording_hold_exactly_what_is_sent() {
     world.provider.will_say(Reply::new().thinks("a", "sig-1").reads("in.txt"));
     world.provider.will(Answer::error(400, "invalid_request_error", "No"));
     world.turn(&"A long prompt, 東京. ".repeat(9000)).await;
-    let shown = world.engine.source_text(Source::History { conversation: world.id }).unwrap();
+    let shown = world.engine.source_text(Source::History { conversation: world.id }, None).unwrap();
     let recorded =
-        world.engine.source_text(Source::Request { attempt: world.notice().await.attempt.unwrap() }).unwrap();
+        world.engine.source_text(Source::Request { attempt: world.notice().await.attempt.unwrap() }, None).unwrap();
     world.retry().await;
     assert!(shown == world.provider.last().text && recorded == shown);
 }

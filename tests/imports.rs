@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use blockstop_engine::capture::Material;
-use blockstop_engine::view::Source;
+use blockstop_engine::view::{Seek, Source};
 use blockstop_wire::Dialect;
 use serde_json::{Value, json};
 
@@ -88,14 +88,14 @@ async fn an_import_becomes_a_capture_with_no_credential_and_runs_nothing() {
         outcome.problems,
         ["notes.txt: it is not a model's response; it looks like plain text (\"Not a stream\")."]
     );
-    let capture = world.engine.captures().unwrap().remove(0);
+    let capture = world.engine.captures().unwrap().captures.remove(0);
     assert_eq!((capture.name.as_str(), capture.responses, capture.broken), ("all", 19, 6));
 
-    for response in world.engine.captured(capture.id).unwrap() {
-        let view = world.engine.inspect(response.id).unwrap();
+    for response in world.rows(capture.id) {
+        let view = world.engine.inspect(response.id, Seek::Now).unwrap();
         assert_eq!(
             (!view.findings.is_empty(), view.calls.len()),
-            (response.summary.broken, response.summary.tools.len()),
+            (response.summary.broken, response.summary.calls.len()),
             "{response:?}"
         );
         assert!(
@@ -107,11 +107,11 @@ async fn an_import_becomes_a_capture_with_no_credential_and_runs_nothing() {
     assert_eq!((world.file("out.txt"), world.provider.requests().len()), (None, 0));
 
     world.turn("Kept").await;
-    world.engine.delete_capture(capture.id).unwrap();
+    world.engine.delete_capture(capture.id).await.unwrap();
     let attempt = world.engine.watch(world.id).next().await.unwrap().head.unwrap().attempts[0].id;
     assert!(
-        world.engine.captures().unwrap().is_empty()
-            && world.engine.source_text(Source::Request { attempt }).unwrap() == world.provider.last().text
+        world.engine.captures().unwrap().captures.is_empty()
+            && world.engine.source_text(Source::Request { attempt }, None).unwrap() == world.provider.last().text
     );
 }
 

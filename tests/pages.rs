@@ -1,7 +1,7 @@
 //! What the inspector draws.
 
 use blockstop_engine::Engine;
-use blockstop_engine::view::{Edit, PageRequest, Source};
+use blockstop_engine::view::{Edit, PageRequest, Seek, Source};
 use serde_json::json;
 
 use crate::assert_holds;
@@ -23,7 +23,7 @@ async fn a_growing_snapshot_shows_its_open_value_and_ends_like_one_laid_out_at_o
     assert_eq!(world.lines(tree, 30), ["{", "  days: [", "    {", "      p", "    }", "  ]", "}"]);
     for fragments in 2..=gates.len() {
         world.provider.release();
-        let call = || world.engine.inspect(attempt).unwrap().calls.remove(0);
+        let call = || world.engine.inspect(attempt, Seek::Now).unwrap().calls.remove(0);
         eventually("the fragment", async || call().figures.starts_with(&format!("{fragments} ")).then_some(())).await;
         assert!(fragments != 3 || call().path == "days[0].plan");
         assert!(world.lines(tree, 30).len() > 6 && !world.lines(raw, 30).is_empty());
@@ -32,7 +32,7 @@ async fn a_growing_snapshot_shows_its_open_value_and_ends_like_one_laid_out_at_o
     world.idle().await;
 
     let page = |world: &World, source| {
-        world.engine.page(&PageRequest { source, columns: 30, from: None, count: 99 }).unwrap().lines
+        world.engine.page(&PageRequest { from: None, ..PageRequest::of(source, 30, 99) }).unwrap().lines
     };
     let grown = [page(&world, tree), page(&world, raw)];
     world.engine = Engine::open(&world.home()).unwrap();
@@ -49,7 +49,7 @@ async fn a_growing_snapshot_shows_its_open_value_and_ends_like_one_laid_out_at_o
     let events = world.lines(Source::Events { attempt }, 100);
     assert_eq!(events.len(), spoken.events.len());
     assert_holds!(events[2], "input_json_delta", "days");
-    assert_eq!(world.engine.source_text(Source::Events { attempt }).unwrap().into_bytes(), spoken.bytes());
+    assert_eq!(world.engine.source_text(Source::Events { attempt }, None).unwrap().into_bytes(), spoken.bytes());
 }
 
 #[tokio::test]
@@ -68,6 +68,6 @@ async fn a_megabyte_input_runs_whole_while_patches_and_pages_stay_small() {
     }
     assert!(world.file("big.txt").unwrap() == content);
     let source = Source::Snapshot { attempt: world.calls().await[0].attempt, block: 0 };
-    let page = world.engine.page(&PageRequest { source, columns: 80, from: None, count: 40 }).unwrap();
+    let page = world.engine.page(&PageRequest { from: None, ..PageRequest::of(source, 80, 40) }).unwrap();
     assert_eq!((page.total, page.lines.len()), (45_004, 40));
 }

@@ -9,12 +9,12 @@ use crate::support::speak::Reply;
 use crate::support::world::World;
 use crate::{assert_holds, assert_lacks};
 
-const SNAPSHOT: &str = "[aria-label=Inspector] [aria-label=Snapshot]";
-const RAW: &str = "[aria-label=Inspector] [aria-label='Raw input']";
-const CHAT: &str = "[aria-label=Chat]";
+pub const SNAPSHOT: &str = "[aria-label=Inspector] [aria-label=Snapshot]";
+pub const RAW: &str = "[aria-label=Inspector] [aria-label='Raw input']";
+pub const CHAT: &str = "[aria-label=Chat]";
 
 /// Opens the window on the world's conversation.
-async fn open(world: &World) -> Window {
+pub async fn open(world: &World) -> Window {
     world.engine.select(Some(world.id)).unwrap();
     let window = Window::open(&world.home()).await;
     window.sees("main", "test-model").await;
@@ -183,6 +183,6 @@ async fn a_dropped_har_file_opens_on_its_first_broken_call_and_a_finding_leads_t
     window.click("Delete").await;
     window.click("Delete this capture?").await;
     window.sees("main", "Demo agent").await;
-    eventually("the capture to go", async || world.engine.captures().unwrap().is_empty().then_some(())).await;
+    eventually("the capture to go", async || world.engine.captures().unwrap().captures.is_empty().then_some(())).await;
     window.close().await;
 }

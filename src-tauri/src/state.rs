@@ -17,7 +17,8 @@ pub struct Shell {
 impl Shell {
     /// Opened on first use and tried again after a failure, so that the window can say what is wrong.
     pub async fn engine(&self) -> Result<&Arc<Engine>> {
-        self.engine.get_or_try_init(async || Engine::open_default()).await
+        let open = async || Engine::open_default().inspect(|engine| drop(tokio::spawn(engine.clone().follow_others())));
+        self.engine.get_or_try_init(open).await
     }
 
     /// Replaces the watcher, and returns the new one's serial.

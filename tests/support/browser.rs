@@ -11,6 +11,8 @@ use tokio::process::{Child, Command};
 
 use super::{eventually, isolated, program};
 
+pub const LEFT: &str = "\u{e012}";
+pub const RIGHT: &str = "\u{e014}";
 pub const ENTER: &str = "\u{e007}";
 
 pub struct Window {
@@ -93,6 +95,20 @@ impl Window {
 
     pub async fn type_message(&self, keys: &str) {
         self.client.find(Locator::Css("[aria-label=Message]")).await.unwrap().send_keys(keys).await.unwrap();
+    }
+
+    /// Sends keys to whatever has the focus.
+    pub async fn press(&self, keys: &str) {
+        self.client.active_element().await.unwrap().send_keys(keys).await.unwrap();
+    }
+
+    /// Clicks the first element that matches and holds `text`.
+    pub async fn click_on(&self, css: &str, text: &str) {
+        eventually(&format!("{text:?} in {css}"), async || {
+            let at = self.texts(css).await.iter().position(|found| found.contains(text))?;
+            self.client.find_all(Locator::Css(css)).await.ok()?.get(at)?.click().await.ok()
+        })
+        .await;
     }
 
     /// Replaces the text of the field with this label.

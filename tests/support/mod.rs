@@ -1,6 +1,7 @@
 //! What the tests are built from.
 
 pub mod browser;
+pub mod client;
 pub mod provider;
 pub mod rules;
 pub mod speak;

@@ -2,6 +2,7 @@
 //! It checks each request against the API's history rules.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ struct State {
     answers: Mutex<VecDeque<Answer>>,
     requests: Mutex<Vec<Request>>,
     broken_rules: Mutex<Vec<String>>,
+    lenient: AtomicBool,
     gate: Semaphore,
     hang_ups: Semaphore,
 }
@@ -85,6 +87,12 @@ impl Answer {
         Self { chunks: chunks.collect(), ..Self::cut(spoken, 0, End::Clean) }
     }
 
+    /// Each of these in a chunk of its own, with a release needed for all but the first.
+    pub fn in_turns(content_type: &str, chunks: &[Vec<u8>]) -> Self {
+        let chunks = chunks.iter().flat_map(|chunk| [None, Some(chunk.clone())]).skip(1);
+        Self { chunks: chunks.collect(), ..Self::http(200, content_type, "") }
+    }
+
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
         self.headers.retain(|(other, _)| *other != name);
         self.headers.push((name, value.into()));
@@ -103,12 +111,13 @@ impl Provider {
     pub async fn start(dialect: Dialect) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (answers, requests, broken_rules) = Default::default();
+        let (answers, requests, broken_rules, lenient) = Default::default();
         let state = Arc::new(State {
             dialect,
             answers,
             requests,
             broken_rules,
+            lenient,
             gate: Semaphore::new(0),
             hang_ups: Semaphore::new(0),
         });
@@ -128,6 +137,11 @@ impl Provider {
 
     pub fn will_say(&self, reply: Reply) -> &Self {
         self.will(&reply.speak(self.state.dialect))
+    }
+
+    /// For requests that are not Blockstop's own.
+    pub fn overlook_rules(&self) {
+        self.state.lenient.store(true, Ordering::SeqCst);
     }
 
     pub fn release(&self) {
@@ -170,6 +184,7 @@ async fn serve(mut socket: TcpStream, state: Arc<State>) -> Option<()> {
     socket.set_nodelay(true).ok()?;
     let request = read_request(&mut socket).await?;
     if let Err(broken) = rules::check(state.dialect, &request.body)
+        && !state.lenient.load(Ordering::SeqCst)
         && !["/models", "/token", "/federation"].iter().any(|other| request.path.contains(other))
     {
         state.broken_rules.lock().unwrap().push(format!("{broken}: {}", request.text));

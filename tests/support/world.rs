@@ -5,15 +5,18 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 
+use blockstop_engine::capture::{Filter, Row, TableRequest};
 use blockstop_engine::connection::{Connection, Route, parse_base_url};
 use blockstop_engine::conversation::Options;
+use blockstop_engine::listen::Listening;
 use blockstop_engine::tools::Permission;
 use blockstop_engine::turn::{Command, Policy, Prompt};
-use blockstop_engine::view::{CallCard, Item, NoticeCard, PageRequest, Source};
-use blockstop_engine::{ConversationId, Engine};
+use blockstop_engine::view::{CallCard, Item, Line, NoticeCard, PageRequest, Source};
+use blockstop_engine::{CaptureId, ConversationId, Engine};
 use blockstop_wire::Dialect;
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::provider::Provider;
 use super::{eventually, isolated, program};
@@ -172,12 +175,36 @@ impl World {
 
     /// All of a source's lines, as the window would draw them.
     pub fn lines(&self, source: Source, columns: usize) -> Vec<String> {
-        let page = self.engine.page(&PageRequest { source, columns, from: Some(0), count: 500 }).unwrap();
-        let text = page
-            .lines
-            .into_iter()
-            .map(|line| " ".repeat(line.indent) + &line.spans.into_iter().map(|(_, text)| text).collect::<String>());
-        text.collect()
+        self.engine.page(&PageRequest::of(source, columns, 500)).unwrap().lines.iter().map(Line::text).collect()
+    }
+
+    pub fn rows(&self, capture: CaptureId) -> Vec<Row> {
+        let request = TableRequest { capture, filter: Filter::default(), from: 0, count: 500, selected: None, step: 0 };
+        self.engine.table(&request).unwrap().rows
+    }
+
+    /// Waits until the latest capture has this many exchanges that have ended.
+    pub async fn tapped(&self, exchanges: usize) -> Vec<Row> {
+        eventually("the exchanges", async || {
+            let rows = self.rows(self.engine.captures().unwrap().captures.first()?.id);
+            (rows.len() == exchanges && rows.iter().all(|row| row.summary.ending.is_some())).then_some(rows)
+        })
+        .await
+    }
+
+    /// A tap in front of this world's provider, which from now on takes any request.
+    pub fn tap(&self) -> Listening {
+        self.provider.overlook_rules();
+        self.engine.keep_listener(self.engine.tap(&self.provider.url, 0, self.engine.new_injector(), drop).unwrap())
+    }
+
+    /// Starts `blockstop tap` or `blockstop serve` on a free port, and returns it with its URL.
+    pub async fn listen(&self, args: &[&str]) -> (tokio::process::Child, String) {
+        let mut child = self.command(&[args, &["--port", "0"]].concat()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+        let first = lines.next_line().await.unwrap().unwrap();
+        tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+        (child, first.strip_prefix("Listening on ").expect(&first).split(". ").next().unwrap().to_owned())
     }
 
     pub fn command(&self, args: &[&str]) -> tokio::process::Command {

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { api } from "./backend/api";
+  import { coalesce } from "./backend/coalesce";
   import { reporting } from "./backend/problem.svelte";
   import CapturePane from "./capture/CapturePane.svelte";
   import { captures } from "./capture/captures.svelte";
@@ -7,6 +8,7 @@
   import { chat } from "./chat/chat.svelte";
   import ChatPane from "./chat/ChatPane.svelte";
   import Inspector from "./inspector/Inspector.svelte";
+  import ListenDialog from "./listen/ListenDialog.svelte";
   import SettingsDialog from "./settings/SettingsDialog.svelte";
   import { settingsDialog } from "./settings/settingsDialog.svelte";
   import Sidebar from "./sidebar/Sidebar.svelte";
@@ -16,7 +18,7 @@
   const SHORTCUTS: Record<string, () => unknown> = {
     n: () => chat.openBlank(),
     o: () => captures.ask(),
-    ",": () => (settingsDialog.open = true),
+    ",": () => (settingsDialog.page = "connections"),
   };
 
   function shortcut(event: KeyboardEvent): void {
@@ -31,6 +33,12 @@
     if (chat.head) void reporting(api.refresh);
   }
 
+  /** A busy tap changes its capture hundreds of times a second. */
+  const loadCaptures = coalesce(() => captures.load().then(() => new Promise((resolve) => setTimeout(resolve, 100))));
+  $effect(() => {
+    if (chat.capturesRevision !== null) loadCaptures();
+  });
+
   $effect(() => {
     if (chat.phase.is !== "elsewhere") return;
     const timer = setInterval(refresh, 1000);
@@ -43,8 +51,8 @@
 <div class="window">
   <Sidebar />
   <main class="column">
-    {#if captures.open}
-      {#key captures.open}<CapturePane {...captures.open} />{/key}
+    {#if captures.capture}
+      {#key captures.capture.id}<CapturePane capture={captures.capture} />{/key}
     {:else}
       <ChatPane />
     {/if}
@@ -53,6 +61,7 @@
 </div>
 <SettingsDialog />
 <ImportDialog />
+<ListenDialog />
 
 <style>
   .window {

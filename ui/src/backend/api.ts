@@ -6,26 +6,40 @@ import { listen, TauriEvent } from "@tauri-apps/api/event";
 
 import type { AttemptId } from "./types/AttemptId";
 import type { AttemptView } from "./types/AttemptView";
-import type { Capture } from "./types/Capture";
-import type { Captured } from "./types/Captured";
+import type { Budget } from "./types/Budget";
 import type { CaptureId } from "./types/CaptureId";
+import type { Captures } from "./types/Captures";
 import type { Command } from "./types/Command";
 import type { ConnectionForm } from "./types/ConnectionForm";
 import type { ConnectionId } from "./types/ConnectionId";
 import type { ConversationId } from "./types/ConversationId";
-import type { Entry } from "./types/Entry";
+import type { Faults } from "./types/Faults";
 import type { ImportOutcome } from "./types/ImportOutcome";
 import type { KeyChange } from "./types/KeyChange";
 import type { KeyFacts } from "./types/KeyFacts";
+import type { Link } from "./types/Link";
+import type { Listening } from "./types/Listening";
+import type { Lookup } from "./types/Lookup";
 import type { Material } from "./types/Material";
+import type { Node } from "./types/Node";
 import type { Options } from "./types/Options";
 import type { Page } from "./types/Page";
 import type { PageRequest } from "./types/PageRequest";
 import type { Patch } from "./types/Patch";
+import type { Pick } from "./types/Pick";
 import type { Probe } from "./types/Probe";
 import type { Prompt } from "./types/Prompt";
+import type { Recordings } from "./types/Recordings";
+import type { Seek } from "./types/Seek";
 import type { Settings } from "./types/Settings";
 import type { Source } from "./types/Source";
+import type { Table } from "./types/Table";
+import type { TableRequest } from "./types/TableRequest";
+import type { Timeline } from "./types/Timeline";
+import type { TrailStep } from "./types/TrailStep";
+
+/** How many events had arrived at the moment shown; null is now. */
+export type Until = number | null;
 
 export const api = {
   openConversation: (id: ConversationId | null): Promise<[id: ConversationId, serial: number, draft: string]> =>
@@ -40,9 +54,18 @@ export const api = {
   steer: (id: ConversationId, command: Command): Promise<void> => invoke("steer", { id, command }),
   retry: (id: ConversationId, attempt: AttemptId | null): Promise<void> => invoke("retry", { id, attempt }),
   keepText: (id: ConversationId, attempt: AttemptId): Promise<void> => invoke("keep_text", { id, attempt }),
-  inspect: (attempt: AttemptId): Promise<AttemptView> => invoke("inspect", { attempt }),
+  inspect: (attempt: AttemptId, seek: Seek): Promise<AttemptView> => invoke("inspect", { attempt, seek }),
+  timeline: (attempt: AttemptId, columns: number): Promise<Timeline> => invoke("timeline", { attempt, columns }),
   page: (request: PageRequest): Promise<Page> => invoke("page", { request }),
-  sourceText: (source: Source): Promise<string> => invoke("source_text", { source }),
+  sourceText: (source: Source, until: Until): Promise<string> => invoke("source_text", { source, until }),
+  node: (source: Source, until: Until, lookup: Lookup): Promise<Node | null> =>
+    invoke("node", { source, until, lookup }),
+  valueText: (source: Source, until: Until, at: number): Promise<string> => invoke("value_text", { source, until, at }),
+  link: (attempt: AttemptId, until: Until, pick: Pick): Promise<Link> => invoke("link", { attempt, until, pick }),
+  trail: (attempt: AttemptId, block: number): Promise<TrailStep[]> => invoke("trail", { attempt, block }),
+  curl: (attempt: AttemptId): Promise<string> => invoke("curl", { attempt }),
+  budget: (): Promise<Budget> => invoke("budget"),
+  setBudget: (bytes: number): Promise<void> => invoke("set_budget", { bytes }),
   settings: (): Promise<Settings> => invoke("settings"),
   saveConnection: (form: ConnectionForm, key: KeyChange): Promise<ConnectionId> =>
     invoke("save_connection", { form, key }),
@@ -52,9 +75,16 @@ export const api = {
   pickFiles: (): Promise<string[]> => invoke("pick_files"),
   import: (material: Material, advanced: (share: number) => void): Promise<ImportOutcome> =>
     invoke("import", { material, progress: new Channel(advanced) }),
-  captures: (): Promise<Capture[]> => invoke("captures"),
-  captured: (id: CaptureId): Promise<Captured[]> => invoke("captured", { id }),
-  replyOf: (attempt: AttemptId): Promise<[about: string, entries: Entry[]]> => invoke("reply_of", { attempt }),
+  captures: (): Promise<Captures> => invoke("captures"),
+  table: (request: TableRequest): Promise<Table> => invoke("table", { request }),
+  pin: (attempt: AttemptId, pinned: boolean): Promise<void> => invoke("pin", { attempt, pinned }),
+  exportRecordings: (which: Recordings, raw: boolean, name: string): Promise<void> =>
+    invoke("export_recordings", { which, raw, name }),
+  startTap: (upstream: string, port: number): Promise<Listening> => invoke("start_tap", { upstream, port }),
+  startReplay: (which: Recordings, port: number, speed: number): Promise<Listening> =>
+    invoke("start_replay", { which, port, speed }),
+  stopListener: (port: number): Promise<void> => invoke("stop_listener", { port }),
+  arm: (port: number | null, faults: Faults): Promise<void> => invoke("arm", { port, faults }),
   deleteCapture: (id: CaptureId): Promise<void> => invoke("delete_capture", { id }),
   /** Returns what stops the listening. */
   onDrop(dropped: (paths: string[]) => void): () => void {

@@ -1,37 +1,28 @@
 <!-- A capture's responses, and below them the reply of the one that is selected. -->
 <script lang="ts">
-  import { untrack } from "svelte";
-  import { VList, type VListHandle } from "virtua/svelte";
+  import Pin from "@lucide/svelte/icons/pin";
 
   import { api } from "../backend/api";
+  import ProblemLine from "../controls/ProblemLine.svelte";
+  import { reporting } from "../backend/problem.svelte";
   import type { Capture } from "../backend/types/Capture";
-  import type { Captured } from "../backend/types/Captured";
+  import type { Table } from "../backend/types/Table";
   import Entries from "../chat/Entries.svelte";
-  import ToneIcon from "../controls/ToneIcon.svelte";
+  import Menu from "../controls/Menu.svelte";
   import FindingList from "../inspector/FindingList.svelte";
   import { focus } from "../inspector/focus.svelte";
+  import ListenerCard from "../listen/ListenerCard.svelte";
   import { captures } from "./captures.svelte";
+  import CaptureTable from "./CaptureTable.svelte";
+  import { recordingMenu } from "./recordingMenu";
 
-  const { capture, responses }: { capture: Capture; responses: Captured[] } = $props();
-  const ROW = 32;
-
-  let list: VListHandle | undefined = $state();
+  const { capture }: { capture: Capture } = $props();
   let deleting = $state(false);
-  let onlyBroken = $state(false);
-  const shown = $derived(onlyBroken ? responses.filter(({ summary }) => summary.broken) : responses);
-  const position = $derived(shown.findIndex(({ id }) => id === captures.selected));
+  let table: Table | null = $state.raw(null);
 
-  function step(event: KeyboardEvent): void {
-    const next = shown[position + ({ ArrowUp: -1, ArrowDown: 1 }[event.key] ?? NaN)];
-    if (!next) return;
-    event.preventDefault();
-    captures.selected = next.id;
-  }
-
-  $effect(() => {
-    const [handle, index] = [list, position];
-    if (index >= 0) untrack(() => handle?.scrollToIndex(index, { align: "nearest" }));
-  });
+  const listener = $derived(captures.listeners.find((listener) => listener.capture === capture.id));
+  const row = $derived.by(() => table?.selected?.[0]);
+  const view = $derived(focus.view?.id === row?.id ? focus.view : null);
 </script>
 
 <header class="bar">
@@ -39,15 +30,10 @@
   <span class="dim small clip grow">
     {capture.responses.toLocaleString("en")}
     {capture.responses === 1 ? "response" : "responses"}
+    {#if capture.upstream && !listener}· {capture.running ? "recording" : "from"} {capture.upstream}{/if}
   </span>
-  {#if capture.broken > 0 && capture.broken < capture.responses}
-    <button
-      class={["button", { primary: onlyBroken }]}
-      aria-pressed={onlyBroken}
-      onclick={() => (onlyBroken = !onlyBroken)}
-    >
-      {capture.broken.toLocaleString("en")} broken
-    </button>
+  {#if capture.responses > 0}
+    <Menu label="Reproduce the capture" choices={recordingMenu({ capture: capture.id }, capture.name)}>Reproduce</Menu>
   {/if}
   <button
     class={["button", { "tone-bad": deleting }]}
@@ -57,67 +43,50 @@
     {deleting ? "Delete this capture?" : "Delete"}
   </button>
 </header>
-{#if responses.length > 1}
-  <div class="responses" style:height="min(38vh, {shown.length * ROW + 13}px)">
-    <VList
-      bind:this={list}
-      data={shown}
-      getKey={({ id }) => id}
-      itemSize={ROW}
-      role="listbox"
-      aria-label="Responses"
-      tabindex={0}
-      onkeydown={step}
-    >
-      {#snippet children({ id, summary })}
-        <button
-          class="list-item row"
-          role="option"
-          tabindex="-1"
-          aria-selected={id === captures.selected}
-          onclick={() => (captures.selected = id)}
-        >
-          <ToneIcon tone={summary.broken ? "bad" : summary.odd ? "quiet" : "good"} />
-          <span class="clip" title={summary.source}>{summary.source}</span>
-          <span class="mono dim clip grow">{summary.tools.join(", ")}</span>
-          <span class="mono outcome {summary.broken ? 'tone-bad' : summary.odd ? 'tone-live' : 'dim'}">
-            {summary.outcome}
-          </span>
-        </button>
-      {/snippet}
-    </VList>
+<div class="column top">
+  {#if listener}<ListenerCard {listener} />{/if}
+  {#each capture.notices as notice (notice)}<p class="small tone-live" role="status">{notice}</p>{/each}
+  <ProblemLine />
+</div>
+{#if capture.responses === 0}
+  <p class="empty">
+    {capture.running
+      ? "Waiting for a request. Run your program with its base URL set to the tap."
+      : "Nothing is left in this capture."}
+  </p>
+{:else}
+  <CaptureTable {capture} bind:table />
+  <div class="reply grow">
+    {#if row && view}
+      <div class="row label">
+        <span class="clip grow"><b>{row.summary.source}</b> {view.about && `· ${view.about}`}</span>
+        {#if capture.upstream !== null}
+          <button
+            class={["link", { accent: row.pinned }]}
+            aria-pressed={row.pinned}
+            title="Never remove it to keep the disk budget"
+            onclick={() => reporting(() => api.pin(row.id, !row.pinned))}
+          >
+            <Pin size={12} />
+            {row.pinned ? "Pinned" : "Pin"}
+          </button>
+        {/if}
+      </div>
+      <Entries entries={view.entries ?? []} />
+      <FindingList {view} />
+    {/if}
   </div>
 {/if}
-<div class="reply grow">
-  {#if captures.selected !== null}
-    {#await api.replyOf(captures.selected) then [about, entries]}
-      <p class="label">{about}</p>
-      <Entries {entries} />
-      {#if focus.view?.id === captures.selected}<FindingList view={focus.view} />{/if}
-    {:catch error}
-      <p class="alert" role="alert">{error}</p>
-    {/await}
-  {/if}
-</div>
 
 <style>
-  .responses {
+  .top {
     flex: none;
-    padding: 6px 8px;
-    border-bottom: 1px solid var(--line);
+    padding: 12px var(--gutter) 0;
+    gap: 8px;
   }
 
-  .list-item {
-    height: 32px;
-    margin: 0;
-  }
-
-  [aria-selected="true"] {
-    background: var(--accent-tint);
-  }
-
-  .outcome {
-    flex: none;
+  .top:not(:has(*)) {
+    display: none;
   }
 
   .reply {
@@ -126,7 +95,7 @@
     grid-template-columns: minmax(0, 1fr);
     align-content: start;
     gap: 12px;
-    padding: 20px var(--margin);
+    padding: 16px var(--gutter);
     overflow-y: auto;
   }
 </style>

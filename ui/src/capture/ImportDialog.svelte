@@ -79,17 +79,5 @@
 
   progress {
     width: 60%;
-    height: 6px;
-    appearance: none;
-  }
-
-  progress::-webkit-progress-bar {
-    border-radius: 3px;
-    background: var(--raised);
-  }
-
-  progress::-webkit-progress-value {
-    border-radius: 3px;
-    background: var(--accent);
   }
 </style>

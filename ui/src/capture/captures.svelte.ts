@@ -1,44 +1,63 @@
-// The captures in the sidebar, the one that is open, and importing more.
+// The captures and listeners in the sidebar, the capture that is open, and importing more.
 
 import { api } from "../backend/api";
 import { reporting } from "../backend/problem.svelte";
 import type { AttemptId } from "../backend/types/AttemptId";
 import type { Capture } from "../backend/types/Capture";
-import type { Captured } from "../backend/types/Captured";
 import type { CaptureId } from "../backend/types/CaptureId";
+import type { Filter } from "../backend/types/Filter";
+import type { Listening } from "../backend/types/Listening";
 import type { Material } from "../backend/types/Material";
+
+const EVERYTHING: Filter = { broken: false, finding: null, tool: null };
 
 class Captures {
   list: Capture[] = $state.raw([]);
-  /** While one is open, it takes the chat's place. */
-  open: { capture: Capture; responses: Captured[] } | null = $state.raw(null);
+  listeners: Listening[] = $state.raw([]);
+  /** The faults that await a chat's next reply. */
+  armed: string | null = $state(null);
+  filter: Filter = $state.raw(EVERYTHING);
   selected: AttemptId | null = $state(null);
+  /** A running tap shows its latest exchange until the user picks one. */
+  follows: boolean = $state(false);
   dialog: boolean = $state(false);
   /** The share of an import that is done, while one runs. */
   progress: number | null = $state(null);
   problems: string[] = $state.raw([]);
+  #opened: CaptureId | null = $state(null);
+
+  /** While one is open, it takes the chat's place. */
+  capture: Capture | null = $derived(this.list.find(({ id }) => id === this.#opened) ?? null);
+  open: boolean = $derived(this.capture !== null);
 
   async load(): Promise<void> {
-    await reporting(async () => (this.list = await api.captures()));
+    await reporting(
+      async () => ({ captures: this.list, listeners: this.listeners, armed: this.armed } = await api.captures()),
+    );
   }
 
-  /** It opens on its first broken response. */
-  async show(id: CaptureId): Promise<void> {
-    await reporting(async () => {
-      const [capture, responses] = [this.list.find((capture) => capture.id === id), await api.captured(id)];
-      this.open = capture ? { capture, responses } : null;
-      this.selected = (responses.find(({ summary }) => summary.broken) ?? responses[0])?.id ?? null;
-    });
+  show(id: CaptureId | null): void {
+    [this.#opened, this.selected, this.filter] = [id, null, EVERYTHING];
+    this.follows = this.capture?.running ?? false;
   }
 
-  close(): void {
-    [this.open, this.selected] = [null, null];
+  select(id: AttemptId): void {
+    [this.selected, this.follows] = [id, false];
+  }
+
+  /** Selects one that the filter may hide. */
+  reveal(id: AttemptId): void {
+    this.filter = EVERYTHING;
+    this.select(id);
+  }
+
+  narrow(filter: Partial<Filter>): void {
+    [this.filter, this.follows] = [{ ...this.filter, ...filter }, false];
   }
 
   async remove(id: CaptureId): Promise<void> {
-    this.close();
+    this.show(null);
     await reporting(() => api.deleteCapture(id));
-    await this.load();
   }
 
   ask(): void {
@@ -55,7 +74,7 @@ class Captures {
       .catch((error) => ({ capture: null, problems: [String(error)] }));
     [this.progress, this.problems, this.dialog] = [null, problems, problems.length > 0];
     await this.load();
-    if (capture !== null) await this.show(capture);
+    if (capture !== null) this.show(capture);
   }
 }
 

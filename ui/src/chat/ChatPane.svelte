@@ -9,7 +9,10 @@
   const routes = $derived(chat.head?.routes ?? []);
   const choices: Choice[] = $derived([
     ...routes.map(({ route, label, chosen }) => ({ text: label, chosen, pick: () => chat.change({ route }) })),
-    { text: routes.length > 1 ? "Edit connections…" : "Connect a model…", pick: () => (settingsDialog.open = true) },
+    {
+      text: routes.length > 1 ? "Edit connections…" : "Connect a model…",
+      pick: () => (settingsDialog.page = "connections"),
+    },
   ]);
 </script>
 

@@ -1,9 +1,8 @@
 <script lang="ts">
   import ArrowUp from "@lucide/svelte/icons/arrow-up";
   import Square from "@lucide/svelte/icons/square";
-  import X from "@lucide/svelte/icons/x";
 
-  import { problem } from "../backend/problem.svelte";
+  import ProblemLine from "../controls/ProblemLine.svelte";
   import { chat } from "./chat.svelte";
   import { EnterKey } from "./enterKey";
   import ToolsPopover from "./ToolsPopover.svelte";
@@ -34,16 +33,7 @@
 </script>
 
 <footer>
-  {#if problem.message}
-    <div class="alert row" role="alert">
-      <p class="grow">{problem.message}</p>
-      {#if chat.head}
-        <button class="link" aria-label="Dismiss" onclick={() => (problem.message = null)}><X size={14} /></button>
-      {:else}
-        <button class="button" onclick={() => chat.open()}>Try again</button>
-      {/if}
-    </div>
-  {/if}
+  <ProblemLine />
   <div class="box">
     {#if chat.editing}
       <div class="row small editing">
@@ -112,9 +102,5 @@
 
   .editing {
     margin: -2px 2px 8px;
-  }
-
-  .alert {
-    margin-bottom: 8px;
   }
 </style>

@@ -25,7 +25,9 @@
             </button>
           {/each}
         </div>
-        <button class="connect small" onclick={() => (settingsDialog.open = true)}>Connect your own model</button>
+        <button class="connect small" onclick={() => (settingsDialog.page = "connections")}>
+          Connect your own model
+        </button>
       {:else}
         <p class="dim">
           Send a message. {options.folder

@@ -26,7 +26,7 @@
     continue: ["Continue", () => chat.send("Continue from where you stopped.")],
     keep_text: ["Keep the text", () => attempt !== null && chat.keepText(attempt)],
     edit: ["Edit", edit],
-    settings: ["Settings", () => (settingsDialog.open = true)],
+    settings: ["Settings", () => (settingsDialog.page = "connections")],
   };
   const offered = $derived(["idle", "waiting"].includes(chat.phase.is) ? notice.actions : []);
 </script>

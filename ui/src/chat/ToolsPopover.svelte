@@ -1,7 +1,7 @@
 <script lang="ts">
   import Folder from "@lucide/svelte/icons/folder";
   import Wrench from "@lucide/svelte/icons/wrench";
-  import { Popover, RadioGroup } from "bits-ui";
+  import { Popover } from "bits-ui";
 
   import { api } from "../backend/api";
   import { reporting } from "../backend/problem.svelte";
@@ -9,6 +9,7 @@
   import type { Permission } from "../backend/types/Permission";
   import type { ToolChoice } from "../backend/types/ToolChoice";
   import Menu, { type Choice } from "../controls/Menu.svelte";
+  import Segments from "../controls/Segments.svelte";
   import Toggle from "../controls/Toggle.svelte";
   import { chat } from "./chat.svelte";
 
@@ -31,8 +32,8 @@
     })),
   );
 
-  function permit(tool: string, permission: string): void {
-    chat.change({ permissions: { ...permissions, [tool]: permission as Permission } });
+  function permit(tool: string, permission: Permission): void {
+    chat.change({ permissions: { ...permissions, [tool]: permission } });
   }
 
   async function pickFolder(): Promise<void> {
@@ -70,17 +71,12 @@
                   {tool.lacks_folder ? "Needs a folder" : tool.summary}
                 </span>
               </div>
-              <RadioGroup.Root
-                class="segments"
-                orientation="horizontal"
-                aria-label="Permission for {tool.name}"
+              <Segments
+                label="Permission for {tool.name}"
+                options={PERMISSIONS}
                 disabled={tool.lacks_folder}
                 bind:value={() => tool.permission, (permission) => permit(tool.name, permission)}
-              >
-                {#each Object.entries(PERMISSIONS) as [value, label] (value)}
-                  <RadioGroup.Item {value}>{label}</RadioGroup.Item>
-                {/each}
-              </RadioGroup.Root>
+              />
             </div>
           {/each}
         </section>
@@ -132,28 +128,6 @@
     .button.menu-button.tools-button {
       padding-right: 10px;
       gap: 6px;
-    }
-
-    .segments {
-      flex: none;
-      display: flex;
-      padding: 2px;
-      border-radius: var(--radius-card);
-      background: var(--raised);
-    }
-
-    .segments button {
-      padding: 2px 9px;
-      border: 1px solid transparent;
-      border-radius: var(--radius);
-      color: var(--dim);
-      font-size: var(--size-small);
-    }
-
-    .segments [data-state="checked"] {
-      border-color: var(--ghost);
-      background: var(--bg);
-      color: var(--text);
     }
   }
 </style>

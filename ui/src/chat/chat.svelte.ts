@@ -24,6 +24,8 @@ class Chat {
   live: AttemptId | null = $state(null);
   /** Grows with every patch. */
   revision: number = $state(0);
+  /** Changes when captures, taps or armed faults do. */
+  capturesRevision: number | null = $state(null);
   /** Grows with every message sent and every retry. */
   turns: number = $state(0);
   draft: string = $state("");
@@ -49,8 +51,7 @@ class Chat {
       if (this.#id !== null || !this.draft) this.draft = draft;
       [this.#id, this.editing, problem.message] = [opened, null, null];
       void reporting(() => this.#follow(serial));
-      captures.close();
-      await captures.load();
+      captures.show(null);
     });
   }
 
@@ -142,7 +143,7 @@ class Chat {
     this.conversations = patch.conversations ?? this.conversations;
     if (String(patch.busy) !== String(this.busy)) this.busy = patch.busy;
     if (JSON.stringify(patch.phase) !== JSON.stringify(this.phase)) this.phase = patch.phase;
-    this.live = patch.live;
+    [this.live, this.capturesRevision] = [patch.live, patch.captures];
     if (patch.problem && patch.problem !== this.#unsaved) problem.message = patch.problem;
     this.#unsaved = patch.problem;
     this.entries.splice(patch.length);

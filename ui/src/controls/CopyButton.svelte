@@ -1,10 +1,12 @@
 <script lang="ts">
   import Check from "@lucide/svelte/icons/check";
   import Copy from "@lucide/svelte/icons/copy";
+  import type { Snippet } from "svelte";
 
   import { reporting } from "../backend/problem.svelte";
 
-  const { label, text }: { label: string; text: () => string | Promise<string> } = $props();
+  const { label, text, children }: { label: string; text: () => string | Promise<string>; children?: Snippet } =
+    $props();
   let copied = $state(false);
 
   /** WebKit allows the write only during the click, so text that is still on its way goes in as a promise. */
@@ -17,4 +19,5 @@
 
 <button class="link" aria-label={label} title={copied ? "Copied" : label} onclick={copy}>
   {#if copied}<Check size={13} />{:else}<Copy size={13} />{/if}
+  {@render children?.()}
 </button>

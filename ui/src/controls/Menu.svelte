@@ -4,6 +4,7 @@
 
   export interface Choice {
     text: string;
+    detail?: string;
     chosen?: boolean;
     tone?: Tone;
     pick: () => void;
@@ -13,18 +14,20 @@
 <script lang="ts">
   import Check from "@lucide/svelte/icons/check";
   import ChevronDown from "@lucide/svelte/icons/chevron-down";
+  import Ellipsis from "@lucide/svelte/icons/ellipsis";
   import { DropdownMenu } from "bits-ui";
   import type { Snippet } from "svelte";
 
   import ToneIcon from "./ToneIcon.svelte";
 
-  const { label, choices, children }: { label: string; choices: Choice[]; children: Snippet } = $props();
+  /** With no children it is a button of three dots. */
+  const { label, choices, children }: { label: string; choices: Choice[]; children?: Snippet } = $props();
 </script>
 
 <DropdownMenu.Root>
-  <DropdownMenu.Trigger class="button menu-button" title={label}>
-    <span class="clip">{@render children()}</span>
-    <ChevronDown size={13} class="dim" />
+  <DropdownMenu.Trigger class="button {children ? 'menu-button' : 'icon'}" title={label}>
+    {#if children}<span class="clip">{@render children()}</span>
+      <ChevronDown size={13} class="dim" />{:else}<Ellipsis size={14} />{/if}
   </DropdownMenu.Trigger>
   <DropdownMenu.Portal>
     <DropdownMenu.Content class="floating menu" align="end" sideOffset={6} collisionPadding={8} aria-label={label}>
@@ -32,6 +35,7 @@
         <DropdownMenu.Item class="row menu-item" onSelect={choice.pick}>
           {#if choice.tone}<ToneIcon tone={choice.tone} />{/if}
           <span class="clip grow">{choice.text}</span>
+          {#if choice.detail}<span class="dim small">{choice.detail}</span>{/if}
           {#if choice.chosen}<Check size={14} aria-label="chosen" />{/if}
         </DropdownMenu.Item>
       {/each}

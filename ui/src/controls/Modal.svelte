@@ -7,8 +7,9 @@
     open = $bindable(),
     title,
     width,
+    bar,
     children,
-  }: { open: boolean; title: string; width: number; children: Snippet } = $props();
+  }: { open: boolean; title: string; width: number; bar?: Snippet; children: Snippet } = $props();
 </script>
 
 <Dialog.Root bind:open>
@@ -21,8 +22,9 @@
       onOpenAutoFocus={(event) => event.preventDefault()}
     >
       <header class="bar">
-        <Dialog.Title class="grow"><b>{title}</b></Dialog.Title>
-        <Dialog.Close class="link" aria-label="Close"><X size={16} /></Dialog.Close>
+        <Dialog.Title><b>{title}</b></Dialog.Title>
+        {@render bar?.()}
+        <Dialog.Close class="link end" aria-label="Close"><X size={16} /></Dialog.Close>
       </header>
       {@render children()}
     </Dialog.Content>
@@ -32,6 +34,7 @@
 <style>
   header {
     padding: 0 20px;
+    gap: 16px;
   }
 
   :global {

@@ -1,14 +1,18 @@
 <script lang="ts">
   import type { CallView } from "../backend/types/CallView";
-  import { chat } from "../chat/chat.svelte";
+  import Fold from "../controls/Fold.svelte";
+  import { focus } from "./focus.svelte";
   import Mistakes from "./Mistakes.svelte";
   import Pane from "./Pane.svelte";
   import Steps from "./Steps.svelte";
+  import Trail from "./Trail.svelte";
+  import TreePane from "./TreePane.svelte";
 
   /** `among` is how many panels share the tab. */
   const { call, number, among }: { call: CallView; number: number; among: number } = $props();
   const { attempt, block, name } = $derived(call.card);
-  const version = $derived(call.open ? chat.revision : call.json.text + call.figures);
+  const version = $derived(call.json.text + call.figures);
+  const link = $derived(focus.link?.block === block ? focus.link : null);
   /** Where it stopped matters most in an input that is growing or broken. */
   const tail = $derived(call.open || call.fault !== null);
 </script>
@@ -23,16 +27,28 @@
     <Steps steps={call.steps} />
     {#if call.fault}<p class="small tone-bad">{call.fault}</p>{/if}
   </header>
-  <Pane title="Snapshot" label="Snapshot" source={{ is: "snapshot", attempt, block }} {version} {tail}>
+  <TreePane
+    title="Snapshot"
+    label="Snapshot"
+    source={{ is: "snapshot", attempt, block }}
+    until={focus.until}
+    {version}
+    {tail}
+    mark={link?.snapshot}
+    select={(mark) => focus.select(mark && { value: { block, mark } })}
+  >
     {#snippet note()}<span class="mono path">{call.path}</span>{/snippet}
-  </Pane>
+  </TreePane>
   <Pane
     title="partial_json, as it arrived"
     label="Raw input"
     source={{ is: "raw", attempt, block }}
+    until={focus.until}
+    mark={link?.raw}
+    pick={(at) => focus.select({ fragment: { block, at } })}
     {version}
     {tail}
-    most={among > 1 ? 2 : 7}
+    most={among > 1 ? 2 : 5}
     least={among > 1 ? 1 : 3}
   >
     {#snippet note()}<span class="tone-{call.json.tone}">{call.json.text}</span>{/snippet}
@@ -44,12 +60,17 @@
       label="Result"
       source={{ is: "result", attempt, block }}
       version={text}
-      most={among > 1 ? 2 : 12}
+      most={among > 1 ? 2 : 6}
     >
       {#snippet note()}<span class="tone-{tone}">{text}</span>{/snippet}
     </Pane>
   {/if}
-  {#if call.mistakes}<Mistakes mistakes={call.mistakes} />{/if}
+  {#if call.mistakes}
+    <footer class="column">
+      <Fold summary="Trail, from first fragment to result"><Trail {attempt} {block} /></Fold>
+      <Mistakes mistakes={call.mistakes} />
+    </footer>
+  {/if}
 </article>
 
 <style>
@@ -71,6 +92,13 @@
     grid-template-columns: minmax(0, 1fr);
     gap: 6px;
     padding: 10px var(--gutter) 12px;
+  }
+
+  footer {
+    flex: none;
+    padding: 8px var(--gutter) 8px 12px;
+    gap: 4px;
+    border-top: 1px solid var(--line);
   }
 
   .path {

@@ -10,7 +10,9 @@
 
 {#if view.calls.length === 0}
   <p class="empty">
-    {view.streaming ? "No tool call yet." : "This attempt made no tool call. Events shows what it did send."}
+    {view.streaming || focus.until !== null
+      ? "No tool call yet."
+      : "This attempt made no tool call. Events shows what it did send."}
   </p>
 {:else}
   <div class="row chips">

@@ -1,28 +1,30 @@
 <script lang="ts">
   import type { AttemptView } from "../backend/types/AttemptView";
-  import type { Finding } from "../backend/types/Finding";
+  import type { FindingView } from "../backend/types/FindingView";
   import { focus } from "./focus.svelte";
 
   const { view }: { view: AttemptView } = $props();
   const TONES = { error: "bad", warning: "live", note: "quiet" };
 
-  function showEvent({ event }: Finding): void {
-    focus.show(view.id, "events");
-    focus.event = event;
+  function isLinked({ event, block }: FindingView): boolean {
+    const [first = 0, end = 0] = focus.link?.events ?? [];
+    return (first <= event && event < end) || (block !== null && block === focus.link?.block);
   }
 </script>
 
 <ul>
   {#each view.findings as finding, at (at)}
-    {const call = $derived(view.calls.find(({ card }) => card.block === finding.block))}
-    <li>
+    <li class={{ linked: finding.has_place && isLinked(finding) }}>
       <div class="row small">
         <b class="tone-{TONES[finding.severity]}">{finding.severity}</b>
         <span class="mono clip grow">{finding.code}</span>
-        {#if call}<button class="button" onclick={() => focus.show(view.id, "calls", finding.block)}>
-            Call
-          </button>{/if}
-        <button class="button" onclick={() => showEvent(finding)}>Event {finding.event}, byte {finding.byte}</button>
+        {#if finding.has_place}
+          <button class="button" title="Show the stream as it stood then" onclick={() => focus.stepTo(at)}>
+            Event {finding.event}, byte {finding.byte}
+          </button>
+        {:else if finding.about_request}
+          <button class="button" onclick={() => focus.showRequest(view.id, "")}>Show the request</button>
+        {/if}
       </div>
       <p>{finding.message}</p>
       <p class="dim">{finding.advice}</p>
@@ -47,6 +49,10 @@
     border: 1px solid var(--line);
     border-radius: var(--radius-card);
     overflow-wrap: anywhere;
+  }
+
+  .linked {
+    border-color: var(--accent);
   }
 
   b {

@@ -1,12 +1,12 @@
 <script lang="ts">
   import type { Head } from "../backend/types/Head";
   import { chat } from "../chat/chat.svelte";
-  import Pane from "./Pane.svelte";
+  import TreePane from "./TreePane.svelte";
 
   const { head }: { head: Head } = $props();
 </script>
 
-<Pane
+<TreePane
   title="What the model would be sent next"
   label="Next request"
   source={{ is: "history", conversation: head.id }}
@@ -14,4 +14,4 @@
   tail
 >
   {#snippet note()}finished things only{/snippet}
-</Pane>
+</TreePane>

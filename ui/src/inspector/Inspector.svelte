@@ -7,8 +7,11 @@
   import { coalesce } from "../backend/coalesce";
   import { reporting } from "../backend/problem.svelte";
   import { captures } from "../capture/captures.svelte";
+  import { recordingMenu } from "../capture/recordingMenu";
   import { chat } from "../chat/chat.svelte";
   import Menu, { type Choice } from "../controls/Menu.svelte";
+  import FaultPopover from "../listen/FaultPopover.svelte";
+  import Timeline from "../timeline/Timeline.svelte";
   import CallsTab from "./CallsTab.svelte";
   import EventsTab from "./EventsTab.svelte";
   import FindingList from "./FindingList.svelte";
@@ -38,14 +41,15 @@
   const findings = $derived(focus.view?.findings ?? []);
   const opened = $derived(chat.head?.id);
   /** Changes whenever the attempt on show may have. */
-  const version = $derived(focus.attempt === chat.live ? chat.revision : chat.head);
+  const streaming = $derived(focus.view?.streaming === true);
+  const version = $derived(focus.attempt === chat.live || streaming ? chat.revision : chat.head);
 
   const fetchView = coalesce(() =>
-    reporting(async () => (focus.view = focus.attempt === null ? null : await api.inspect(focus.attempt))),
+    reporting(async () => (focus.view = focus.attempt === null ? null : await api.inspect(focus.attempt, focus.seek))),
   );
 
   $effect(() => {
-    void [focus.attempt, version];
+    void [focus.attempt, focus.seek, version];
     fetchView();
   });
 
@@ -71,26 +75,35 @@
           </Tabs.Trigger>
         {/each}
       </Tabs.List>
-      <div class="row end controls" style:visibility={captures.open && "hidden"}>
-        {#if number}
-          <Menu label="Attempt" {choices}>Attempt {number} of {attempts.length}</Menu>
+      <div class="row end controls">
+        {#if !captures.open}
+          {#if number}
+            <Menu label="Attempt" {choices}><span class="word">Attempt</span> {number} of {attempts.length}</Menu>
+          {/if}
+          <button
+            class="button"
+            aria-label="Cut connection"
+            title="Drop the live stream, as a network fault would"
+            disabled={chat.phase.is !== "streaming"}
+            onclick={() => chat.steer("cut")}
+          >
+            <Unplug size={13} /> Cut
+          </button>
+          <FaultPopover armed={captures.armed} />
         {/if}
-        <button
-          class="button"
-          aria-label="Cut connection"
-          title="Drop the live stream, as a network fault would"
-          disabled={chat.phase.is !== "streaming"}
-          onclick={() => chat.steer("cut")}
-        >
-          <Unplug size={13} /> Cut connection
-        </button>
+        {#if focus.attempt !== null}<Menu
+            label="Reproduce"
+            choices={recordingMenu({ one: focus.attempt }, `recording-${focus.attempt}`)}
+          />{/if}
       </div>
     </header>
     <div class="column grow" role="tabpanel" aria-label={TABS[focus.tab]}>
       {#if focus.tab === "history" && chat.head}
         <HistoryTab head={chat.head} />
       {:else if !focus.view}
-        <p class="empty">Send a message. Each tool call's input will grow here, fragment by fragment, as it arrives.</p>
+        <p class="empty">
+          {captures.open ? "" : "Send a message."} Each tool call's input will grow here, fragment by fragment, as it arrives.
+        </p>
       {:else if focus.tab === "calls"}
         <CallsTab view={focus.view} />
       {:else if focus.tab === "events"}
@@ -103,6 +116,7 @@
         <p class="empty">{focus.view.streaming ? "Nothing odd so far." : "No findings: this stream is healthy."}</p>
       {/if}
     </div>
+    {#if focus.view && focus.tab !== "history" && focus.tab !== "request"}<Timeline view={focus.view} {version} />{/if}
   </Tabs.Root>
 </aside>
 
@@ -143,6 +157,12 @@
     box-shadow: inset 0 -2px 0 var(--accent);
   }
 
+  @container (610px <= width < 700px) {
+    .word {
+      display: none;
+    }
+  }
+
   @container (width < 610px) {
     header {
       height: auto;
@@ -152,7 +172,7 @@
     }
 
     .controls {
-      justify-content: space-between;
+      justify-content: end;
       margin: 0;
     }
 

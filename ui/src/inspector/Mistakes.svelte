@@ -8,23 +8,16 @@
   const breaking = $derived(mistakes.filter(({ breaks }) => breaks).length);
 </script>
 
-<section>
-  <Fold summary="{breaking} of {mistakes.length} classic client mistakes would break on this call">
-    {#each mistakes as { code, name, breaks, why } (code)}
-      <div class="row small">
-        <ToneIcon tone={breaks ? "bad" : "good"} />
-        <p>{name} {breaks ? "breaks" : "works here"}. <span class="dim">{why}</span></p>
-      </div>
-    {/each}
-  </Fold>
-</section>
+<Fold summary="{breaking} of {mistakes.length} classic client mistakes would break on this call">
+  {#each mistakes as { code, name, breaks, why } (code)}
+    <div class="row small">
+      <ToneIcon tone={breaks ? "bad" : "good"} />
+      <p>{name} {breaks ? "breaks" : "works here"}. <span class="dim">{why}</span></p>
+    </div>
+  {/each}
+</Fold>
 
 <style>
-  section {
-    padding: 8px var(--gutter) 8px 12px;
-    border-top: 1px solid var(--line);
-  }
-
   .row {
     padding: 2px 0;
   }

@@ -6,16 +6,29 @@
   import CopyButton from "../controls/CopyButton.svelte";
   import Lines from "../lines/Lines.svelte";
 
-  const { title, note, ...lines }: { title: string; note?: Snippet } & ComponentProps<typeof Lines> = $props();
+  interface Props extends ComponentProps<typeof Lines> {
+    title: string;
+    /** It is given what the source says of itself, which is shown if there is no such snippet. */
+    note?: Snippet<[string]>;
+    tools?: Snippet;
+    /** A row of controls under the title. */
+    bar?: Snippet;
+  }
+  const { title, note, tools, bar, ...lines }: Props = $props();
+  let about = $state("");
 </script>
 
 <section class={["column", { grow: lines.most === undefined }]}>
   <header class="row label">
     <h3>{title}</h3>
-    <span class="clip end">{@render note?.()}</span>
-    <CopyButton label="Copy: {lines.label}" text={() => api.sourceText(lines.source)} />
+    <span class="clip end">
+      {#if note}{@render note(about)}{:else}{about}{/if}
+    </span>
+    {@render tools?.()}
+    <CopyButton label="Copy: {lines.label}" text={() => api.sourceText(lines.source, lines.until ?? null)} />
   </header>
-  <Lines {...lines} />
+  <div class="row controls">{@render bar?.()}</div>
+  <Lines {...lines} noted={(text) => (about = text)} />
 </section>
 
 <style>
@@ -29,12 +42,22 @@
   }
 
   .grow {
-    min-height: 120px;
+    min-height: 100px;
   }
 
-  header {
+  header,
+  .controls {
     flex: none;
     margin: 0 14px 5px 6px;
+  }
+
+  .controls :global(.menu-button) {
+    flex: none;
+    max-width: 32%;
+  }
+
+  .controls:not(:has(*)) {
+    display: none;
   }
 
   h3 {

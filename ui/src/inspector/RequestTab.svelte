@@ -1,9 +1,17 @@
 <script lang="ts">
+  import { api } from "../backend/api";
   import type { AttemptView } from "../backend/types/AttemptView";
+  import CopyButton from "../controls/CopyButton.svelte";
   import Fold from "../controls/Fold.svelte";
+  import Segments from "../controls/Segments.svelte";
+  import { focus } from "./focus.svelte";
   import Pane from "./Pane.svelte";
+  import TreePane from "./TreePane.svelte";
 
   const { view }: { view: AttemptView } = $props();
+  const attempt = $derived(view.id);
+  const blamesClient = $derived(view.findings.some(({ about_request }) => about_request));
+  let shown: "body" | "changes" = $derived(blamesClient && !focus.sought ? "changes" : "body");
 </script>
 
 {#snippet headers(summary: string, list: [string, string][])}
@@ -16,13 +24,27 @@
   <p class="empty">This response was imported without its request. A HAR file has both, and so the tools' schemas.</p>
 {:else}
   <header>
-    <p class="mono"><b>POST</b> {view.url}</p>
+    <p class="mono"><b>{view.method}</b> {view.url}</p>
     {@render headers("Request headers", view.request_headers)}
     {@render headers("Response headers", view.response_headers)}
+    <div class="row small">
+      <Segments label="Show" options={{ body: "Body", changes: "What changed" }} bind:value={shown} />
+      <span class="end"></span>
+      <CopyButton label="Copy as curl" text={() => api.curl(attempt)}>Copy as curl</CopyButton>
+    </div>
   </header>
-  <Pane title="Body, as it was sent" label="Request body" source={{ is: "request", attempt: view.id }}>
-    {#snippet note()}credentials removed{/snippet}
-  </Pane>
+  {#if shown === "body"}
+    <TreePane
+      title="Body, as it was sent"
+      label="Request body"
+      source={{ is: "request", attempt }}
+      sought={focus.sought}
+    >
+      {#snippet note()}credentials removed{/snippet}
+    </TreePane>
+  {:else}
+    <Pane title="Against the request before it" label="Request changes" source={{ is: "changes", attempt }} />
+  {/if}
 {/if}
 
 <style>

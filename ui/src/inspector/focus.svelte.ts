@@ -1,18 +1,29 @@
-// What the inspector is looking at. It follows the conversation until the user picks something.
+// What the inspector is looking at: which attempt, at which moment, and what is highlighted in it. It follows the
+// conversation until the user picks something.
 
+import { api, type Until } from "../backend/api";
+import { reporting } from "../backend/problem.svelte";
 import type { AttemptId } from "../backend/types/AttemptId";
 import type { AttemptView } from "../backend/types/AttemptView";
+import type { Link } from "../backend/types/Link";
+import type { Pick } from "../backend/types/Pick";
+import type { Seek } from "../backend/types/Seek";
 import { captures } from "../capture/captures.svelte";
 import { chat } from "../chat/chat.svelte";
 
 export type Tab = "calls" | "events" | "request" | "history" | "findings";
 
+/** Something that holds only while its attempt is on show. */
+type Of<T> = { attempt: AttemptId; value: T } | null;
+
 class Focus {
   tab: Tab = $state("calls");
   picked: { attempt: AttemptId; block: number | null } | null = $state(null);
-  event: number | null = $state(null);
-  /** The last view fetched, which lags `attempt` for a moment. */
+  /** The last view fetched, which lags `attempt` and `seek` for a moment. */
   view: AttemptView | null = $state.raw(null);
+  #seek: Of<Seek> = $state.raw(null);
+  #link: Of<Link> = $state.raw(null);
+  #sought: Of<string> = $state.raw(null);
 
   /** Following, the Calls tab stays on the last calls made while a reply of plain text streams. */
   attempt: AttemptId | null = $derived.by(() => {
@@ -23,6 +34,12 @@ class Focus {
     const called = attempts.findLast(({ id, has_calls }) => has_calls || id === liveCall);
     return ((this.tab === "calls" && called) || attempts.at(-1))?.id ?? null;
   });
+
+  seek: Seek = $derived(this.#current(this.#seek) ?? "now");
+  until: Until = $derived(this.view?.moment.until ?? null);
+  link: Link | null = $derived(this.#current(this.#link));
+  /** What the Request tab should search for. */
+  sought: string = $derived(this.#current(this.#sought) ?? "");
 
   /** The calls on show: the one picked or else the last, those interleaved with it, and all that are open. */
   blocks: number[] = $derived.by(() => {
@@ -37,11 +54,52 @@ class Focus {
   show(attempt: AttemptId, tab: Tab, block: number | null = null): void {
     const hasCalls = block !== null || chat.head?.attempts.find(({ id }) => id === attempt)?.has_calls;
     this.tab = tab === "calls" && !hasCalls ? "events" : tab;
-    [this.picked, this.event] = [{ attempt, block }, null];
+    this.picked = { attempt, block };
   }
 
   follow(): void {
-    [this.picked, this.event] = [null, null];
+    [this.picked, this.#seek, this.#link] = [null, null, null];
+  }
+
+  /** Going back in time also stops following, so that the next attempt does not take this one's place. */
+  travel(value: Seek): void {
+    const attempt = this.attempt;
+    if (attempt === null) return;
+    if (this.picked?.attempt !== attempt) this.picked = { attempt, block: null };
+    this.#seek = { attempt, value };
+  }
+
+  /** Highlights a value, a fragment, an event or a finding in every view. */
+  async select(pick: Pick | null): Promise<void> {
+    const attempt = this.attempt;
+    if (attempt === null || pick === null) return void (this.#link = null);
+    await reporting(async () => {
+      const value = await api.link(attempt, this.until, pick);
+      this.#link = { attempt, value };
+      const isCall = this.view?.calls.some(({ card }) => card.block === value.block);
+      const stays = !isCall || (value.block !== null && this.blocks.includes(value.block));
+      this.picked = { attempt, block: stays ? (this.picked?.block ?? null) : value.block };
+    });
+  }
+
+  /** Goes to the moment of a finding, with its byte highlighted. */
+  async stepTo(finding: number): Promise<void> {
+    const view = this.view;
+    const found = view?.findings[finding];
+    if (!view || !found) return;
+    this.travel(found.event < view.moment.events ? { events: found.event + 1 } : "now");
+    await this.select({ finding });
+    this.show(view.id, this.link?.raw ? "calls" : "events", this.link?.raw ? found.block : null);
+  }
+
+  showRequest(attempt: AttemptId, value: string): void {
+    if (captures.open) captures.reveal(attempt);
+    this.show(attempt, "request");
+    this.#sought = { attempt, value };
+  }
+
+  #current<T>(held: Of<T>): T | null {
+    return held?.attempt === this.attempt ? held.value : null;
   }
 }
 

@@ -2,10 +2,13 @@
 <script lang="ts">
   import { tick, untrack } from "svelte";
 
-  import { api } from "../backend/api";
+  import { api, type Until } from "../backend/api";
   import { coalesce } from "../backend/coalesce";
   import { reporting } from "../backend/problem.svelte";
+  import type { Line } from "../backend/types/Line";
+  import type { Mark } from "../backend/types/Mark";
   import type { Page } from "../backend/types/Page";
+  import type { Shape } from "../backend/types/Shape";
   import type { Source } from "../backend/types/Source";
 
   interface Props {
@@ -21,8 +24,17 @@
     least?: number;
     /** Says how many lines there are when they do not all fit. */
     counts?: boolean;
-    selected?: number | null;
-    select?: (line: number) => void;
+    until?: Until;
+    /** What to highlight, and to scroll to when it changes. */
+    mark?: Mark | null;
+    shape?: Partial<Shape>;
+    /** Each line is one thing, and is marked as a whole. */
+    rows?: boolean;
+    /** These are given the byte or the event that was clicked. */
+    pick?: (at: number) => unknown;
+    fold?: (at: number) => unknown;
+    enter?: (at: number) => unknown;
+    noted?: (note: string) => void;
   }
   const {
     source,
@@ -32,14 +44,21 @@
     most,
     least = 1,
     counts = false,
-    selected = null,
-    select,
+    until = null,
+    mark = null,
+    shape,
+    rows = false,
+    pick,
+    fold,
+    enter,
+    noted,
   }: Props = $props();
 
   const LINE = 20;
   const CHARACTER = 7.2;
-  /** Room for padding, the caret, and the punctuation that never wraps. */
-  const SPARE_COLUMNS = 5;
+  /** Room for padding, a fold's handle, the caret, and the punctuation that never wraps. */
+  const SPARE_COLUMNS = 7;
+  const WHOLE: Shape = { folded: [], filter: { block: null, kind: null, text: "" } };
   const OVERSCAN = 12;
   /** Engines cannot lay out much more, so past this the scrollbar is scaled. */
   const TALLEST = 16_000_000;
@@ -48,8 +67,11 @@
   let width = $state(0);
   let height = $state(0);
   let scrollTop = $state(0);
-  let page: Page = $state.raw({ total: 0, from: 0, lines: [] });
+  let page: Page = $state.raw({ total: 0, from: 0, lines: [], marked: null, note: "" });
   let atEnd = false;
+  /** The line that the keyboard goes on from, and the mark that was last scrolled to. */
+  let cursor: number | null = null;
+  let revealed = "";
 
   const identity = $derived(JSON.stringify(source));
   const columns = $derived(Math.floor(width / CHARACTER) - SPARE_COLUMNS);
@@ -58,17 +80,34 @@
   const scale = $derived(extent < TALLEST ? 1 : (page.total * LINE - height) / (extent - height));
   const first = $derived(Math.floor((scrollTop * scale) / LINE));
   const current = $derived(version);
+  const moment = $derived(until);
+  const marking = $derived(String(mark));
+  const shaping = $derived(JSON.stringify(shape));
 
   const fetchPage = coalesce(() =>
     reporting(async () => {
       if (!box || width === 0) return;
-      const asked = identity;
+      const [asked, marked] = [identity, marking];
       const from = atEnd ? null : Math.max(0, first - OVERSCAN);
-      const answer = await api.page({ source, columns, from, count: inView + (atEnd ? 2 : 2 * OVERSCAN) });
+      const answer = await api.page({
+        source,
+        until,
+        columns,
+        from,
+        count: inView + (atEnd ? 2 : 2 * OVERSCAN),
+        mark,
+        shape: { ...WHOLE, ...shape },
+      });
       if (!box || asked !== identity) return;
       page = answer;
+      noted?.(answer.note);
       await tick();
       if (atEnd) scrollTo(extent);
+      // A click has put its own line in view already.
+      const clicked = cursor !== null && answer.lines[cursor - answer.from]?.spans.some(([, , , within]) => within);
+      if (!clicked && marked !== revealed) cursor = null;
+      if (!clicked && marked !== revealed && answer.marked !== null) reveal(answer.marked);
+      revealed = marked;
     }),
   );
 
@@ -89,37 +128,51 @@
     if (!covered) fetchPage();
   }
 
+  /** Dragging over text selects it, and picks nothing. */
+  function click(event: MouseEvent, line: Line, number: number): void {
+    if (getSelection()?.isCollapsed === false) return;
+    const target = event.target as HTMLElement;
+    const at = Number(target.dataset.at ?? line.spans[0]?.[2] ?? 0);
+    cursor = number;
+    if (target.matches(".fold")) fold?.(at);
+    else void pick?.(at);
+  }
+
   function keydown(event: KeyboardEvent): void {
-    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (!select || !step) return;
+    const step = { ArrowUp: -1, ArrowDown: 1, Enter: 0 }[event.key];
+    if (!pick || step === undefined) return;
+    const number = cursor === null ? (page.marked ?? first - step) + step : cursor + step;
+    const at = page.lines[number - page.from]?.spans[0]?.[2];
+    if (at === undefined) return;
     event.preventDefault();
-    select(Math.min(page.total - 1, Math.max(0, (selected ?? first) + step)));
+    cursor = number;
+    reveal(number);
+    if (step === 0) (fold ?? enter)?.(at);
+    else void pick(at);
+  }
+
+  function reveal(line: number): void {
+    const top = scrollTop * scale;
+    if (line * LINE >= top && (line + 1) * LINE <= top + height) return;
+    atEnd = false;
+    scrollTo((line * LINE - Math.floor(height / LINE / 2) * LINE) / scale);
+    fetchPage();
   }
 
   $effect(() => {
+    void [identity, moment];
+    untrack(() => (atEnd = tail));
+  });
+
+  $effect(() => {
     void identity;
-    untrack(() => {
-      atEnd = tail;
-      if (!atEnd) scrollTo(0);
-    });
+    untrack(() => atEnd || scrollTo(0));
+    [cursor, revealed] = [null, ""];
   });
 
   $effect(() => {
-    void [identity, current, columns, inView];
+    void [identity, current, moment, marking, shaping, columns, inView];
     fetchPage();
-  });
-
-  /** Brings the selected line into view. */
-  const known = $derived(page.total > 0);
-  $effect(() => {
-    if (selected === null || !known) return;
-    void height;
-    untrack(() => {
-      atEnd = false;
-      const top = Math.min(Math.max(scrollTop * scale, (selected + 1) * LINE - height), selected * LINE);
-      scrollTo(top / scale);
-      fetchPage();
-    });
   });
 </script>
 
@@ -127,7 +180,7 @@
 <div
   class={["lines mono", { fills: most === undefined }]}
   style:max-height={most && `${most * LINE}px`}
-  role={select ? "listbox" : "region"}
+  role={rows && page.total > 0 ? "listbox" : "region"}
   aria-label={label}
   tabindex="0"
   bind:this={box}
@@ -142,12 +195,19 @@
         {const number = $derived(page.from + at)}
         <div
           class={["line", { open: line.open }]}
-          style:padding-left="{6 + line.indent * CHARACTER}px"
-          role={select && "option"}
-          aria-selected={select && number === selected}
-          onclick={() => select?.(number)}
+          style:padding-left="{(fold ? 16 : 6) + line.indent * CHARACTER}px"
+          role={rows ? "option" : undefined}
+          aria-selected={rows ? line.spans[0]?.[3] : undefined}
+          onclick={(event) => click(event, line, number)}
+          ondblclick={() => enter?.(line.spans[0]?.[2] ?? 0)}
         >
-          {#each line.spans as [style, text], at (at)}<span class="is-{style}">{text}</span>{/each}
+          {#if fold && line.folded !== null}<i class={["fold", { folded: line.folded }]}
+            ></i>{/if}{#each line.spans as [style, text, from, marked], at (at)}<span
+              class={[`is-${style}`, { marked: marked && !rows }]}
+              data-at={from}
+            >
+              {text}
+            </span>{/each}
         </div>
       {/each}
     </div>
@@ -183,6 +243,7 @@
   }
 
   .line {
+    position: relative;
     height: 20px;
     border-radius: 4px;
     white-space: pre;
@@ -259,5 +320,42 @@
 
   .is-newest {
     background: var(--live-mark);
+  }
+
+  .is-added {
+    color: var(--good);
+  }
+
+  .is-removed {
+    color: var(--bad);
+  }
+
+  .marked {
+    padding-block: 2px;
+    background: var(--picked);
+    box-shadow: 0 1px 0 var(--accent);
+  }
+
+  .fold {
+    position: absolute;
+    width: 16px;
+    height: 20px;
+    margin-left: -16px;
+    cursor: pointer;
+  }
+
+  .fold::before {
+    content: "";
+    position: absolute;
+    top: 8px;
+    left: 4px;
+    border: 3.5px solid transparent;
+    border-top: 5px solid var(--ghost);
+    border-bottom: 0;
+  }
+
+  .folded::before {
+    border-top-color: var(--accent);
+    rotate: -90deg;
   }
 </style>

@@ -69,7 +69,7 @@
     // If the keychain was promised and did not take the key, the user has to see that.
     const refused = settings.has_keychain && (await api.keyFacts({ ...form, id })).in_memory;
     if (refused) await changed(id);
-    else settingsDialog.open = false;
+    else settingsDialog.page = null;
   }
 
   async function remove(id: ConnectionId): Promise<void> {
@@ -85,7 +85,7 @@
     void trying(save);
   }}
 >
-  <div class="fields">
+  <div class="form">
     <div class="pair">
       <label>Name <input class="field" placeholder="Optional" bind:value={form.name} /></label>
       <div class="labelled api">
@@ -189,31 +189,12 @@
         {deleting ? "Delete it and its key?" : "Delete"}
       </button>
     {/if}
-    <button class="button end" type="button" onclick={() => (settingsDialog.open = false)}>Cancel</button>
+    <button class="button end" type="button" onclick={() => (settingsDialog.page = null)}>Cancel</button>
     <button class="button primary">Save</button>
   </footer>
 </form>
 
 <style>
-  .fields {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 14px;
-    padding: 16px 20px;
-    overflow-y: auto;
-  }
-
-  label,
-  .labelled {
-    display: grid;
-    gap: 4px;
-    font-weight: 500;
-  }
-
-  input::-webkit-inner-spin-button {
-    display: none;
-  }
-
   .pair {
     display: grid;
     grid-template-columns: minmax(0, 1fr) auto;

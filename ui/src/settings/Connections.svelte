@@ -45,7 +45,6 @@
         </button>
       {/each}
     </div>
-    <p class="small dim">Data is stored in {settings.data_folder}</p>
   </nav>
   {#key editing}
     {#if editing}<ConnectionForm saved={editing} {settings} {changed} />{/if}
@@ -75,8 +74,7 @@
     line-height: 1.35;
   }
 
-  h2,
-  p {
+  h2 {
     padding: 0 8px;
     overflow-wrap: anywhere;
   }

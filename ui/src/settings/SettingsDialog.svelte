@@ -1,13 +1,26 @@
 <script lang="ts">
   import { api } from "../backend/api";
   import Modal from "../controls/Modal.svelte";
+  import Segments from "../controls/Segments.svelte";
   import Connections from "./Connections.svelte";
   import { settingsDialog } from "./settingsDialog.svelte";
+  import Storage from "./Storage.svelte";
 </script>
 
-<Modal title="Settings" width={780} bind:open={settingsDialog.open}>
+<Modal title="Settings" width={780} bind:open={() => settingsDialog.page !== null, () => (settingsDialog.page = null)}>
+  {#snippet bar()}
+    <Segments
+      label="Page"
+      options={{ connections: "Connections", storage: "Storage" }}
+      bind:value={() => settingsDialog.page ?? "connections", (page) => (settingsDialog.page = page)}
+    />
+  {/snippet}
   {#await api.settings() then settings}
-    <Connections first={settings} />
+    {#if settingsDialog.page === "storage"}
+      <Storage folder={settings.data_folder} />
+    {:else}
+      <Connections first={settings} />
+    {/if}
   {:catch error}
     <p class="empty" role="alert">{error}</p>
   {/await}

@@ -1,1 +1,2 @@
-export const settingsDialog: { open: boolean } = $state({ open: false });
+/** The page that is open, if any. */
+export const settingsDialog: { page: "connections" | "storage" | null } = $state({ page: null });

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Cable from "@lucide/svelte/icons/cable";
   import FileDown from "@lucide/svelte/icons/file-down";
   import Settings from "@lucide/svelte/icons/settings";
 
@@ -6,6 +7,7 @@
   import { chat } from "../chat/chat.svelte";
   import Logo from "../controls/Logo.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
+  import { listenDialog } from "../listen/listenDialog.svelte";
   import { settingsDialog } from "../settings/settingsDialog.svelte";
 </script>
 
@@ -18,7 +20,7 @@
   <h2 class="label heading">Chats</h2>
   <div class="list">
     {#if chat.head && !chat.head.title}
-      <button class="list-item row" aria-current={!captures.open} onclick={() => captures.close()}>New chat</button>
+      <button class="list-item row" aria-current={!captures.open} onclick={() => captures.show(null)}>New chat</button>
     {/if}
     {#each chat.conversations as [id, title] (id)}
       <button
@@ -37,14 +39,15 @@
   {#if captures.list.length > 0}
     <h2 class="label heading">Captures</h2>
     <div class="list captures">
-      {#each captures.list as { id, name, responses, broken } (id)}
+      {#each captures.list as { id, name, responses, broken, running } (id)}
         <button
           class="list-item row"
-          aria-current={id === captures.open?.capture.id}
+          aria-current={id === captures.capture?.id}
           title={name}
           onclick={() => captures.show(id)}
         >
           <span class="clip grow">{name}</span>
+          {#if running}<span class="row" role="img" aria-label="recording"><ToneIcon tone="live" /></span>{/if}
           <span class="dim small" title="Responses">{responses}</span>
           {#if broken > 0}<span class="tone-bad small" title="Broken">✕{broken}</span>{/if}
         </button>
@@ -52,10 +55,18 @@
     </div>
   {/if}
   <div class="grow"></div>
+  {#each captures.listeners.filter(({ capture }) => capture === null) as { port } (port)}
+    <button class="list-item row" onclick={() => (listenDialog.job = { port })}>
+      <ToneIcon tone="live" /> Serving on :{port}
+    </button>
+  {/each}
+  <button class="list-item row dim" title="Watch another program's requests" onclick={() => (listenDialog.job = "tap")}>
+    <Cable size={14} /> Tap
+  </button>
   <button class="list-item row dim" title="Import a saved response (Ctrl+O)" onclick={() => captures.ask()}>
     <FileDown size={14} /> Import
   </button>
-  <button class="list-item row dim" onclick={() => (settingsDialog.open = true)}>
+  <button class="list-item row dim" onclick={() => (settingsDialog.page = "connections")}>
     <Settings size={14} /> Settings
   </button>
 </nav>

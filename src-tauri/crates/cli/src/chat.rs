@@ -12,6 +12,7 @@ use blockstop_wire::Dialect;
 use blockstop_wire::request::ToolChoice;
 use url::Url;
 
+use crate::listen::FaultArgs;
 use crate::progress::Progress;
 use crate::{Exit, Outcome, tell};
 
@@ -52,6 +53,8 @@ pub struct Args {
     /// Add to the latest conversation, with its connection and folder unless others are given
     #[arg(long = "continue")]
     resume: bool,
+    #[command(flatten)]
+    faults: FaultArgs,
 }
 
 fn tool(name: &str) -> Result<Builtin, String> {
@@ -88,6 +91,7 @@ pub fn run(args: Args) -> Outcome {
 
 async fn start(args: &Args) -> Result<(Arc<Engine>, ConversationId), Error> {
     let engine = Engine::open_default()?;
+    engine.arm(None, args.faults.faults())?;
     let latest = if args.resume {
         Some(engine.latest_conversation()?.ok_or(Error::NotFound("conversation to continue"))?)
     } else {

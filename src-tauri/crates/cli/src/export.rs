@@ -1,11 +1,12 @@
 //! `blockstop export`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::str::FromStr;
 
+use blockstop_engine::capture::Recordings;
 use blockstop_engine::export::Format;
 use blockstop_engine::untrusted::printable;
-use blockstop_engine::{ConversationId, Engine};
+use blockstop_engine::{AttemptId, CaptureId, ConversationId, Engine};
 use blockstop_wire::Dialect;
 
 use crate::{Exit, Outcome};
@@ -18,15 +19,24 @@ pub struct Args {
     /// The latest conversation, which is the default
     #[arg(long)]
     last: bool,
-    /// markdown, html or json; or a dialect, for the request body that would be sent next
-    #[arg(long, default_value = "markdown")]
-    format: Target,
+    /// A capture, as `blockstop tap` names it; with no ID, the latest
+    #[arg(long, value_name = "ID", conflicts_with_all = ["id", "last", "recording"])]
+    capture: Option<Option<i64>>,
+    /// One recording, as `blockstop tap` names it
+    #[arg(long, value_name = "ID", conflicts_with_all = ["id", "last"])]
+    recording: Option<i64>,
+    /// markdown (the default for a conversation), html or json; a dialect, for the request body that would be sent
+    /// next; blockstop (the default for the others), for the recordings; or raw, for the last response's body
+    #[arg(long)]
+    format: Option<Target>,
 }
 
 #[derive(Clone, Copy)]
 enum Target {
     Document(Format),
     Request(Dialect),
+    Recordings,
+    Raw,
 }
 
 impl FromStr for Target {
@@ -37,23 +47,47 @@ impl FromStr for Target {
             "markdown" => Self::Document(Format::Markdown),
             "html" => Self::Document(Format::Html),
             "json" => Self::Document(Format::Json),
-            _ => Self::Request(
-                name.parse().map_err(|dialects| format!("give markdown, html, json or a dialect; {dialects}"))?,
-            ),
+            "blockstop" => Self::Recordings,
+            "raw" => Self::Raw,
+            _ => {
+                Self::Request(name.parse().map_err(|dialects| {
+                    format!("give markdown, html, json, blockstop, raw or a dialect; {dialects}")
+                })?)
+            }
         })
     }
 }
 
 pub fn run(args: &Args) -> Outcome {
     let engine = Engine::open_default()?;
-    let id = match args.id {
-        Some(id) => ConversationId(id),
-        None => engine.latest_conversation()?.ok_or("There is no conversation to export yet.")?.id,
+    let which = match (args.recording, args.capture, args.id) {
+        (Some(id), ..) => Recordings::One(AttemptId(id)),
+        (_, Some(Some(id)), _) => Recordings::Capture(CaptureId(id)),
+        (_, Some(None), _) => {
+            Recordings::Capture(engine.captures()?.captures.first().ok_or("There is no capture to export yet.")?.id)
+        }
+        (.., Some(id)) => Recordings::Conversation(ConversationId(id)),
+        _ => {
+            Recordings::Conversation(engine.latest_conversation()?.ok_or("There is no conversation to export yet.")?.id)
+        }
     };
-    let text = match args.format {
-        Target::Document(format) => engine.export(id, format)?,
-        Target::Request(dialect) => engine.next_body(id, Some(dialect))?,
-    };
-    writeln!(io::stdout(), "{}", if io::stdout().is_terminal() { printable(&text) } else { text })?;
+    let (mut out, mut shown) = (BufWriter::new(io::stdout().lock()), Vec::new());
+    let sink: &mut dyn Write = if io::stdout().is_terminal() { &mut shown } else { &mut out };
+    match (which, args.format) {
+        (Recordings::Conversation(id), None) => writeln!(sink, "{}", engine.export(id, Format::Markdown)?)?,
+        (Recordings::Conversation(id), Some(Target::Document(format))) => {
+            writeln!(sink, "{}", engine.export(id, format)?)?
+        }
+        (Recordings::Conversation(id), Some(Target::Request(dialect))) => {
+            writeln!(sink, "{}", engine.next_body(id, Some(dialect))?)?
+        }
+        (_, None | Some(Target::Recordings)) => engine.export_recordings(which, sink)?,
+        (_, Some(Target::Raw)) => engine.export_body(which, sink)?,
+        _ => {
+            return Err("Recordings are exported as blockstop or raw. The other formats are for a conversation.".into());
+        }
+    }
+    out.write_all(printable(&String::from_utf8_lossy(&shown)).as_bytes())?;
+    out.flush()?;
     Ok(Exit::Well)
 }

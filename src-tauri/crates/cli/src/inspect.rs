@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
+use blockstop_engine::capture::Tally;
 use blockstop_engine::import::{Files, Imported, Keep};
 use blockstop_wire::event::Usage;
 use blockstop_wire::finding::Finding;
@@ -20,7 +21,7 @@ pub struct Args {
     /// Print one line of JSON for each response
     #[arg(long)]
     json: bool,
-    /// Saved streams or HAR files; a folder means its files, and - standard input
+    /// Saved streams, HAR or .blockstop files; a folder means its files, and - standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
@@ -36,12 +37,15 @@ pub fn run(args: &Args) -> Outcome {
         .with_style(ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?)
         .with_finish(ProgressFinish::AndClear);
     let shares_screen = io::stdout().is_terminal();
-    let mut exit = Exit::Well;
+    let (mut exit, mut tally) = (Exit::Well, Tally::default());
     for file in files.paths {
         let name = file.0.display().to_string();
         let mut written = Ok(());
         let read = Files::read(file, Keep::Replies, &|bytes| bar.inc(bytes), &mut |imported| {
             exit = exit.max(if imported.decoded.reply.has_errors() { Exit::Failed } else { Exit::Well });
+            if !args.json {
+                tally.add(&imported.summary_in(&name));
+            }
             let write = || {
                 if args.json {
                     write_json(&name, &imported)
@@ -57,6 +61,10 @@ pub fn run(args: &Args) -> Outcome {
             bar.suspend(|| tell(&format!("blockstop: {name}: {error}")));
             exit = Exit::Unusable;
         }
+    }
+    bar.finish_and_clear();
+    if tally.responses > 1 || tally.responses > 0 && args.files.iter().any(|path| path.is_dir()) {
+        report::write_tally(&mut anstream::stdout().lock(), &tally)?;
     }
     Ok(exit)
 }

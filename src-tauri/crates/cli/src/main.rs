@@ -3,6 +3,7 @@
 mod chat;
 mod export;
 mod inspect;
+mod listen;
 mod progress;
 mod report;
 
@@ -20,8 +21,12 @@ enum Command {
     Inspect(inspect::Args),
     /// Run one turn of a conversation
     Chat(chat::Args),
-    /// Print a conversation, or the request that it would send next
+    /// Print a conversation, the request that it would send next, or recordings
     Export(export::Args),
+    /// Forward another program's requests to a provider, and record each exchange
+    Tap(listen::TapArgs),
+    /// Answer requests with a recording
+    Serve(listen::ServeArgs),
 }
 
 const EXIT_STATUS: &str =
@@ -43,15 +48,40 @@ fn main() -> ExitCode {
         Command::Inspect(args) => inspect::run(&args),
         Command::Chat(args) => chat::run(args),
         Command::Export(args) => export::run(&args),
+        Command::Tap(args) => listen::tap(&args),
+        Command::Serve(args) => listen::serve(&args),
     };
     let exit = outcome.unwrap_or_else(|error| {
         // A reader such as `head` has simply seen enough.
-        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        let cause = match error.downcast_ref() {
+            Some(blockstop_engine::Error::Export(cause)) => Some(cause),
+            _ => error.downcast_ref::<io::Error>(),
+        };
+        if cause.is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             tell(&format!("blockstop: {error}"));
         }
         Exit::Unusable
     });
     ExitCode::from(exit as u8)
+}
+
+/// Ends at Ctrl-C or a request to terminate, from the moment of this call.
+#[cfg(unix)]
+fn interrupted() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn interrupted() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or(()) })
 }
 
 /// Writes a line to standard error.

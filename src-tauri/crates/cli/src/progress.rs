@@ -34,10 +34,10 @@ impl<'a> Progress<'a> {
         let to_terminal = io::stdout().is_terminal();
         let mut progress = Self { engine, id, to_terminal, printed, told, mid_line: false, phase: Phase::Idle, asked };
         let mut watcher = engine.watch(id);
+        let interrupted = crate::interrupted()?;
         let mut interrupt = std::pin::pin!(async {
-            if tokio::signal::ctrl_c().await.is_ok() {
-                engine.command(id, Command::Stop);
-            }
+            interrupted.await;
+            engine.command(id, Command::Stop);
             std::future::pending::<()>().await;
         });
         let mut first = true;

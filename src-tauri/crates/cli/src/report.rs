@@ -1,10 +1,13 @@
-//! One response, written for a person: how it ended, each block in order, then the findings.
+//! Responses, written for a person: one in full, one in a line, or many in a summary.
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use blockstop_engine::AttemptId;
+use blockstop_engine::capture::{Summary, Tally};
 use blockstop_engine::import::Imported;
 use blockstop_engine::untrusted::printable;
+use blockstop_engine::view::size;
 use blockstop_wire::finding::{Finding, Severity};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::pipeline::Decoded;
@@ -60,6 +63,38 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
     reply.findings.iter().try_for_each(|finding| write_finding(out, finding))
 }
 
+pub fn write_exchange(out: &mut impl Write, id: AttemptId, summary: &Summary, findings: &[Finding]) -> io::Result<()> {
+    let (style, mark) = if summary.broken {
+        (BAD, '✗')
+    } else if summary.odd {
+        (ODD, '!')
+    } else {
+        (GOOD, '✓')
+    };
+    let calls: Vec<_> = summary.calls.iter().map(|(name, state)| format!("{name} {}", state.name())).collect();
+    let facts =
+        [summary.model.clone(), calls.join(", "), size(summary.bytes), summary.ending.clone().unwrap_or_default()];
+    let facts = short(&facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(" · "));
+    writeln!(out, "{style}{mark}{style:#} {BOLD}{}{BOLD:#}  {facts}  {DIM}recording {id}{DIM:#}", summary.source)?;
+    findings
+        .iter()
+        .try_for_each(|finding| writeln!(out, "    {}: {}", finding.code.name(), printable(&finding.message)))
+}
+
+pub fn write_tally(out: &mut impl Write, tally: &Tally) -> io::Result<()> {
+    let (style, broken) = if tally.broken > 0 { (BAD, tally.broken.to_string()) } else { (GOOD, "none".into()) };
+    writeln!(out, "{BOLD}{}{BOLD:#}, {style}{broken} broken{style:#}", count(tally.responses, "response"))?;
+    for (heading, groups) in [("By finding", tally.by_finding()), ("By tool", tally.by_tool())] {
+        let width = groups.iter().map(|group| group.name.chars().count()).max().unwrap_or(0);
+        groups.first().map_or(Ok(()), |_| writeln!(out, "\n{DIM}{heading}{DIM:#}"))?;
+        for group in groups {
+            let style = if group.bad { BAD } else { Style::new() };
+            writeln!(out, "  {style}{:width$}{style:#}  {}", printable(&group.name), group.text)?;
+        }
+    }
+    Ok(())
+}
+
 fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
     let (raw, Some(verdict)) = (call.raw.as_str(), &call.verdict) else { return writeln!(out) };
     let style = if verdict.input().is_some() { GOOD } else { BAD };
@@ -101,14 +136,12 @@ fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
         Severity::Warning => (ODD, "warning"),
         Severity::Note => (BOLD, "note"),
     };
-    let place = finding.place;
-    writeln!(
-        out,
-        "{style}{severity}{style:#} {BOLD}{}{BOLD:#}  {DIM}event {}, byte {}{DIM:#}",
-        finding.code.name(),
-        place.event,
-        place.byte
-    )?;
+    let place = if finding.code.has_place() {
+        format!("event {}, byte {}", finding.place.event, finding.place.byte)
+    } else {
+        String::new()
+    };
+    writeln!(out, "{style}{severity}{style:#} {BOLD}{}{BOLD:#}  {DIM}{place}{DIM:#}", finding.code.name())?;
     writeln!(out, "  {}\n  {DIM}{}{DIM:#}\n", printable(&finding.message), finding.advice)
 }
 

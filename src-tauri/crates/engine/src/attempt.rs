@@ -4,14 +4,16 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use blockstop_wire::Pipeline;
 use blockstop_wire::asked::Asked;
+use blockstop_wire::finding::{Code, Finding, Remark};
 use blockstop_wire::history::ToolResult;
 use blockstop_wire::reply::{Call, Reply};
+use blockstop_wire::rewind::Playhead;
+use blockstop_wire::{Dialect, Pipeline};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::connection::Arrival;
+use crate::connection::{Arrival, readable};
 use crate::recording::{Close, Head, Recording};
 use crate::{AttemptId, Engine, Result, diagnosis};
 
@@ -21,11 +23,13 @@ pub type Shared = Arc<Mutex<Attempt>>;
 
 pub struct Attempt {
     pub id: AttemptId,
-    /// Its place among the conversation's attempts, from 1.
+    /// Its place among the conversation's attempts, from 1; or 0 in a capture.
     pub number: usize,
     pub recording: Recording,
     pub pipeline: Pipeline,
-    asked: Asked,
+    pub asked: Asked,
+    /// Where the inspector last looked.
+    pub playhead: Playhead,
     /// By block position. A call has one from its verdict on.
     pub runs: BTreeMap<usize, Run>,
 }
@@ -113,7 +117,7 @@ impl Run {
 impl Attempt {
     /// Decodes as much as the recording holds.
     pub fn new(id: AttemptId, number: usize, recording: Recording, asked: Asked, runs: BTreeMap<usize, Run>) -> Self {
-        let mut pipeline = Pipeline::default();
+        let mut pipeline = Pipeline::taping();
         if recording.is_success() {
             let mut start = 0;
             for chunk in &recording.chunks {
@@ -122,25 +126,23 @@ impl Attempt {
                 start = end;
             }
         }
-        let mut attempt = Self { id, number, recording, pipeline, asked, runs };
+        let mut attempt = Self { id, number, recording, pipeline, asked, runs, playhead: Playhead::default() };
         if let Some(close) = attempt.recording.close.take() {
             attempt.close(close);
         }
         attempt
     }
 
-    /// Decodes a recording that belongs to no conversation.
-    pub fn decode(recording: Recording, asked: Asked) -> (Pipeline, Recording) {
-        let Self { pipeline, recording, .. } = Self::new(AttemptId(0), 0, recording, asked, BTreeMap::new());
-        (pipeline, recording)
-    }
-
     /// Takes in what came off the network, and says how the connection ended if that ends it.
     pub fn receive(&mut self, arrival: Arrival, micros: u64) -> Option<Close> {
         match arrival {
             Arrival::Head { status, headers } => {
-                let readable = headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default()));
-                self.recording.head = Some(Head::new(status, readable, micros));
+                self.recording.head = Some(Head::new(status, readable(&headers), micros));
+            }
+            Arrival::Injected(what) => {
+                self.recording
+                    .remarks
+                    .push(Remark { code: Code::FaultInjected, message: format!("Blockstop injected {what}.") });
             }
             Arrival::Chunk(bytes) => {
                 self.recording.push(&bytes, micros);
@@ -160,6 +162,24 @@ impl Attempt {
         if self.recording.close.replace(close).is_some() {
             return;
         }
+        if !self.is_aside() {
+            self.judge();
+        }
+        self.pipeline.add_findings(self.recording.remarks.iter().map(Finding::from).collect());
+    }
+
+    /// Whether the exchange was about something other than a reply, such as a list of models or a count of tokens.
+    pub fn is_aside(&self) -> bool {
+        const OTHER_JOBS: [&str; 4] = ["/count_tokens", "/count-tokens", "/input_tokens", "/embeddings"];
+        let sent = &self.recording.sent;
+        let is_other_job = || OTHER_JOBS.iter().any(|job| sent.path().ends_with(job));
+        let says_nothing = self.reply().blocks.is_empty() && self.reply().stop.is_none();
+        let is_to_model =
+            || self.asked.is_to_model || sent.method == "POST" && Dialect::asked_at(&sent.path()).is_some();
+        !sent.url.is_empty() && says_nothing && (!is_to_model() || is_other_job())
+    }
+
+    fn judge(&mut self) {
         let is_page = self.pipeline.dialect().is_none() && self.recording.body.trim_ascii_start().starts_with(b"<");
         match self.recording.head.as_ref().filter(|head| !head.is_success() || is_page) {
             Some(head) => {
@@ -168,6 +188,9 @@ impl Attempt {
             None => self.pipeline.finish(),
         }
         self.pipeline.add_findings(diagnosis::against_request(self.reply(), &self.asked));
+        if self.recording.close == Some(Close::ClientLeft) {
+            self.pipeline.explain_drop("It was the client that hung up.");
+        }
     }
 
     /// Whether the call could be checked against the request.
@@ -194,6 +217,12 @@ impl Recent {
         recent.truncate(Self::KEPT);
     }
 
+    /// Keeps those that no writer can change: a capture's recordings that have ended.
+    pub fn forget_unsettled(&self) {
+        let is_settled = |attempt: &Attempt| attempt.number == 0 && attempt.recording.close.is_some();
+        self.0.lock().retain(|(_, attempt)| attempt.try_lock().is_some_and(|attempt| is_settled(&attempt)));
+    }
+
     pub fn clear(&self) {
         self.0.lock().clear();
     }
@@ -202,6 +231,7 @@ impl Recent {
 impl Engine {
     pub(crate) fn attempt(&self, id: AttemptId) -> Result<Shared> {
         let live = self.turns.lock().values().find_map(|turn| turn.attempt().filter(|(live, _)| *live == id));
+        let live = live.or_else(|| Some((id, self.tapped.lock().get(&id)?.clone())));
         let known = live.or_else(|| self.replayed.0.lock().iter().find(|(other, _)| *other == id).cloned());
         if let Some((_, attempt)) = known {
             return Ok(attempt);

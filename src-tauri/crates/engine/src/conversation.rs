@@ -46,7 +46,13 @@ pub(crate) struct Learnt {
     about: String,
     pub rejected: Vec<Extra>,
     /// The output limit that a retry raised it to.
-    pub max_tokens: u32,
+    pub raised: u32,
+}
+
+impl Learnt {
+    pub fn limit(&self, connection: &Connection) -> u32 {
+        self.raised.max(connection.max_tokens)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,10 +71,7 @@ pub struct Conversation {
 impl Conversation {
     pub(crate) fn learnt_about(&self, connection: &Connection) -> Learnt {
         let about = format!("{} {} {}", connection.dialect.name(), connection.base_url, connection.model);
-        let mut learnt =
-            if self.learnt.about == about { self.learnt.clone() } else { Learnt { about, ..Learnt::default() } };
-        learnt.max_tokens = learnt.max_tokens.max(connection.max_tokens);
-        learnt
+        if self.learnt.about == about { self.learnt.clone() } else { Learnt { about, ..Learnt::default() } }
     }
 }
 
@@ -134,7 +137,7 @@ impl Engine {
             dialect: connection.dialect,
             host: &connection.host(),
             model: &connection.model,
-            max_tokens: learnt.max_tokens,
+            max_tokens: learnt.limit(connection),
             system: None,
             tools: &tools,
             choice: if offered && starts_turn { &options.choice } else { &ToolChoice::Auto },

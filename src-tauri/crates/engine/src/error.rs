@@ -23,6 +23,12 @@ pub enum Error {
         "Another Blockstop is in the middle of a turn in this conversation. Wait for it to finish, or start a new conversation."
     )]
     Busy,
+    #[error("A tap in another program is recording into this capture. Stop it first.")]
+    TapRunning,
+    #[error("Port {port} of 127.0.0.1 cannot be used: {cause}. Pick another.")]
+    Port { port: u16, cause: io::Error },
+    #[error("The export could not be written: {0}.")]
+    Export(io::Error),
     #[error("The message is empty.")]
     EmptyPrompt,
     #[error("The base URL cannot be used: {0}.")]

@@ -2,6 +2,7 @@
 //! users of one [`Engine`]: operations go in, and a [`view::Watcher`] says what to draw.
 
 mod attempt;
+mod bundle;
 pub mod capture;
 pub mod connection;
 pub mod conversation;
@@ -9,9 +10,12 @@ mod demo;
 mod diagnosis;
 mod error;
 pub mod export;
+pub mod fault;
 mod id;
 pub mod import;
+pub mod listen;
 mod notice;
+mod others;
 mod recording;
 mod store;
 pub mod tools;
@@ -42,6 +46,14 @@ pub struct Engine {
     handover: tokio::sync::Mutex<()>,
     /// Why a turn ended, when the store itself could not take the reason.
     unsaved: Mutex<HashMap<ConversationId, String>>,
+    /// The taps and replays that the window has started.
+    listeners: Mutex<Vec<listen::Listener>>,
+    /// The exchanges that are passing through this process's taps, and each tap's last notice.
+    tapped: Mutex<HashMap<AttemptId, attempt::Shared>>,
+    tap_notices: Mutex<HashMap<CaptureId, String>>,
+    /// For chats.
+    injector: fault::Injector,
+    rows: Mutex<capture::Rows>,
     replayed: attempt::Recent,
     layouts: Mutex<view::Layouts>,
     changed: watch::Sender<()>,
@@ -60,7 +72,12 @@ impl Engine {
         let store = store::Store::open(home, secrets.clone(), changed.clone())?;
         let engine = Self {
             keys: connection::Keys::new(store.home(), secrets),
+            injector: fault::Injector::telling(store.announcer()),
             store,
+            listeners: Default::default(),
+            tapped: Default::default(),
+            tap_notices: Default::default(),
+            rows: Default::default(),
             clients: Default::default(),
             demo: Default::default(),
             indexes: Default::default(),
@@ -78,14 +95,6 @@ impl Engine {
     /// The data folder.
     pub fn home(&self) -> &Path {
         self.store.home()
-    }
-
-    /// Takes in what another process has written, or has left unfinished.
-    pub fn refresh(&self) -> Result<()> {
-        if self.store.notice_other_writers()? {
-            self.replayed.clear();
-        }
-        self.recover_abandoned()
     }
 
     fn notify(&self) {

@@ -183,7 +183,9 @@ fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
         }
         (Close::Broken { cause }, _) => ("lost its connection", broke(cause)),
         (Close::HungUp, _) if reply.corrupt => ("was damaged on the way", found(reply, Code::ConnectionDropped)),
-        (Close::Ended | Close::HungUp, _) => ("lost its connection", "The stream ended before its stop reason.".into()),
+        (Close::Ended | Close::HungUp | Close::ClientLeft, _) => {
+            ("lost its connection", "The stream ended before its stop reason.".into())
+        }
         (Close::Stalled { seconds, pings }, _) => {
             let what = if *pings { "Only pings" } else { "Nothing" };
             ("stalled", format!("{what} arrived for {}.", count(*seconds as usize, "second")))
@@ -212,9 +214,9 @@ fn found(reply: &Reply, code: Code) -> String {
 }
 
 fn half_call(reply: &Reply) -> Option<&blockstop_wire::reply::Call> {
-    let cut =
+    let mut cut =
         reply.client_calls().filter(|(_, call)| call.verdict.as_ref().is_none_or(|verdict| verdict.input().is_none()));
-    cut.last().map(|(_, call)| call)
+    cut.next_back().map(|(_, call)| call)
 }
 
 fn position(reply: &Reply) -> String {

@@ -2,17 +2,29 @@
 //! still growing.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
+use blockstop_wire::dialect::model_in;
+use blockstop_wire::finding::Remark;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-const MASK: &str = "***";
+use crate::connection::Secrets;
+
+pub const MASK: &str = "***";
+
+const SIGNED: &str = "AWS4-HMAC-SHA256";
 
 /// The only headers whose values are kept. One ending in `-` stands for all that start with it.
-const HARMLESS_HEADERS: [&str; 23] = [
+const HARMLESS_HEADERS: [&str; 28] = [
     "accept",
+    "accept-encoding",
+    "anthropic-dangerous-direct-browser-access",
+    "openai-beta",
+    "x-stainless-",
+    "openai-processing-ms",
     "anthropic-beta",
     "anthropic-ratelimit-",
     "anthropic-version",
@@ -41,21 +53,25 @@ pub type Headers = Vec<(String, String)>;
 
 #[derive(Debug)]
 pub struct Recording {
+    /// Milliseconds since 1970, or 0 if that is not known.
+    pub started_at: i64,
     pub sent: Sent,
     pub head: Option<Head>,
     pub body: Vec<u8>,
     pub chunks: Vec<Chunk>,
     pub close: Option<Close>,
+    pub remarks: Vec<Remark>,
 }
 
 /// The request but for its body, which only the store keeps. Empty for a bare imported response.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sent {
+    pub method: String,
     pub url: String,
     pub headers: Headers,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Head {
     pub status: u16,
     pub headers: Headers,
@@ -88,6 +104,8 @@ pub enum Close {
     },
     /// We hung up, because there was nothing more worth reading.
     HungUp,
+    /// The client behind a tap hung up.
+    ClientLeft,
     /// The user pressed Cut connection.
     Cut,
     /// The user pressed Stop.
@@ -98,12 +116,21 @@ pub enum Close {
 
 impl Recording {
     pub fn new(sent: Sent) -> Self {
-        Self { sent, head: None, body: Vec::new(), chunks: Vec::new(), close: None }
+        Self {
+            started_at: crate::now(),
+            sent,
+            head: None,
+            body: Vec::new(),
+            chunks: Vec::new(),
+            close: None,
+            remarks: Vec::new(),
+        }
     }
 
     /// One that was read from a file, and so has no timing.
     pub fn saved(sent: Sent, head: Option<Head>, body: Vec<u8>) -> Self {
-        Self { sent, head, chunks: vec![Chunk { end: body.len() as u32, micros: 0 }], body, close: Some(Close::Ended) }
+        let chunks = vec![Chunk { end: body.len() as u32, micros: 0 }];
+        Self { started_at: 0, head, chunks, body, close: Some(Close::Ended), ..Self::new(sent) }
     }
 
     pub fn is_timed(&self) -> bool {
@@ -120,27 +147,58 @@ impl Recording {
         self.head.as_ref().is_none_or(Head::is_success)
     }
 
-    /// When this byte of the body arrived.
-    pub fn micros_at(&self, byte: u32) -> u64 {
-        let position = self.chunks.partition_point(|chunk| chunk.end <= byte);
-        self.chunks.get(position).or(self.chunks.last()).map_or(0, |chunk| chunk.micros)
+    /// The position of the chunk that held this byte of the body.
+    pub fn chunk_at(&self, byte: usize) -> usize {
+        self.chunks.partition_point(|chunk| chunk.end as usize <= byte)
+    }
+
+    /// Such as `7` or `7 to 9`. One that was read from a file has no chunks to speak of.
+    pub fn chunks_of(&self, bytes: &Range<usize>) -> Option<String> {
+        let [first, last] = [bytes.start, bytes.end.saturating_sub(1)].map(|byte| self.chunk_at(byte));
+        self.is_timed().then(|| if first < last { format!("{first} to {last}") } else { first.to_string() })
     }
 }
 
 impl Sent {
-    pub fn new<'a>(url: &Url, headers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+    pub fn new<'a>(method: &str, url: &Url, headers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let url = format!(
             "{}{}",
             url.origin().ascii_serialization(),
             &url[url::Position::BeforePath..url::Position::AfterQuery]
         );
-        Self { url: without_query_values(&url), headers: harmless(headers) }
+        Self { method: method.to_owned(), url: without_query_values(&url), headers: harmless(headers) }
+    }
+
+    /// One from a file, which may have been written by anything.
+    pub fn cleaned(self) -> Self {
+        Url::parse(&self.url).map(|url| Self::new(&self.method, &url, pairs(&self.headers))).unwrap_or_default()
+    }
+
+    pub fn mask(&mut self, secrets: &Secrets) {
+        self.url = secrets.mask(std::mem::take(&mut self.url));
+        secrets.mask_headers(&mut self.headers);
+    }
+
+    pub fn path(&self) -> String {
+        Url::parse(&self.url).map(|url| url.path().to_owned()).unwrap_or_default()
+    }
+
+    pub fn model_in_path(&self) -> Option<String> {
+        model_in(&self.path())
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.headers.iter().any(|(name, value)| name == "authorization" && value.starts_with(SIGNED))
     }
 }
 
 impl Head {
     pub fn new<'a>(status: u16, headers: impl Iterator<Item = (&'a str, &'a str)>, micros: u64) -> Self {
         Self { status, headers: harmless(headers), micros }
+    }
+
+    pub fn cleaned(self) -> Self {
+        Self::new(self.status, pairs(&self.headers), self.micros)
     }
 
     pub fn is_success(&self) -> bool {
@@ -157,6 +215,10 @@ impl Head {
     }
 }
 
+pub fn pairs(headers: &Headers) -> impl Iterator<Item = (&str, &str)> {
+    headers.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+}
+
 fn is_harmless(header: &str) -> bool {
     HARMLESS_HEADERS.iter().any(|known| header == *known || known.ends_with('-') && header.starts_with(known))
 }
@@ -167,6 +229,9 @@ fn harmless<'a>(headers: impl Iterator<Item = (&'a str, &'a str)>) -> Headers {
 
         let value = match name.as_str() {
             "location" => without_query_values(value),
+            "authorization" if let Some((scheme @ ("Bearer" | "Basic" | SIGNED), _)) = value.split_once(' ') => {
+                format!("{scheme} {MASK}")
+            }
             _ if is_harmless(&name) => value.to_owned(),
             _ => MASK.to_owned(),
         };
@@ -182,13 +247,19 @@ fn without_query_values(url: &str) -> String {
     format!("{before}?{}", masked.collect::<Vec<_>>().join("&"))
 }
 
+/// A member that holds a credential: its name, and then its value.
+static CREDENTIAL_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let names = "api[_-]?key|x-api-key|authorization|authorization_token|access_token|client_secret|password";
+    Regex::new(&format!(r#"([{{,]\s*"(?i-u:{names})"\s*:\s*)"((?:[^"\\]|\\.)*)""#)).ok()
+});
+
+pub fn credential_fields(body: &str) -> impl Iterator<Item = &str> {
+    CREDENTIAL_FIELD.iter().flat_map(|field| field.captures_iter(body)).filter_map(|found| Some(found.get(2)?.as_str()))
+}
+
 /// A request body with the values of its credential fields masked.
 pub fn without_credential_fields(body: &str) -> Cow<'_, str> {
-    static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let names = "api[_-]?key|x-api-key|authorization|authorization_token|access_token|client_secret|password";
-        Regex::new(&format!(r#"([{{,]\s*"(?i-u:{names})"\s*:\s*)"(?:[^"\\]|\\.)*""#)).ok()
-    });
-    FIELD.as_ref().map_or(Cow::Borrowed(body), |field| field.replace_all(body, format!("$1\"{MASK}\"")))
+    CREDENTIAL_FIELD.as_ref().map_or(Cow::Borrowed(body), |field| field.replace_all(body, format!("$1\"{MASK}\"")))
 }
 
 #[cfg(test)]
@@ -198,7 +269,7 @@ mod tests {
     #[test]
     fn only_listed_header_values_and_no_query_values_are_kept() {
         let url = Url::parse("http://127.0.0.1/v1?key=abc&bare").unwrap();
-        let sent = Sent::new(&url, [("X-Custom", "abc"), ("Content-Type", "application/json")].into_iter());
+        let sent = Sent::new("POST", &url, [("X-Custom", "abc"), ("Content-Type", "application/json")].into_iter());
         assert_eq!(sent.url, "http://127.0.0.1/v1?key=***&***");
         assert_eq!(
             sent.headers,

@@ -12,7 +12,7 @@ use crate::json::{Fields, Json, Piece};
 /// The number by which a stream refers to a block. A stream may reuse one.
 pub type Index = u64;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Event<'a> {
     Start {
         id: Option<String>,
@@ -85,7 +85,36 @@ pub enum Event<'a> {
     Lost(String),
 }
 
-#[derive(Debug)]
+impl Event<'_> {
+    pub fn into_owned(self) -> Event<'static> {
+        match self {
+            Self::Text { index, piece } => Event::Text { index, piece: piece.into_owned() },
+            Self::Thinking { index, piece } => Event::Thinking { index, piece: piece.into_owned() },
+            Self::Fragment { index, piece } => Event::Fragment { index, piece: piece.into_owned() },
+            Self::Start { id, model } => Event::Start { id, model },
+            Self::Open { index, kind, fields } => Event::Open { index, kind, fields },
+            Self::Signature { index, signature } => Event::Signature { index, signature },
+            Self::Rename { index, id, name } => Event::Rename { index, id, name },
+            Self::FinalInput { index, text } => Event::FinalInput { index, text },
+            Self::Amend { index, fields } => Event::Amend { index, fields },
+            Self::Push { index, list, item } => Event::Push { index, list, item },
+            Self::Close { index, incomplete } => Event::Close { index, incomplete },
+            Self::Takeover => Event::Takeover,
+            Self::Restart => Event::Restart,
+            Self::Lossy => Event::Lossy,
+            Self::Usage(usage) => Event::Usage(usage),
+            Self::Stop(stop) => Event::Stop(stop),
+            Self::End(terminator) => Event::End(terminator),
+            Self::Error(error) => Event::Error(error),
+            Self::Ping => Event::Ping,
+            Self::Progress => Event::Progress,
+            Self::Oddity(code, message) => Event::Oddity(code, message),
+            Self::Lost(why) => Event::Lost(why),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub enum Opening {
     Text,
     Thinking,

@@ -1,6 +1,6 @@
 //! Findings: what was wrong or odd in a stream, where, and what to do about it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -14,7 +14,7 @@ pub enum Severity {
 macro_rules! codes {
     ($($variant:ident $name:literal $severity:ident $advice:literal)*) => {
         /// The stable name of a kind of finding. `docs/findings.md` lists them all.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Code { $(#[serde(rename = $name)] $variant),* }
 
         impl Code {
@@ -104,6 +104,18 @@ codes! {
         "Treat [DONE] as a normal end, but check each input before you run it."
     StartRepeated "start-repeated" Note
         "Make sure that your client does not reset its state on the repeat."
+    InputChanged "input-changed" Warning
+        "Send each input back as it arrived; look for rounded numbers, added defaults or dropped fields."
+    ResultMissing "result-missing" Warning
+        "Answer every call in the very next request, with an error result if it was not run."
+    HalfCallReplayed "half-call-replayed" Warning
+        "Leave a broken reply out of history, or send the call back with the input {} and an error result."
+    SignedRequest "signed-request" Warning
+        "Tap Bedrock with a Bedrock API key, in AWS_BEARER_TOKEN_BEDROCK."
+    NotRecorded "not-recorded" Warning
+        "The client got all of it; only this recording falls short."
+    FaultInjected "fault-injected" Note
+        "What follows from it is no fault of the provider's."
     UnknownEvent "unknown-event" Note
         "Ignore it, or check whether the provider has added a feature."
     UnknownBlock "unknown-block" Note
@@ -125,6 +137,35 @@ pub struct Finding {
     pub place: Place,
     /// The position, among the reply's blocks, of the block it concerns.
     pub block: Option<usize>,
+}
+
+/// A finding about the exchange, which has no place in the response and cannot be made again from it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    pub code: Code,
+    pub message: String,
+}
+
+impl Code {
+    /// Whether the client mishandled an earlier call.
+    pub fn blames_client(self) -> bool {
+        matches!(self, Self::InputChanged | Self::ResultMissing | Self::HalfCallReplayed)
+    }
+
+    /// Whether its event and byte mean anything. A [`Remark`]'s do not.
+    pub fn has_place(self) -> bool {
+        !self.is_about_request() && !matches!(self, Self::NotRecorded | Self::FaultInjected)
+    }
+
+    pub fn is_about_request(self) -> bool {
+        self.blames_client() || self == Self::SignedRequest
+    }
+}
+
+impl From<&Remark> for Finding {
+    fn from(remark: &Remark) -> Self {
+        Self::new(remark.code, remark.message.clone(), Place::default(), None)
+    }
 }
 
 /// A spot in a response body.

@@ -112,8 +112,14 @@ pub fn merge(fields: &mut Fields, extra: &Fields) {
 }
 
 /// A JSON string that may begin or end with half a surrogate pair, held as WTF-8.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Piece<'a>(pub Cow<'a, [u8]>);
+
+impl Piece<'_> {
+    pub fn into_owned(self) -> Piece<'static> {
+        Piece(self.0.into_owned().into())
+    }
+}
 
 impl From<String> for Piece<'_> {
     fn from(text: String) -> Self {

@@ -6,8 +6,10 @@
 
 pub mod asked;
 pub mod dialect;
+pub mod difference;
 pub mod event;
 pub mod finding;
+pub mod followup;
 pub mod frame;
 pub mod history;
 pub mod input;
@@ -16,6 +18,7 @@ pub mod limits;
 pub mod pipeline;
 pub mod reply;
 pub mod request;
+pub mod rewind;
 pub mod snapshot;
 pub mod words;
 

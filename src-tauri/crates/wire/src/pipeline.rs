@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use crate::dialect::{Decode, Dialect, before_dialect, note_damage, read_error};
 use crate::event::{Event, ProviderError, Terminator};
-use crate::finding::{Finding, Place};
-use crate::frame::{Broken, Frame, Framer, has_prelude};
+use crate::finding::{Code, Finding, Place};
+use crate::frame::{Broken, Container, Frame, Framer, has_prelude};
 use crate::limits;
 use crate::reply::{Assembler, Moment, Reply};
+use crate::rewind::Tape;
 use crate::words::excerpt;
 
 /// How much of a body is kept for saying what it is, should it be no stream.
@@ -42,6 +43,17 @@ pub struct Logged {
     pub label: &'static str,
     /// The position of the block it concerned.
     pub block: Option<u32>,
+    /// When its last byte arrived.
+    pub micros: u64,
+    /// It was more than a ping.
+    pub has_content: bool,
+}
+
+impl Logged {
+    /// `event` is its position in the log.
+    pub fn moment(&self, event: u32) -> Moment {
+        Moment { place: Place { event, byte: self.span.start }, micros: self.micros }
+    }
 }
 
 #[derive(Default)]
@@ -49,18 +61,31 @@ struct Response {
     decoder: Option<Box<dyn Decode>>,
     assembler: Assembler,
     log: Vec<Logged>,
+    labels: Vec<&'static str>,
     /// Where its offsets count from.
     start: usize,
     span: Option<Range<usize>>,
     content_events: usize,
-    /// When each event with content arrived, if there is timing.
-    moments: Vec<Moment>,
+    tape: Option<Tape>,
 }
 
 impl Pipeline {
     /// For a saved file, which may hold several responses one after another.
     pub fn splitting() -> Self {
         Self { splits: true, ..Self::default() }
+    }
+
+    /// For a response that may be shown as it stood at an earlier event.
+    pub fn taping() -> Self {
+        Self { response: Response { tape: Some(Tape::default()), ..Response::default() }, ..Self::default() }
+    }
+
+    pub fn tape(&self) -> Option<&Tape> {
+        self.response.tape.as_ref()
+    }
+
+    pub fn container(&self) -> Option<Container> {
+        self.framer.container()
     }
 
     /// Reads the next chunk, which arrived `micros` after the request was sent.
@@ -118,6 +143,18 @@ impl Pipeline {
     /// Adds findings that take more than the body to make.
     pub fn add_findings(&mut self, findings: Vec<Finding>) {
         self.response.assembler.reply.findings.extend(findings);
+    }
+
+    /// Adds what only the connection can tell to the finding about a drop.
+    pub fn explain_drop(&mut self, why: &str) {
+        let drops =
+            self.response.assembler.reply.findings.iter_mut().filter(|found| found.code == Code::ConnectionDropped);
+        drops.for_each(|found| found.message += &format!(" {why}"));
+    }
+
+    /// Each label in the log, once.
+    pub fn labels(&self) -> &[&'static str] {
+        &self.response.labels
     }
 
     pub fn log(&self) -> &[Logged] {
@@ -204,9 +241,11 @@ impl Response {
             self.decoder = Dialect::recognise(frame);
         }
         self.assembler.begin_frame(now);
+        self.tape.iter_mut().for_each(|tape| tape.begin_frame(now));
         let (mut block, mut has_content) = (None, false);
         let mut apply = |event: Event| {
             has_content |= !matches!(event, Event::Ping);
+            self.tape.iter_mut().for_each(|tape| tape.record(&event));
             block = self.assembler.apply(event).or(block);
         };
         let label = match &mut self.decoder {
@@ -220,8 +259,10 @@ impl Response {
             self.span.get_or_insert(frame.span.clone()).end = frame.span.end;
         }
         self.content_events += usize::from(has_content);
-        self.moments.extend((has_content && micros > 0).then_some(now));
-        self.log.push(Logged { span, label, block: block.map(|position| position as u32) });
+        if self.log.last().is_none_or(|last| !std::ptr::eq(last.label, label)) && !self.labels.contains(&label) {
+            self.labels.push(label);
+        }
+        self.log.push(Logged { span, label, block: block.map(|position| position as u32), micros, has_content });
     }
 
     fn finish(&mut self, end: usize, unfinished: Option<usize>) {
@@ -234,7 +275,7 @@ impl Response {
         if let Some(start) = unfinished {
             self.span.get_or_insert(start..end).end = end;
         }
-        self.assembler.finish(place, unfinished.map(|start| end.saturating_sub(start)), &self.moments);
+        self.assembler.finish(place, unfinished.map(|start| end.saturating_sub(start)), &self.log);
     }
 
     fn into_decoded(self) -> Decoded {

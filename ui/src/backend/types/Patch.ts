@@ -12,7 +12,11 @@ export type Patch = { head: Head | null, conversations: Array<[ConversationId, s
 /**
  * The conversations in which this program is running a turn.
  */
-busy: Array<ConversationId>, phase: Phase, 
+busy: Array<ConversationId>, 
+/**
+ * Changes when captures, taps or armed faults do.
+ */
+captures: number, phase: Phase, 
 /**
  * The attempt that is streaming or running its calls. Its entries may yet be void.
  */

@@ -2,4 +2,4 @@
 import type { AttemptId } from "./AttemptId";
 import type { ConversationId } from "./ConversationId";
 
-export type Source = { "is": "snapshot", attempt: AttemptId, block: number, } | { "is": "raw", attempt: AttemptId, block: number, } | { "is": "result", attempt: AttemptId, block: number, } | { "is": "block", attempt: AttemptId, block: number, } | { "is": "events", attempt: AttemptId, } | { "is": "event", attempt: AttemptId, event: number, } | { "is": "request", attempt: AttemptId, } | { "is": "history", conversation: ConversationId, };
+export type Source = { "is": "snapshot", attempt: AttemptId, block: number, } | { "is": "raw", attempt: AttemptId, block: number, } | { "is": "result", attempt: AttemptId, block: number, } | { "is": "block", attempt: AttemptId, block: number, } | { "is": "events", attempt: AttemptId, } | { "is": "bytes", attempt: AttemptId, event: number, } | { "is": "frame", attempt: AttemptId, event: number, } | { "is": "request", attempt: AttemptId, } | { "is": "changes", attempt: AttemptId, } | { "is": "history", conversation: ConversationId, };

@@ -27,7 +27,7 @@ use url::Url;
 use super::keys::from_environment;
 use super::{Clients, Connection, Secrets};
 use crate::error::chain;
-use crate::recording::Headers;
+use crate::recording::{Headers, pairs};
 use crate::{Error, Result};
 
 /// Credentials are renewed this long before they expire.
@@ -48,7 +48,7 @@ pub async fn default_url(dialect: Dialect) -> (String, bool) {
     if !dialect.vendor().signs {
         return (dialect.vendor().base_url.to_owned(), false);
     }
-    match ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL"].into_iter().find_map(from_environment) {
+    match [dialect.vendor().url_variable, "AWS_ENDPOINT_URL"].into_iter().find_map(from_environment) {
         Some(named) => (named, true),
         None => (url_in(&region("").await), false),
     }
@@ -126,10 +126,12 @@ fn signature(
     let identity = credentials.into();
     let params = SigningParams::builder().identity(&identity).region(region).name("bedrock").time(time);
     let params = params.settings(SigningSettings::default()).build()?.into();
-    let headers = headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-    let (added, _) =
-        sign(SignableRequest::new("POST", url.as_str(), headers, SignableBody::Bytes(body.as_bytes()))?, &params)?
-            .into_parts();
+
+    let (added, _) = sign(
+        SignableRequest::new("POST", url.as_str(), pairs(headers), SignableBody::Bytes(body.as_bytes()))?,
+        &params,
+    )?
+    .into_parts();
     Ok(added.headers().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
 }
 
@@ -141,7 +143,7 @@ impl HttpConnector for Clients {
             let request = request.try_into_http1x()?.map(|body| body.bytes().unwrap_or_default().to_vec());
             let request = reqwest::Request::try_from(request)?;
             let response = clients.to(request.url())?.execute(request).await?;
-            let mut answer = axum::http::Response::new(());
+            let mut answer = http::Response::new(());
             (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
             let body = aws_smithy_types::body::SdkBody::from(response.bytes().await?);
             Ok::<_, Failure>(HttpResponse::try_from(answer.map(|()| body))?)

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Bytes;
 use blockstop_wire::request::Request;
+use bytes::Bytes;
 use futures_util::{Stream, stream};
 use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
@@ -15,22 +15,37 @@ use url::{Host, Url};
 
 use super::Destination;
 use crate::error::chain;
-use crate::recording::{Headers, Sent};
+use crate::recording::{Headers, Sent, pairs};
 use crate::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
+#[derive(Clone)]
 pub(crate) enum Arrival {
     Head {
         status: u16,
         headers: HeaderMap,
     },
     Chunk(Bytes),
+    /// What the fault injector has just done.
+    Injected(String),
     /// Nothing follows.
     Failed {
         cause: String,
         connected: bool,
     },
+}
+
+pub(crate) fn readable(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
+    headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default()))
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
 }
 
 /// Clients by whether they are for loopback and whether they need the trust store, which is slow to load.
@@ -39,22 +54,29 @@ pub(crate) struct Clients(Arc<Mutex<HashMap<(bool, bool), Client>>>);
 
 impl Clients {
     pub fn to(&self, url: &Url) -> Result<Client> {
-        let loopback = match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        let kind = (loopback, !loopback || url.scheme() == "https");
         let mut clients = self.0.lock();
-        if let Some(client) = clients.get(&kind) {
+        if let Some(client) = clients.get(&kind_for(url)) {
             return Ok(client.clone());
         }
-        let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT).redirect(same_host_only());
-        let builder = if loopback { builder.no_proxy() } else { builder };
-        let builder = if kind.1 { builder } else { builder.tls_certs_only([]) };
-        let client = builder.build().map_err(|error| Error::Network(chain(&error)))?;
-        Ok(clients.entry(kind).or_insert(client).clone())
+        let client = build(kind_for(url), same_host_only())?;
+        Ok(clients.entry(kind_for(url)).or_insert(client).clone())
     }
+
+    /// One that leaves redirects to whoever is behind it.
+    pub fn verbatim(&self, url: &Url) -> Result<Client> {
+        build(kind_for(url), Policy::none())
+    }
+}
+
+fn kind_for(url: &Url) -> (bool, bool) {
+    (is_loopback(url), !is_loopback(url) || url.scheme() == "https")
+}
+
+fn build((loopback, needs_trust): (bool, bool), redirects: Policy) -> Result<Client> {
+    let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT).redirect(redirects);
+    let builder = if loopback { builder.no_proxy() } else { builder };
+    let builder = if needs_trust { builder } else { builder.tls_certs_only([]) };
+    builder.build().map_err(|error| Error::Network(chain(&error)))
 }
 
 /// A key goes to its own host only, and a POST is repeated only where the status asks for that.
@@ -78,10 +100,10 @@ impl Destination {
             None => Ok(Headers::new()),
         };
         let failure = signature.map(|added| headers.extend(added)).err();
-        let sent = Sent::new(&url, headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        let sent = Sent::new("POST", &url, pairs(&headers));
         let builder = with_headers(self.client.post(url).body(request.body.clone()), headers);
         let link = failure.map_or(Link::Unsent(Box::new(builder)), Link::Unsigned);
-        (sent, stream::unfold(Some(link), |link| async { link?.next().await }))
+        (sent, link.follow())
     }
 
     pub(super) fn get(&self, path: &str) -> RequestBuilder {
@@ -118,7 +140,16 @@ enum Link {
     Open(Box<Response>),
 }
 
+/// Nothing is sent until the stream is polled.
+pub(crate) fn arrivals(request: RequestBuilder) -> impl Stream<Item = Arrival> {
+    Link::Unsent(Box::new(request)).follow()
+}
+
 impl Link {
+    fn follow(self) -> impl Stream<Item = Arrival> {
+        stream::unfold(Some(self), |link| async { link?.next().await })
+    }
+
     async fn next(self) -> Option<(Arrival, Option<Self>)> {
         let step = match self {
             Self::Unsigned(error) => {

@@ -18,7 +18,7 @@ use url::Url;
 
 pub use aws::default_url;
 pub(crate) use destination::Destination;
-pub(crate) use http::{Arrival, Clients};
+pub(crate) use http::{Arrival, Clients, arrivals, is_loopback, readable};
 pub(crate) use keys::Keys;
 pub use probe::Probe;
 pub(crate) use retry::retry_delay;

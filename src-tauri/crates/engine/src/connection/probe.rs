@@ -80,7 +80,13 @@ async fn greet(destination: &Destination, without: &[Extra]) -> (Option<Failure>
         without,
     });
     let (sent, arrivals) = destination.send(&request).await;
-    let mut attempt = Attempt::new(AttemptId(0), 1, Recording::new(sent), Asked::default(), BTreeMap::new());
+    let mut attempt = Attempt::new(
+        AttemptId(0),
+        1,
+        Recording::new(sent),
+        Asked::read(&request.body).unwrap_or_default(),
+        BTreeMap::new(),
+    );
     let read = async {
         let mut arrivals = pin!(arrivals);
         while let Some(arrival) = arrivals.next().await {

@@ -7,6 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 use blockstop_wire::{Dialect, frame};
 use memchr::memmem;
 use parking_lot::RwLock;
+use url::Url;
+
+use crate::recording::{Headers, credential_fields};
 
 /// Left readable: enough to tell which kind of key it was, and to keep a JSON escape before it whole.
 const SHOWN: usize = 3;
@@ -23,6 +26,23 @@ impl Secrets {
             .chain(["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"]);
         variables.filter_map(super::keys::from_environment).for_each(|key| secrets.learn(&key));
         secrets
+    }
+
+    /// The credentials that a request of someone else's carries, which may be echoed in its bodies.
+    pub fn of_request<'a>(url: Option<&Url>, headers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let secrets = Self::default();
+        headers.for_each(|(name, value)| secrets.learn_named(name, value));
+        url.into_iter().flat_map(Url::query_pairs).for_each(|(name, value)| secrets.learn_named(&name, &value));
+        secrets
+    }
+
+    /// Learns the values of a request body's own credential fields.
+    pub fn learn_fields(&self, body: &str) {
+        credential_fields(body).for_each(|value| self.learn(value));
+    }
+
+    pub fn mask_headers(&self, headers: &mut Headers) {
+        headers.iter_mut().for_each(|(_, value)| *value = self.mask(std::mem::take(value)));
     }
 
     /// Local servers take any word as a key. Masking `ollama` or `test` would damage ordinary text.

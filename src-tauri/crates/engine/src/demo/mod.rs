@@ -6,26 +6,20 @@ mod speak;
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
 use std::sync::Arc;
 
-use axum::Router;
-use axum::body::{Body, Bytes};
-use axum::extract::{DefaultBodyLimit, State};
-use axum::response::IntoResponse;
-use axum::routing::post;
-use axum::serve::ListenerExt;
 use blockstop_wire::Dialect;
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
+use http_body_util::{BodyExt, Collected, Limited};
 use parking_lot::Mutex;
-use tokio::net::TcpListener;
 use tokio::sync::OnceCell;
 use url::Url;
 
 pub use agent::suggestions;
 
-use crate::connection::{Connection, DEFAULT_MAX_TOKENS, parse_base_url};
-use crate::{Error, Result};
+use crate::Result;
+use crate::connection::{Arrival, Connection, DEFAULT_MAX_TOKENS, parse_base_url};
+use crate::listen::loopback::{self, Answer, Port, Request};
 
 pub const LABEL: &str = "Demo agent · scripted";
 
@@ -36,28 +30,26 @@ pub fn connection() -> Result<Connection> {
 
 /// Starts on first use.
 #[derive(Default)]
-pub struct Server(OnceCell<Url>);
+pub struct Server(OnceCell<loopback::Server>);
 
 /// The requests whose connection has been dropped, so that the retry of each succeeds.
 type Dropped = Arc<Mutex<HashSet<u64>>>;
 
 impl Server {
     pub async fn url(&self) -> Result<Url> {
+        let dropped = Dropped::default();
         let start = async || {
-            let failed =
-                |error: io::Error| Error::Network(format!("the demo agent cannot listen on loopback: {error}"));
-            let listener = TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
-            let url = parse_base_url(&format!("http://{}", listener.local_addr().map_err(failed)?))?;
-            let routes = Router::new().route("/v1/messages", post(answer)).layer(DefaultBodyLimit::max(32 << 20));
-            let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-            tokio::spawn(axum::serve(listener, routes.with_state(Dropped::default())).into_future());
-            Ok(url)
+            Port::bind(0)
+                .map(|port| port.serve(move |request| answer(dropped.clone(), request).flatten_stream().boxed()))
         };
-        self.0.get_or_try_init(start).await.cloned()
+        parse_base_url(&self.0.get_or_try_init(start).await?.url())
     }
 }
 
-async fn answer(State(dropped): State<Dropped>, request: Bytes) -> impl IntoResponse {
+async fn answer(dropped: Dropped, request: Request) -> Answer {
+    let Ok(request) = Limited::new(request.into_body(), 32 << 20).collect().await.map(Collected::to_bytes) else {
+        return loopback::error(413, "The request is larger than 32 MiB.");
+    };
     let mut script = agent::reply_to(&serde_json::from_slice(&request).unwrap_or_default());
     if script.drops {
         let mut digest = DefaultHasher::new();
@@ -67,7 +59,8 @@ async fn answer(State(dropped): State<Dropped>, request: Bytes) -> impl IntoResp
     }
     let body = stream::iter(speak::perform(&script, request.len())).then(async |beat| {
         tokio::time::sleep(beat.pause).await;
-        beat.event.ok_or_else(|| io::Error::other("the script drops the connection here"))
+        let lost = || Arrival::Failed { cause: "the script drops the connection here".into(), connected: true };
+        beat.event.map_or_else(lost, |event| Arrival::Chunk(event.into()))
     });
-    ([("content-type", "text/event-stream")], Body::from_stream(body))
+    stream::iter([loopback::head(200, "text/event-stream")]).chain(body).boxed()
 }

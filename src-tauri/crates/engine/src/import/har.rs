@@ -3,8 +3,10 @@
 use std::fmt;
 use std::io::{BufReader, Read};
 
+use aws_smithy_types::date_time::{DateTime, Format};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use blockstop_wire::Pipeline;
 use blockstop_wire::asked::Asked;
 use blockstop_wire::json::Piece;
 use blockstop_wire::words::count;
@@ -13,14 +15,16 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 use serde_json::Value;
 use url::Url;
 
-use super::{Found, ImportError, Imported, Keep};
-use crate::attempt::Attempt;
+use super::exchanges::Exchanges;
+use super::{Found, ImportError, Imported, Keep, Kept};
 use crate::connection::Secrets;
 use crate::recording::{Head, Recording, Sent};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Entry {
+    #[serde(rename = "startedDateTime")]
+    started: Value,
     request: Option<Message>,
     response: Option<Message>,
 }
@@ -28,6 +32,7 @@ struct Entry {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Message {
+    method: Option<String>,
     url: Option<String>,
     /// Browsers write 0 or -1 for a request that failed.
     status: Value,
@@ -56,14 +61,11 @@ fn any_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Er
     Ok(Option::<Piece>::deserialize(deserializer)?.unwrap_or_default().0.into_owned())
 }
 
-pub fn starts(bytes: &[u8]) -> bool {
-    bytes.iter().filter(|byte| !byte.is_ascii_whitespace()).take(8).eq(b"{\"log\":{")
-}
-
 pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
     let (mut entries, mut responses, mut bodiless, mut wanted) = (0, 0, 0, true);
+    let mut exchanges = Exchanges::new(keep);
     let mut take = |entry: Entry| {
-        match exchange(entry, entries, keep) {
+        match exchange(entry, entries, &mut exchanges) {
             Exchange::Response(imported) => (responses, wanted) = (responses + 1, found(*imported)),
             Exchange::Bodiless => bodiless += 1,
             Exchange::Other => {}
@@ -91,13 +93,19 @@ enum Exchange {
     Other,
 }
 
-fn exchange(entry: Entry, position: usize, keep: Keep) -> Exchange {
+fn exchange(entry: Entry, position: usize, exchanges: &mut Exchanges) -> Exchange {
+    let entry_time = entry
+        .started
+        .as_str()
+        .and_then(|time| DateTime::from_str(time, Format::DateTimeWithOffset).ok()?.to_millis().ok());
     let (mut request, mut response) = (entry.request.unwrap_or_default(), entry.response.unwrap_or_default());
     let (mut body, sent_body) = (response.take_body(), String::from_utf8_lossy(&request.take_body()).into_owned());
-    let asked = Asked::read(&sent_body);
-    let is_to_model = asked.is_some();
+    let is_to_model = Asked::read(&sent_body).is_some();
     let url = request.url.as_deref().and_then(|url| Url::parse(url).ok());
-    let sent = url.as_ref().map(|url| Sent::new(url, request.headers())).unwrap_or_default();
+    let sent = url
+        .as_ref()
+        .map(|url| Sent::new(request.method.as_deref().unwrap_or("POST"), url, request.headers()))
+        .unwrap_or_default();
     let head = response
         .status
         .as_u64()
@@ -108,21 +116,24 @@ fn exchange(entry: Entry, position: usize, keep: Keep) -> Exchange {
         return if is_to_model { Exchange::Bodiless } else { Exchange::Other };
     }
 
-    // The entry's own credentials may be echoed in its bodies.
-    let secrets = Secrets::default();
-    request.headers().for_each(|(name, value)| secrets.learn_named(name, value));
-    url.iter().flat_map(Url::query_pairs).for_each(|(name, value)| secrets.learn_named(&name, &value));
+    let secrets = Secrets::of_request(url.as_ref(), request.headers());
     secrets.mask_bytes(&mut body);
-
-    let (pipeline, recording) = Attempt::decode(Recording::saved(sent, head, body), asked.unwrap_or_default());
     // Any web service may answer with an error, so without content only the request can show that it was a model.
-    let has_content = !pipeline.reply().blocks.is_empty() || pipeline.reply().stop.is_some();
-    let failed = pipeline.reply().error.is_some() || recording.body.is_empty() || pipeline.looks_like().is_none();
-    if !(has_content || is_to_model && failed) {
+    let is_other = |body: &[u8]| {
+        let mut pipeline = Pipeline::default();
+        let has_content = body.chunks(4096).any(|chunk| {
+            pipeline.push(chunk, 0);
+            !pipeline.reply().blocks.is_empty() || pipeline.reply().stop.is_some()
+        });
+        let failed = head.as_ref().is_none_or(|head| !head.is_success()) || body.trim_ascii_start().starts_with(b"<");
+        !(has_content || is_to_model && (failed || pipeline.looks_like().is_none()))
+    };
+    if is_other(&body) {
         return Exchange::Other;
     }
-    let kept = (keep == Keep::Recordings).then(|| (recording, secrets.mask(sent_body)));
-    Exchange::Response(Box::new(Imported { decoded: pipeline.into_last(), entry: Some(position), kept }))
+    let recording = Recording { started_at: entry_time.unwrap_or(0), ..Recording::saved(sent, head, body) };
+    let kept = Kept::of(recording, secrets.mask(sent_body));
+    Exchange::Response(Box::new(exchanges.read(position, format!("entry {position}"), kept)))
 }
 
 impl Message {

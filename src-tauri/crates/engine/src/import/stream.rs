@@ -1,13 +1,16 @@
 //! A file of bare responses: SSE, Bedrock frames, a dump of events, or a whole JSON body.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use blockstop_wire::Pipeline;
 use blockstop_wire::asked::Asked;
 use blockstop_wire::pipeline::Decoded;
 
-use super::{Found, ImportError, Imported, Keep};
+use super::{Found, ImportError, Imported, Keep, Kept};
+use crate::AttemptId;
 use crate::attempt::Attempt;
+use crate::capture::Summary;
 use crate::recording::{Head, Recording, Sent};
 
 pub fn read(mut source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
@@ -42,8 +45,11 @@ fn http_error(text: &str) -> Option<Imported> {
         .find_map(|line| line.strip_prefix("HTTP/")?.split(' ').nth(1)?.parse().ok().filter(|status| *status >= 400))?;
     let head = Head::new(status, lines.by_ref().map_while(|line| line.split_once(": ")), 0);
     let recording = Recording::saved(Sent::default(), Some(head), lines.collect::<Vec<_>>().join("\n").into());
-    let (pipeline, recording) = Attempt::decode(recording, Asked::default());
-    Some(Imported { decoded: pipeline.into_last(), entry: None, kept: Some((recording, String::new())) })
+    Some(Imported::of(
+        Attempt::new(AttemptId(0), 0, recording, Asked::default(), BTreeMap::new()),
+        String::new(),
+        Keep::Recordings,
+    ))
 }
 
 /// The bytes that have been read and belong to no finished response yet.
@@ -54,15 +60,37 @@ struct Unclaimed {
     start: usize,
 }
 
-/// Only the events are kept. A shell's prompt or the headers on top of them may hold a key.
+/// Only the stream's own lines are kept. A shell's prompt or the headers on top of them may hold a key.
 fn imported(decoded: Decoded, unclaimed: &mut Option<Unclaimed>) -> Imported {
     let kept = unclaimed.as_mut().map(|Unclaimed { bytes, start }| {
         let (from, to) =
             (decoded.span.start.saturating_sub(*start), decoded.span.end.saturating_sub(*start).min(bytes.len()));
-        // An SSE event's span stops before the blank line that ends it.
-        let to = to + bytes[to..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+        let before = bytes[..from.min(to)].split_inclusive(is_line_end).rev().take_while(is_filler);
+        let from = from - before.map(<[u8]>::len).sum::<usize>();
+        // The blank line that ends the headers is theirs.
+        let from =
+            from + bytes[from.min(to)..to].iter().take_while(|byte| *start + from > 0 && is_line_end(byte)).count();
+        let to = to + bytes[to..].split_inclusive(is_line_end).take_while(is_filler).map(<[u8]>::len).sum::<usize>();
         *start += to;
-        (Recording::saved(Sent::default(), None, bytes.drain(..to).skip(from).collect()), String::new())
+        Kept::of(Recording::saved(Sent::default(), None, bytes.drain(..to).skip(from).collect()), String::new())
     });
-    Imported { decoded, entry: None, kept }
+    let summary =
+        Summary::of("", &decoded.reply, kept.as_ref().map_or(decoded.span.len(), |kept| kept.recording.body.len()));
+    Imported { decoded, entry: None, summary, follows: Vec::new(), kept }
+}
+
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\r' | b'\n')
+}
+
+/// A line of SSE that is outside the events of any dialect: a blank, a comment or a ping.
+fn is_filler(line: &&[u8]) -> bool {
+    let is_ping = [&b"event:"[..], b"data:"].iter().any(|field| line.starts_with(field))
+        && line.len() < 40
+        && line.windows(4).any(|word| word == b"ping");
+    line.iter().all(is_line_end)
+        || line.starts_with(b":")
+        || line.starts_with(b"retry:")
+        || line.starts_with(b"id:")
+        || is_ping
 }

@@ -35,6 +35,8 @@ CREATE TABLE recordings (
     started_at INTEGER NOT NULL,
     sent TEXT NOT NULL, -- JSON: Sent
     request_pieces TEXT NOT NULL, -- JSON: the ids of the pieces that make up the request's body
+    remarks TEXT NOT NULL, -- JSON: a list of Remark
+    bytes INTEGER NOT NULL, -- of its request and its response, shared or not
     head TEXT, -- JSON: Head
     close TEXT -- JSON: Close
 ) STRICT;
@@ -50,11 +52,28 @@ CREATE TABLE pieces (
 -- little-endian: where it ends in the body (u32), and the microseconds at which it arrived (u64).
 CREATE TABLE batches (
     id INTEGER PRIMARY KEY,
-    recording INTEGER NOT NULL REFERENCES recordings,
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
     chunks BLOB NOT NULL,
     bytes BLOB NOT NULL
 ) STRICT;
 CREATE INDEX batches_by_recording ON batches (recording);
+
+-- The size of all pieces and batches, for the disk budget.
+CREATE TABLE recorded (bytes INTEGER NOT NULL) STRICT;
+INSERT INTO recorded VALUES (0);
+CREATE TRIGGER piece_added AFTER INSERT ON pieces BEGIN
+    UPDATE recorded SET bytes = bytes + length(new.bytes);
+END;
+CREATE TRIGGER piece_removed AFTER DELETE ON pieces BEGIN
+    UPDATE recorded SET bytes = bytes - length(old.bytes);
+END;
+CREATE TRIGGER batch_added AFTER INSERT ON batches BEGIN
+    UPDATE recorded SET bytes = bytes + length(new.bytes) + length(new.chunks);
+    UPDATE recordings SET bytes = bytes + length(new.bytes) + length(new.chunks) WHERE id = new.recording;
+END;
+CREATE TRIGGER batch_removed AFTER DELETE ON batches BEGIN
+    UPDATE recorded SET bytes = bytes - length(old.bytes) - length(old.chunks);
+END;
 
 -- A recording that belongs to a conversation.
 CREATE TABLE attempts (
@@ -71,27 +90,38 @@ CREATE TABLE attempts (
 CREATE TABLE captures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    upstream TEXT, -- Null unless it came from a tap.
+    running INTEGER NOT NULL DEFAULT 0,
+    removed INTEGER NOT NULL DEFAULT 0, -- how many exchanges the disk budget has taken
+    revision INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- A recording that belongs to a capture.
 CREATE TABLE captured (
     id INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
     capture INTEGER NOT NULL REFERENCES captures,
-    broken INTEGER NOT NULL,
-    summary TEXT NOT NULL -- JSON: Summary
+    revision INTEGER NOT NULL DEFAULT 0, -- the capture's, when this row last changed
+    broken INTEGER NOT NULL DEFAULT 0,
+    healthy INTEGER NOT NULL DEFAULT 0,
+    pinned INTEGER NOT NULL DEFAULT 0,
+    follower INTEGER REFERENCES captured ON DELETE SET NULL, -- the request that sent its calls back
+    cited INTEGER NOT NULL DEFAULT 0, -- That request has a finding about one of them.
+    summary TEXT NOT NULL DEFAULT '' -- JSON: Summary
 ) STRICT;
-CREATE INDEX captured_by_capture ON captured (capture, broken);
+CREATE INDEX captured_by_capture ON captured (capture);
+CREATE INDEX captured_by_revision ON captured (capture, revision, broken);
+CREATE INDEX captured_by_follower ON captured (follower);
 
 -- The journal: what became of each call.
 CREATE TABLE runs (
-    attempt INTEGER NOT NULL REFERENCES attempts,
+    attempt INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
     block INTEGER NOT NULL,
     run TEXT NOT NULL, -- JSON: Run
     PRIMARY KEY (attempt, block)
 ) STRICT;
 
-CREATE TABLE window (
-    id INTEGER PRIMARY KEY CHECK (id = 1),
-    selected INTEGER NOT NULL REFERENCES conversations
+CREATE TABLE settings (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL -- JSON
 ) STRICT;

@@ -39,21 +39,16 @@ impl Store {
         sent: Sent,
         body: &str,
     ) -> Result<Attempt> {
+        let recording = Recording::new(sent);
         let (attempt, number) = self.write_lightly(|db| {
-            let attempt = AttemptId(self.begin_recording(db, &sent, body)?);
+            let attempt = self.begin_recording(db, &recording, body)?;
             let sql = "INSERT INTO attempts (id, conversation, number, parent, connection)
                        SELECT ?1, id, (SELECT count(*) + 1 FROM attempts WHERE conversation = ?2), head, ?3
                        FROM conversations WHERE id = ?2 RETURNING number";
             Ok((attempt, db.query_row(sql, params![attempt, id, self.json(connection)], |row| row.get::<_, u32>(0))?))
         })?;
         self.announce();
-        Ok(Attempt::new(
-            attempt,
-            number as usize,
-            Recording::new(sent),
-            Asked::read(body).unwrap_or_default(),
-            BTreeMap::new(),
-        ))
+        Ok(Attempt::new(attempt, number as usize, recording, Asked::read(body).unwrap_or_default(), BTreeMap::new()))
     }
 
     /// Ends an attempt in one transaction: its reply, the results that it has so far, and its journal.
@@ -122,12 +117,21 @@ impl Store {
         let number: u32 =
             self.rows("SELECT number FROM attempts WHERE id = ?", [id], |row| row.get(0))?.pop().unwrap_or(0);
         let asked = Asked::read(&self.request_body(id)?).unwrap_or_default();
-        let sql = "SELECT block, run FROM runs WHERE attempt = ?";
-        let runs = self.rows(sql, [id], |row| Ok((row.get::<_, u32>(0)? as usize, parsed(row, 1)?)))?;
-        Ok(Attempt::new(id, number as usize, self.recording(id)?, asked, runs.into_iter().collect()))
+        Ok(Attempt::new(id, number as usize, self.recording(id)?, asked, self.runs_of(id)?))
     }
 
-    fn put_run(&self, db: &Transaction, attempt: AttemptId, block: usize, run: &Run) -> rusqlite::Result<()> {
+    pub fn runs_of(&self, id: AttemptId) -> Result<BTreeMap<usize, Run>> {
+        let sql = "SELECT block, run FROM runs WHERE attempt = ?";
+        Ok(self.rows(sql, [id], |row| Ok((row.get::<_, u32>(0)? as usize, parsed(row, 1)?)))?.into_iter().collect())
+    }
+
+    pub(super) fn put_run(
+        &self,
+        db: &Transaction,
+        attempt: AttemptId,
+        block: usize,
+        run: &Run,
+    ) -> rusqlite::Result<()> {
         db.execute("REPLACE INTO runs VALUES (?, ?, ?)", params![attempt, block as u32, self.json(run)]).map(drop)
     }
 

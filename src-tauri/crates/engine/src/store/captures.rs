@@ -1,63 +1,224 @@
 //! Captures and their recordings.
 
-use rusqlite::params;
+use rusqlite::{Transaction, params};
 
-use super::{Store, parsed};
-use crate::capture::{Capture, Captured, Summary};
+use super::{Lock, Locked, Store, parsed};
+use crate::capture::{Capture, Recordings, Summary, removed_notice};
+use crate::import::Kept;
 use crate::recording::Recording;
-use crate::{AttemptId, CaptureId, Result, now};
+use crate::{AttemptId, CaptureId, Error, Result, now};
+
+/// The replies that a request goes on from, each with whether it got one of their calls wrong.
+pub type Follows<'a> = &'a [(AttemptId, bool)];
+
+/// A tap's latest exchanges are never removed, so that it stays of use however full the budget is.
+const LATEST_KEPT: u32 = 10;
 
 impl Store {
-    /// With no `capture`, it starts one called `name`, so that none is ever empty.
-    pub fn add_captured(
+    /// With no `capture`, it starts one called `name`, so that no import is ever empty.
+    pub fn add_imported(
         &self,
         capture: Option<CaptureId>,
         name: &str,
         summary: &Summary,
-        mut recording: Recording,
+        mut kept: Kept,
+        follows: Follows,
+    ) -> Result<(CaptureId, AttemptId)> {
+        self.secrets.mask_bytes(&mut kept.recording.body);
+        self.write_captures(|db| {
+            let capture = capture.map_or_else(|| self.begin_capture(db, name, None), Ok)?;
+            let id = self.begin_captured(db, capture, &kept.recording, &kept.request, summary, follows)?;
+            kept.runs.iter().try_for_each(|(block, run)| self.put_run(db, id, *block, run))?;
+            self.add_batch(db, id, &kept.recording, &kept.recording.chunks, &kept.recording.body)
+                .map(|()| (capture, id))
+        })
+    }
+
+    /// The lock is taken before the capture is marked as running, so recovery cannot come between.
+    pub fn begin_tap(&self, name: &str, upstream: &str) -> Result<(CaptureId, Lock)> {
+        let id = self.write_captures(|db| self.begin_capture(db, name, Some(upstream)))?;
+        let lock = self.try_lock(Locked::Capture(id))?.ok_or(Error::TapRunning)?;
+        self.write_captures(|db| db.execute("UPDATE captures SET running = 1 WHERE id = ?", [id]))?;
+        Ok((id, lock))
+    }
+
+    /// A tap that saw nothing leaves nothing.
+    pub fn end_tap(&self, id: CaptureId) -> Result<()> {
+        self.write_captures(|db| {
+            db.execute("UPDATE captures SET running = 0 WHERE id = ?", [id])?;
+            db.execute("DELETE FROM captures WHERE id = ?1 AND revision = 0", [id]).map(drop)
+        })
+    }
+
+    pub fn running_taps(&self) -> Result<Vec<CaptureId>> {
+        self.rows("SELECT id FROM captures WHERE running", [], |row| row.get(0))
+    }
+
+    pub fn begin_tapped(
+        &self,
+        capture: CaptureId,
+        recording: &Recording,
         request: &str,
-    ) -> Result<CaptureId> {
-        self.secrets.mask_bytes(&mut recording.body);
-        self.write_lightly(|db| {
-            let begin = || {
-                db.query_row(
-                    "INSERT INTO captures (name, created_at) VALUES (?, ?) RETURNING id",
-                    params![name, now()],
-                    |row| row.get(0),
-                )
-            };
-            let capture = capture.map_or_else(begin, Ok)?;
-            let id = AttemptId(self.begin_recording(db, &recording.sent, request)?);
-            self.add_batch(db, id, &recording, &recording.chunks, &recording.body)?;
-            let sql = "INSERT INTO captured (id, capture, broken, summary) VALUES (?, ?, ?, ?)";
-            db.prepare_cached(sql)?.execute(params![id, capture, summary.broken, self.json(summary)])?;
-            Ok(capture)
+        summary: &Summary,
+        follows: Follows,
+    ) -> Result<AttemptId> {
+        self.write_captures(|db| self.begin_captured(db, capture, recording, request, summary, follows))
+    }
+
+    pub fn set_summary(&self, id: AttemptId, summary: &Summary) -> Result<()> {
+        self.write_captures(|db| self.put_summary(db, id, summary))
+    }
+
+    pub fn pin(&self, id: AttemptId, pinned: bool) -> Result<()> {
+        self.write_captures(|db| {
+            db.execute("UPDATE captured SET pinned = ? WHERE id = ?", params![pinned, id])?;
+            touch(db, id)
         })
     }
 
     pub fn captures(&self) -> Result<Vec<Capture>> {
-        let sql = "SELECT capture, name, count(*), sum(broken) FROM captured JOIN captures ON capture = captures.id GROUP BY capture ORDER BY capture DESC";
+        let sql = "SELECT captures.id, name, count(capture), total(broken), upstream, running, removed
+            FROM captures LEFT JOIN captured ON capture = captures.id GROUP BY captures.id ORDER BY captures.id DESC";
         self.rows(sql, [], |row| {
-            Ok(Capture { id: row.get(0)?, name: row.get(1)?, responses: row.get(2)?, broken: row.get(3)? })
+            let removed = Some(row.get::<_, u32>(6)? as usize).filter(|removed| *removed > 0);
+            Ok(Capture {
+                id: row.get(0)?,
+                name: row.get(1)?,
+                responses: row.get(2)?,
+                broken: row.get::<_, f64>(3)? as u32,
+                upstream: row.get(4)?,
+                running: row.get(5)?,
+                notices: removed.map(removed_notice).into_iter().collect(),
+            })
         })
     }
 
-    pub fn captured(&self, id: CaptureId) -> Result<Vec<Captured>> {
-        let sql = "SELECT id, summary FROM captured WHERE capture = ? ORDER BY id";
-        self.rows(sql, [id], |row| Ok(Captured { id: row.get(0)?, summary: parsed(row, 1)? }))
+    pub fn removed_from(&self, id: CaptureId) -> Result<u32> {
+        self.row("capture", "SELECT removed FROM captures WHERE id = ?", [id], |row| row.get(0))
+    }
+
+    /// Each with its revision, and whether it is pinned.
+    pub fn captured_since(&self, id: CaptureId, revision: i64) -> Result<Vec<(AttemptId, i64, bool, Summary)>> {
+        let sql = "SELECT id, revision, pinned, summary FROM captured WHERE capture = ? AND revision > ?";
+        self.rows(sql, params![id, revision], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, parsed(row, 3)?)))
+    }
+
+    pub fn unfinished(&self, id: CaptureId) -> Result<Vec<(AttemptId, Summary)>> {
+        let sql = "SELECT id, summary FROM captured WHERE capture = ? AND summary ->> 'ending' IS NULL";
+        self.rows(sql, [id], |row| Ok((row.get(0)?, parsed(row, 1)?)))
+    }
+
+    pub fn recording_ids(&self, which: Recordings) -> Result<Vec<AttemptId>> {
+        let (sql, id) = match which {
+            Recordings::One(id) => return Ok(vec![id]),
+            Recordings::Capture(id) => ("SELECT id FROM captured WHERE capture = ? ORDER BY id", id.0),
+            Recordings::Conversation(id) => ("SELECT id FROM attempts WHERE conversation = ? ORDER BY id", id.0),
+        };
+        self.rows(sql, [id], |row| row.get(0))
+    }
+
+    /// What a sentence calls a recording, such as `attempt 2` or `exchange 4`.
+    pub fn name_of(&self, id: AttemptId) -> Result<String> {
+        let sql = "SELECT summary ->> 'source' FROM captured WHERE id = ?1 UNION SELECT 'attempt ' || number FROM attempts WHERE id = ?1";
+        self.row("recording", sql, [id], |row| row.get(0))
+    }
+
+    /// The recording whose request carried this one's results back.
+    pub fn follower_of(&self, id: AttemptId) -> Result<Option<AttemptId>> {
+        let sql = "SELECT follower FROM captured WHERE id = ?1 UNION
+            SELECT min(later.id) FROM attempts AS this JOIN attempts AS later USING (conversation)
+                JOIN messages AS last ON last.id = later.parent LEFT JOIN messages AS earlier ON earlier.id = last.parent
+                WHERE this.id = ?1 AND later.id > ?1 AND ?1 IN (last.attempt, earlier.attempt)";
+        Ok(self.rows(sql, [id], |row| row.get::<_, Option<AttemptId>>(0))?.into_iter().flatten().next())
+    }
+
+    /// The one that this recording's request goes on from or, failing that, the one before it.
+    pub fn previous_of(&self, id: AttemptId) -> Result<Option<AttemptId>> {
+        let sql = "SELECT coalesce(
+            (SELECT max(id) FROM captured WHERE follower = ?1),
+            (SELECT max(id) FROM captured WHERE id < ?1 AND capture = (SELECT capture FROM captured WHERE id = ?1)),
+            (SELECT max(id) FROM attempts WHERE id < ?1 AND conversation = (SELECT conversation FROM attempts WHERE id = ?1)))";
+        self.row("recording", sql, [id], |row| row.get(0))
     }
 
     pub fn delete_capture(&self, id: CaptureId) -> Result<()> {
-        self.write(|db| {
-            let of_capture = "IN (SELECT id FROM captured WHERE capture = ?)";
-            db.execute(&format!("DELETE FROM batches WHERE recording {of_capture}"), [id])?;
-            db.execute(&format!("DELETE FROM recordings WHERE id {of_capture}"), [id])?;
+        self.write_captures(|db| {
+            db.execute("DELETE FROM recordings WHERE id IN (SELECT id FROM captured WHERE capture = ?)", [id])?;
             db.execute("DELETE FROM captures WHERE id = ?", [id])?;
-            db.execute(
-                "DELETE FROM pieces WHERE id NOT IN (SELECT value FROM recordings, json_each(request_pieces))",
-                [],
-            )
-            .map(drop)
+            super::recordings::sweep(db)
         })
     }
+
+    /// Removes the oldest healthy, unpinned tap traffic until recordings fit in `room`, or none is left. Returns how
+    /// many exchanges that was.
+    pub fn remove_healthy(&self, room: u64) -> Result<usize> {
+        // A piece that another request shares stays, so one pass may free less than it hoped.
+        let sql = "SELECT id, capture FROM (
+                SELECT captured.id, capture, sum(bytes) OVER (ORDER BY captured.id) - bytes AS before
+                FROM captured JOIN recordings USING (id) JOIN captures ON capture = captures.id
+                WHERE upstream NOT NULL AND healthy AND NOT pinned AND NOT cited AND (NOT running OR captured.id <
+                    (SELECT id FROM captured WHERE capture = captures.id ORDER BY id DESC LIMIT 1 OFFSET ?2))
+            ) WHERE before < (SELECT bytes FROM recorded) - ?1";
+        self.write_captures(|db| {
+            let mut removed = 0;
+            loop {
+                let mut statement = db.prepare_cached(sql)?;
+                let oldest = statement
+                    .query_map([room as i64, (LATEST_KEPT - 1).into()], |row| Ok((row.get(0)?, row.get(1)?)))?;
+                let oldest: Vec<(AttemptId, CaptureId)> = oldest.collect::<rusqlite::Result<_>>()?;
+                if oldest.is_empty() {
+                    return Ok(removed);
+                }
+                removed += oldest.len();
+                for (id, capture) in oldest {
+                    db.prepare_cached("DELETE FROM recordings WHERE id = ?")?.execute([id])?;
+                    db.prepare_cached("UPDATE captures SET removed = removed + 1 WHERE id = ?")?.execute([capture])?;
+                }
+                super::recordings::sweep(db)?;
+            }
+        })
+    }
+
+    fn write_captures<T>(&self, change: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
+        self.write_lightly(change).inspect(|_| self.announce_captures())
+    }
+
+    fn begin_capture(&self, db: &Transaction, name: &str, upstream: Option<&str>) -> rusqlite::Result<CaptureId> {
+        let upstream = upstream.map(|upstream| self.secrets.mask(upstream.to_owned()));
+        let sql = "INSERT INTO captures (name, upstream, created_at) VALUES (?, ?, ?) RETURNING id";
+        db.query_row(sql, params![name, upstream, now()], |row| row.get(0))
+    }
+
+    fn begin_captured(
+        &self,
+        db: &Transaction,
+        capture: CaptureId,
+        recording: &Recording,
+        request: &str,
+        summary: &Summary,
+        follows: Follows,
+    ) -> rusqlite::Result<AttemptId> {
+        let id = self.begin_recording(db, recording, request)?;
+        db.prepare_cached("INSERT INTO captured (id, capture) VALUES (?, ?)")?.execute(params![id, capture])?;
+        for (earlier, cited) in follows {
+            db.prepare_cached("UPDATE captured SET follower = ?, cited = ? WHERE id = ?")?
+                .execute(params![id, cited, earlier])?;
+        }
+        self.put_summary(db, id, summary).map(|()| id)
+    }
+
+    fn put_summary(&self, db: &Transaction, id: AttemptId, summary: &Summary) -> rusqlite::Result<()> {
+        let healthy = summary.ending.is_some() && !summary.odd;
+        db.prepare_cached("UPDATE captured SET broken = ?, healthy = ?, summary = ? WHERE id = ?")?
+            .execute(params![summary.broken, healthy, self.json(summary), id])?;
+        touch(db, id)
+    }
+}
+
+/// Gives a row its capture's next revision.
+fn touch(db: &Transaction, id: AttemptId) -> rusqlite::Result<()> {
+    let sql = "UPDATE captures SET revision = revision + 1 WHERE id = (SELECT capture FROM captured WHERE id = ?)";
+    db.prepare_cached(sql)?.execute([id])?;
+    let sql = "UPDATE captured SET revision = (SELECT revision FROM captures WHERE id = capture) WHERE id = ?";
+    db.prepare_cached(sql)?.execute([id]).map(drop)
 }

@@ -70,11 +70,11 @@ impl Store {
     }
 
     pub fn selected(&self) -> Result<Option<ConversationId>> {
-        Ok(self.rows("SELECT selected FROM window", [], |row| row.get(0))?.pop())
+        self.setting("selected")
     }
 
     pub fn select(&self, id: ConversationId) -> Result<()> {
-        self.write_lightly(|db| db.execute("REPLACE INTO window VALUES (1, ?)", [id]).map(drop))
+        self.set_setting("selected", &id)
     }
 
     pub fn connections(&self) -> Result<Vec<(ConnectionId, Saved)>> {

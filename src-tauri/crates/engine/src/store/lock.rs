@@ -1,10 +1,15 @@
-//! The operating-system lock that a turn holds on its conversation. It dies with its process, which
+//! The operating-system lock that a turn holds on its conversation, and a tap on its capture. It dies with its process, which
 //! is how recovery tells an abandoned turn from a running one.
 
 use std::fs::{File, TryLockError};
 
 use super::{Store, open};
-use crate::{ConversationId, Error, Result};
+use crate::{CaptureId, ConversationId, Error, Result};
+
+pub enum Locked {
+    Conversation(ConversationId),
+    Capture(CaptureId),
+}
 
 pub struct Lock {
     file: File,
@@ -12,9 +17,13 @@ pub struct Lock {
 
 impl Store {
     /// `None` if another holds it.
-    pub fn try_lock(&self, id: ConversationId) -> Result<Option<Lock>> {
+    pub fn try_lock(&self, what: Locked) -> Result<Option<Lock>> {
+        let name = match what {
+            Locked::Conversation(id) => id.to_string(),
+            Locked::Capture(id) => format!("capture-{id}"),
+        };
         let unwritable = |cause| Error::DataFolder { path: self.home.clone(), cause };
-        let file = open::private_file(&self.home.join(format!("locks/{id}"))).map_err(unwritable)?;
+        let file = open::private_file(&self.home.join(format!("locks/{name}"))).map_err(unwritable)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock { file })),
             Err(TryLockError::WouldBlock) => Ok(None),

@@ -7,6 +7,7 @@ mod history;
 mod lock;
 mod open;
 mod recordings;
+mod settings;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,8 +23,8 @@ use tokio::sync::watch;
 
 pub use attempts::{Settlement, StoredAttempt};
 pub use history::StoredMessage;
-pub use lock::Lock;
-pub use recordings::Flushed;
+pub use lock::{Lock, Locked};
+pub use recordings::{FLUSH_EVERY, Flushed};
 
 use crate::connection::Secrets;
 use crate::{Error, Result};
@@ -32,8 +33,10 @@ pub struct Store {
     home: PathBuf,
     database: Mutex<Connection>,
     secrets: Arc<Secrets>,
-    /// Grows with every change that a view could show.
+    /// Grows with every change that a conversation's view could show.
     revision: AtomicU64,
+    /// The same for captures, taps and armed faults, which change too often to reload a conversation for.
+    captures_revision: Arc<AtomicU64>,
     data_version: AtomicI64,
     changed: watch::Sender<()>,
 }
@@ -41,8 +44,8 @@ pub struct Store {
 impl Store {
     pub fn open(home: &Path, secrets: Arc<Secrets>, changed: watch::Sender<()>) -> Result<Self> {
         let (home, database) = open::open(home)?;
-        let (revision, data_version) = Default::default();
-        Ok(Self { home, database: Mutex::new(database), secrets, revision, data_version, changed })
+        let (revision, captures_revision, data_version) = Default::default();
+        Ok(Self { home, database: Mutex::new(database), secrets, revision, captures_revision, data_version, changed })
     }
 
     pub fn home(&self) -> &Path {
@@ -53,14 +56,32 @@ impl Store {
         self.revision.load(Ordering::SeqCst)
     }
 
-    /// Returns whether another process has written since the last call.
-    pub fn notice_other_writers(&self) -> Result<bool> {
-        let version = self.database.lock().pragma_query_value(None, "data_version", |row| row.get(0))?;
-        let changed = self.data_version.swap(version, Ordering::SeqCst) != version;
-        if changed {
-            self.announce();
+    pub fn captures_revision(&self) -> u64 {
+        self.captures_revision.load(Ordering::SeqCst)
+    }
+
+    pub fn announce_captures(&self) {
+        self.announcer()();
+    }
+
+    /// [`Self::announce_captures`], for something that outlives a borrow of the store.
+    pub fn announcer(&self) -> impl Fn() + Send + Sync + use<> {
+        let (revision, changed) = (self.captures_revision.clone(), self.changed.clone());
+        move || {
+            revision.fetch_add(1, Ordering::SeqCst);
+            changed.send_replace(());
         }
-        Ok(changed)
+    }
+
+    /// If another process has written since the last call, runs `forget` and then tells the views.
+    pub fn notice_other_writers(&self, forget: impl FnOnce()) -> Result<()> {
+        let version = self.database.lock().pragma_query_value(None, "data_version", |row| row.get(0))?;
+        if self.data_version.swap(version, Ordering::SeqCst) != version {
+            forget();
+            self.announce();
+            self.announce_captures();
+        }
+        Ok(())
     }
 
     /// A change that is on the disk when this returns.

@@ -54,7 +54,9 @@ fn connect(path: &Path, migrations: &[M]) -> Result<Connection> {
         private_file(&backup).map_err(|error| unusable(&error))?;
         database.execute("VACUUM INTO ?", [backup.to_string_lossy()]).map_err(|error| unusable(&error))?;
     }
-    database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON").map_err(|error| unusable(&error))?;
+    database
+        .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+        .map_err(|error| unusable(&error))?;
     Migrations::from_slice(migrations).to_latest(&mut database).map_err(|error| unusable(&error))?;
     Ok(database)
 }

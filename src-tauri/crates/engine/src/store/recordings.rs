@@ -1,12 +1,17 @@
 //! Recordings: requests in shared pieces, responses in batches.
 
+use std::time::Duration;
+
 use fastcdc::v2020::FastCDC;
 use rusqlite::{OptionalExtension, Transaction, params};
 use sha2::{Digest, Sha256};
 
 use super::{Store, parsed};
+use crate::connection::Secrets;
 use crate::recording::{Chunk, Recording, Sent, without_credential_fields};
-use crate::{AttemptId, Result, now};
+use crate::{AttemptId, Result};
+
+pub const FLUSH_EVERY: Duration = Duration::from_millis(250);
 
 /// How much of a growing recording is in the store.
 #[derive(Default)]
@@ -15,8 +20,30 @@ pub struct Flushed {
     chunks: usize,
 }
 
+impl Flushed {
+    pub fn all_of(recording: &Recording) -> Self {
+        Self { bytes: recording.body.len(), chunks: recording.chunks.len() }
+    }
+}
+
+/// Frees the pieces that no request is made of any more, and gives the space back to the system.
+pub(super) fn sweep(db: &Transaction) -> rusqlite::Result<()> {
+    db.execute("DELETE FROM pieces WHERE id NOT IN (SELECT value FROM recordings, json_each(request_pieces))", [])?;
+    db.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.collect()
+}
+
 impl Store {
-    pub(super) fn begin_recording(&self, db: &Transaction, sent: &Sent, body: &str) -> rusqlite::Result<i64> {
+    /// The size of all requests and responses.
+    pub fn recorded_bytes(&self) -> Result<u64> {
+        self.row("total", "SELECT bytes FROM recorded", [], |row| Ok(row.get::<_, i64>(0)? as u64))
+    }
+
+    pub(super) fn begin_recording(
+        &self,
+        db: &Transaction,
+        recording: &Recording,
+        body: &str,
+    ) -> rusqlite::Result<AttemptId> {
         let body = self.secrets.mask(without_credential_fields(body).into_owned());
         let pieces = FastCDC::new(body.as_bytes(), 1 << 10, 4 << 10, 64 << 10).map(|piece| {
             let bytes = &body.as_bytes()[piece.offset..piece.offset + piece.length];
@@ -29,14 +56,23 @@ impl Store {
             known.optional()?.map_or_else(insert, Ok)
         });
         let pieces: Vec<i64> = pieces.collect::<rusqlite::Result<_>>()?;
-        let sql = "INSERT INTO recordings (started_at, sent, request_pieces) VALUES (?, ?, ?)";
-        db.prepare_cached(sql)?.insert(params![now(), self.json(sent), self.json(&pieces)])
+        let sql = "INSERT INTO recordings (started_at, sent, remarks, request_pieces, bytes) VALUES (?, ?, ?, ?, ?)";
+        let (sent, remarks) = (self.json(&recording.sent), self.json(&recording.remarks));
+        db.prepare_cached(sql)?
+            .insert(params![recording.started_at, sent, remarks, self.json(&pieces), body.len() as i64])
+            .map(AttemptId)
     }
 
-    /// Writes what has arrived since the last flush, and masks known keys in `recording` too.
-    pub fn flush(&self, id: AttemptId, recording: &mut Recording, flushed: &mut Flushed) -> Result<()> {
+    /// Writes what has arrived since the last flush, and masks known keys in `recording` too: ours, and `others`.
+    pub fn flush(
+        &self,
+        id: AttemptId,
+        recording: &mut Recording,
+        flushed: &mut Flushed,
+        others: Option<&Secrets>,
+    ) -> Result<()> {
         let fresh = &mut recording.body[flushed.bytes..];
-        let safe = self.secrets.mask_bytes(fresh);
+        let safe = self.secrets.mask_bytes(fresh).min(others.map_or(usize::MAX, |others| others.mask_bytes(fresh)));
         let length = if recording.close.is_some() { fresh.len() } else { safe };
         let bytes = &recording.body[flushed.bytes..][..length];
         self.write_lightly(|db| self.add_batch(db, id, recording, &recording.chunks[flushed.chunks..], bytes))?;
@@ -57,18 +93,32 @@ impl Store {
             .flat_map(|chunk| chunk.end.to_le_bytes().into_iter().chain(chunk.micros.to_le_bytes()))
             .collect();
         let (head, close) = (self.json(&recording.head), self.json(&recording.close));
-        db.prepare_cached("UPDATE recordings SET head = ?, close = ? WHERE id = ?")?
-            .execute(params![head, close, id])?;
+        db.prepare_cached("UPDATE recordings SET head = ?, close = ?, remarks = ? WHERE id = ?")?.execute(params![
+            head,
+            close,
+            self.json(&recording.remarks),
+            id
+        ])?;
         db.prepare_cached("INSERT INTO batches (recording, chunks, bytes) VALUES (?, ?, ?)")?
             .execute(params![id, chunks, bytes])
             .map(drop)
     }
 
-    pub(super) fn recording(&self, id: AttemptId) -> Result<Recording> {
-        let mut recording =
-            self.row("recording", "SELECT sent, head, close FROM recordings WHERE id = ?", [id], |row| {
-                Ok(Recording { head: parsed(row, 1)?, close: parsed(row, 2)?, ..Recording::new(parsed(row, 0)?) })
-            })?;
+    pub fn recording(&self, id: AttemptId) -> Result<Recording> {
+        let mut recording = self.row(
+            "recording",
+            "SELECT sent, head, close, started_at, remarks FROM recordings WHERE id = ?",
+            [id],
+            |row| {
+                Ok(Recording {
+                    head: parsed(row, 1)?,
+                    close: parsed(row, 2)?,
+                    started_at: row.get(3)?,
+                    remarks: parsed(row, 4)?,
+                    ..Recording::new(parsed(row, 0)?)
+                })
+            },
+        )?;
         self.rows("SELECT chunks, bytes FROM batches WHERE recording = ? ORDER BY id", [id], |row| {
             let (chunks, _) = row.get_ref(0)?.as_blob()?.as_chunks::<12>();
             recording.chunks.extend(chunks.iter().map(|&[a, b, c, d, ref micros @ ..]| Chunk {
@@ -81,9 +131,13 @@ impl Store {
         Ok(recording)
     }
 
+    pub fn sent(&self, id: AttemptId) -> Result<Sent> {
+        self.row("recording", "SELECT sent FROM recordings WHERE id = ?", [id], |row| parsed(row, 0))
+    }
+
     pub fn request_body(&self, id: AttemptId) -> Result<String> {
         let sql =
-            "SELECT bytes FROM recordings, json_each(request_pieces) AS list JOIN pieces ON pieces.id = list.value
+            "SELECT pieces.bytes FROM recordings, json_each(request_pieces) AS list JOIN pieces ON pieces.id = list.value
                    WHERE recordings.id = ? ORDER BY list.key";
         let pieces: Vec<Vec<u8>> = self.rows(sql, [id], |row| row.get(0))?;
         Ok(String::from_utf8_lossy(&pieces.concat()).into_owned())

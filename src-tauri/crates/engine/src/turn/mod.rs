@@ -21,7 +21,7 @@ use url::Url;
 use crate::attempt::Shared;
 use crate::conversation::{Conversation, Options};
 use crate::notice::Kind;
-use crate::store::{Lock, StoredAttempt};
+use crate::store::{Lock, Locked, StoredAttempt};
 use crate::tools::Toolbox;
 use crate::{AttemptId, ConversationId, Engine, Error, MessageId, Result};
 
@@ -163,8 +163,10 @@ impl Engine {
                 return Err(Error::NotFound("turn to retry"));
             };
             if latest.and_then(|latest| latest.notice).is_some_and(|notice| notice.kind == Kind::TokenLimit) {
-                let mut learnt = conversation.learnt_about(&self.connection(&conversation.options.route)?);
-                learnt.max_tokens = learnt.max_tokens.saturating_mul(2).min(HIGHEST_MAX_TOKENS).max(learnt.max_tokens);
+                let connection = self.connection(&conversation.options.route)?;
+                let mut learnt = conversation.learnt_about(&connection);
+                let reached = learnt.limit(&connection);
+                learnt.raised = reached.saturating_mul(2).min(HIGHEST_MAX_TOKENS).max(reached);
                 self.store.set_learnt(id, &learnt)?;
             }
             self.store.resume_at(id, head)
@@ -202,13 +204,14 @@ impl Engine {
         }
     }
 
-    /// Ends every turn, leaving each call answered.
+    /// Ends every turn, leaving each call answered, and every tap and replay.
     pub async fn quit(&self) {
         let running: Vec<_> = self.turns.lock().keys().copied().collect();
         running.iter().for_each(|id| self.command(*id, Command::Quit));
         for id in running {
             self.idle(id).await;
         }
+        self.stop_listeners(|_| true).await;
     }
 
     pub(crate) fn turn(&self, id: ConversationId) -> Option<Arc<Handle>> {
@@ -235,7 +238,7 @@ impl Engine {
         self.idle(id).await;
         // Another program's recovery holds a lock for a moment, and is no reason to refuse.
         for _ in 0..10 {
-            if let Some(lock) = self.store.try_lock(id)? {
+            if let Some(lock) = self.store.try_lock(Locked::Conversation(id))? {
                 self.recover(id, &lock)?;
                 return Ok(lock);
             }

@@ -6,14 +6,19 @@ use blockstop_wire::history::Message;
 use crate::attempt::{Run, Stage};
 use crate::notice::{self, Notice};
 use crate::recording::Close;
-use crate::store::{Lock, Settlement};
+use crate::store::{Lock, Locked, Settlement};
 use crate::{ConversationId, Engine, Result};
 
 impl Engine {
     pub(crate) fn recover_abandoned(&self) -> Result<()> {
         for id in self.store.conversations_in_turn()? {
-            if let Some(lock) = self.store.try_lock(id)? {
+            if let Some(lock) = self.store.try_lock(Locked::Conversation(id))? {
                 self.recover(id, &lock)?;
+            }
+        }
+        for id in self.store.running_taps()? {
+            if let Some(lock) = self.store.try_lock(Locked::Capture(id))? {
+                self.close_tap(id, &lock)?;
             }
         }
         Ok(())

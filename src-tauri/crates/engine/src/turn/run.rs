@@ -77,7 +77,7 @@ impl Turn {
         self.set_phase(Phase::Streaming { silence: None });
 
         let mut calls = Calls::new(self.toolbox.clone(), attempt.clone());
-        self.stream(&attempt, &mut calls, arrivals).await?;
+        self.stream(&attempt, &mut calls, self.engine.injector.apply(arrivals)).await?;
         let failure = notice::failure(&attempt.lock(), &connection);
         let next = match failure {
             None => self.commit(&attempt, calls, request, tally).await?,

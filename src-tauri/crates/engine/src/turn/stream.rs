@@ -13,10 +13,9 @@ use super::{Command, Phase, Silence};
 use crate::attempt::{Attempt, Shared};
 use crate::connection::Arrival;
 use crate::recording::Close;
-use crate::store::Flushed;
+use crate::store::{FLUSH_EVERY, Flushed};
 use crate::{Result, now};
 
-const FLUSH_EVERY: Duration = Duration::from_millis(250);
 const FLUSH_BYTES: usize = 1 << 20;
 /// How long an error may still follow a stop reason, or an HTTP error's body its head.
 const GRACE: Duration = Duration::from_secs(5);
@@ -44,7 +43,7 @@ impl Turn {
         let close = self.read(shared, calls, arrivals, &mut flushed).await?;
         let attempt = &mut *shared.lock();
         attempt.close(close);
-        self.engine.store.flush(attempt.id, &mut attempt.recording, &mut flushed)
+        self.engine.store.flush(attempt.id, &mut attempt.recording, &mut flushed, None)
     }
 
     /// Owns `arrivals`, so the socket closes when this returns.
@@ -81,7 +80,7 @@ impl Turn {
             let attempt = &mut *shared.lock();
             let grown = attempt.recording.body.len() - flushed.bytes;
             if clocks.unflushed.is_some_and(|since| since.elapsed() >= FLUSH_EVERY || grown >= FLUSH_BYTES) {
-                self.engine.store.flush(attempt.id, &mut attempt.recording, flushed)?;
+                self.engine.store.flush(attempt.id, &mut attempt.recording, flushed, None)?;
                 clocks.unflushed = None;
             }
             match self.check_clocks(attempt, &mut clocks) {

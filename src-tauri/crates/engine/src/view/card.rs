@@ -8,8 +8,9 @@ use blockstop_wire::words::excerpt;
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::scene::Scene;
 use crate::AttemptId;
-use crate::attempt::{Attempt, Outcome, Run, Stage};
+use crate::attempt::{Outcome, Run, Stage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct CallCard {
@@ -39,14 +40,11 @@ pub enum Tone {
 }
 
 impl CallCard {
-    pub(crate) fn live(attempt: &Attempt, block: usize, call: &Call) -> Self {
-        let (text, run) = (call.meant().0, attempt.runs.get(&block));
+    pub(crate) fn at(scene: Scene, block: usize, call: &Call) -> Self {
+        let (text, run) = (call.meant().0, scene.run(block));
+        let run = run.as_deref();
         let mismatch = || {
-            attempt
-                .reply()
-                .findings
-                .iter()
-                .any(|found| found.block == Some(block) && found.code == Code::SchemaMismatch)
+            scene.reply.findings.iter().any(|found| found.block == Some(block) && found.code == Code::SchemaMismatch)
         };
         let status = match (&call.verdict, run) {
             (_, Some(run)) => Status::of(run),
@@ -60,7 +58,7 @@ impl CallCard {
             Stage::Asking { why } => Some(why.clone()),
             _ => None,
         });
-        Self { attempt: attempt.id, block, name: call.label().to_owned(), glimpse: glimpse(text), status, asks }
+        Self { attempt: scene.attempt.id, block, name: call.label().to_owned(), glimpse: glimpse(text), status, asks }
     }
 
     pub(crate) fn stored(attempt: AttemptId, block: usize, name: &str, input: &str, run: Option<&Run>) -> Self {
@@ -122,11 +120,12 @@ fn glimpse(input: &str) -> String {
     excerpt(&format!("{key}: {value}"), 100)
 }
 
-pub(crate) fn size(bytes: usize) -> String {
+pub fn size(bytes: usize) -> String {
     match bytes {
         ..1000 => format!("{bytes} B"),
         1000..999_950 => format!("{:.1} KB", bytes as f64 / 1e3),
-        _ => format!("{:.2} MB", bytes as f64 / 1e6),
+        999_950..999_995_000 => format!("{:.2} MB", bytes as f64 / 1e6),
+        _ => format!("{:.2} GB", bytes as f64 / 1e9),
     }
 }
 

@@ -1,6 +1,7 @@
 //! One attempt as the inspector shows it: each call's steps and figures, and the findings.
 
 use blockstop_wire::finding::{Code, Finding};
+use blockstop_wire::frame::Container;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::{Block, Call, Mistake};
 use blockstop_wire::words::count;
@@ -8,8 +9,9 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::card::{duration, size};
-use super::{CallCard, Entry, Status, Tone, transcript};
-use crate::attempt::{Attempt, Outcome, Run, Stage};
+use super::scene::Scene;
+use super::{CallCard, Entry, Seek, Status, Tone, Until, transcript};
+use crate::attempt::{Outcome, Run, Stage};
 use crate::recording::Headers;
 use crate::{AttemptId, Engine, Error, Result};
 
@@ -17,14 +19,44 @@ use crate::{AttemptId, Engine, Error, Result};
 #[ts(export)]
 pub struct AttemptView {
     pub id: AttemptId,
+    /// It has not ended yet, whatever the moment shown.
     pub streaming: bool,
+    pub moment: Moment,
+    /// The reply as the chat would draw it, for a moment in the past or a capture's recording.
+    pub entries: Option<Vec<Entry>>,
+    /// Its dialect and its model.
+    pub about: String,
+    /// The kinds of its events, to filter by.
+    pub kinds: Vec<&'static str>,
+    pub is_binary: bool,
     pub calls: Vec<CallView>,
-    pub findings: Vec<Finding>,
+    /// All of them, whatever the moment shown.
+    pub findings: Vec<FindingView>,
     /// Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
     pub summary: String,
+    pub method: String,
     pub url: String,
     pub request_headers: Headers,
     pub response_headers: Headers,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Moment {
+    pub until: Until,
+    /// How many events there are in all.
+    pub events: u32,
+    /// Where it lies on the timeline.
+    pub along: u64,
+    /// Such as `event 48 · 3.41 s`.
+    pub label: String,
+}
+
+#[derive(Debug, PartialEq, Serialize, TS)]
+pub struct FindingView {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub has_place: bool,
+    pub about_request: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -64,10 +96,12 @@ pub enum StepState {
 }
 
 impl Engine {
-    pub fn inspect(&self, id: AttemptId) -> Result<AttemptView> {
+    pub fn inspect(&self, id: AttemptId, seek: Seek) -> Result<AttemptView> {
         let attempt = self.attempt(id)?;
-        let attempt = attempt.lock();
-        let (recording, reply) = (&attempt.recording, attempt.reply());
+        let mut attempt = attempt.lock();
+        let until = attempt.until(seek);
+        let scene = attempt.scene(until);
+        let (attempt, recording, reply) = (scene.attempt, &scene.attempt.recording, scene.reply);
         let events = attempt.pipeline.log().len();
         let timed = recording
             .chunks
@@ -78,29 +112,33 @@ impl Engine {
             recording.head.as_ref().map(|head| format!("HTTP {}", head.status)),
             recording.is_success().then(|| count(events, "event")),
             Some(size(recording.body.len()) + &timed.unwrap_or_default()),
-            reply.stop.as_ref().map(|stop| stop.word.clone()),
+            attempt.reply().stop.as_ref().map(|stop| stop.word.clone()),
         ];
+        let about = [attempt.pipeline.dialect().map(|dialect| dialect.api().title), attempt.reply().model.as_deref()];
         let calls = reply.calls().zip(reply.call_groups()).zip(reply.mistakes());
         let calls =
-            calls.map(|(((position, call), group), mistakes)| call_view(&attempt, position, call, group, mistakes));
+            calls.map(|(((position, call), group), mistakes)| call_view(scene, position, call, group, mistakes));
+        let findings = attempt.reply().findings.iter().map(|finding| FindingView {
+            finding: finding.clone(),
+            has_place: finding.code.has_place(),
+            about_request: finding.code.is_about_request(),
+        });
         Ok(AttemptView {
             id,
             streaming: recording.close.is_none(),
+            moment: moment(scene, until),
+            entries: (scene.is_past || attempt.number == 0).then(|| transcript::live(scene)),
+            about: about.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+            kinds: attempt.pipeline.labels().to_vec(),
+            is_binary: attempt.pipeline.container() == Some(Container::Binary),
             calls: calls.collect(),
-            findings: reply.findings.clone(),
+            findings: findings.collect(),
             summary: summary.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+            method: recording.sent.method.clone(),
             url: recording.sent.url.clone(),
             request_headers: recording.sent.headers.clone(),
             response_headers: recording.head.as_ref().map(|head| head.headers.clone()).unwrap_or_default(),
         })
-    }
-
-    /// A recording's reply as the chat would draw it, and a line about where it came from.
-    pub fn reply_of(&self, id: AttemptId) -> Result<(String, Vec<Entry>)> {
-        let attempt = self.attempt(id)?;
-        let attempt = attempt.lock();
-        let facts = [attempt.pipeline.dialect().map(|dialect| dialect.api().title), attempt.reply().model.as_deref()];
-        Ok((facts.into_iter().flatten().collect::<Vec<_>>().join(" · "), transcript::live(&attempt)))
     }
 
     /// The exact text that a call would run with.
@@ -112,14 +150,27 @@ impl Engine {
     }
 }
 
-fn call_view(attempt: &Attempt, position: usize, call: &Call, group: usize, mistakes: [Mistake; 3]) -> CallView {
+fn moment(scene: Scene, until: Until) -> Moment {
+    let (attempt, last) = (scene.attempt, (scene.log.len() as u32).checked_sub(1));
+    let along = last.map_or(0, |last| attempt.along(last));
+    let label = match last {
+        None => "no event yet".to_owned(),
+        Some(last) if attempt.recording.is_timed() => format!("event {last} · {:.2} s", along as f64 / 1e6),
+        Some(last) => format!("event {last}"),
+    };
+    Moment { until, events: attempt.pipeline.log().len() as u32, along, label }
+}
+
+fn call_view(scene: Scene, position: usize, call: &Call, group: usize, mistakes: [Mistake; 3]) -> CallView {
+    let attempt = scene.attempt;
     let mismatch =
-        attempt.reply().findings.iter().find(|found| {
+        scene.reply.findings.iter().find(|found| {
             found.block == Some(position) && matches!(found.code, Code::SchemaMismatch | Code::UnknownTool)
         });
-    let (block, run) = (&attempt.reply().blocks[position], attempt.runs.get(&position));
+    let (block, run) = (&scene.reply.blocks[position], scene.run(position));
+    let run = run.as_deref();
     let (text, snapshot) = call.meant();
-    let last = call.fragments.last().map_or(0, |last| attempt.recording.micros_at(last.place.byte));
+    let last = call.fragments.last().map_or(0, |last| attempt.along(last.place.event));
     let took = block.closed.map_or(last, |closed| closed.micros).saturating_sub(block.opened.micros);
     let took = if attempt.recording.is_timed() { format!(" · {}", duration(took)) } else { String::new() };
     let json = match (&call.verdict, snapshot.error()) {
@@ -137,10 +188,10 @@ fn call_view(attempt: &Attempt, position: usize, call: &Call, group: usize, mist
         Status::new(tone, format!("{kind}{}", size(result.text.len())))
     });
     CallView {
-        card: CallCard::live(attempt, position, call),
+        card: CallCard::at(scene, position, call),
         open: block.closed.is_none() && call.verdict.is_none(),
         group,
-        steps: steps(block, call, run, attempt.has_schema_for(call).then_some(mismatch.is_none())),
+        steps: steps(block, call, run, (attempt.has_schema_for(call) && !scene.is_past).then_some(mismatch.is_none())),
         figures: format!("{} · {}{took}", count(call.fragments.len(), "fragment"), size(call.raw.as_str().len())),
         path: snapshot.open_path(text),
         json,

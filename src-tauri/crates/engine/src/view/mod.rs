@@ -6,16 +6,25 @@
 //! [`Engine::page`]: crate::Engine::page
 
 mod card;
+mod curl;
 mod head;
 mod inspector;
 mod lines;
+mod link;
+mod scene;
+mod timeline;
+mod trail;
 mod transcript;
 mod watch;
 
-pub use card::{CallCard, Status, Tone};
+pub use card::{CallCard, Status, Tone, size};
 pub use head::Head;
 pub use inspector::AttemptView;
 pub(crate) use lines::Layouts;
-pub use lines::{Page, PageRequest, Source};
+pub use lines::{EventFilter, Line, Lookup, Mark, Node, Page, PageRequest, Shape, Source};
+pub use link::{Link, Pick};
+pub use scene::Until;
+pub use timeline::{Seek, Timeline};
+pub use trail::{Lead, TrailStep};
 pub use transcript::{Action, Entry, Item, NoticeCard};
 pub use watch::{Edit, Patch, Watcher};

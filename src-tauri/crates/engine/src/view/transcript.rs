@@ -9,7 +9,8 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::CallCard;
-use crate::attempt::{Attempt, Run};
+use super::scene::Scene;
+use crate::attempt::Run;
 use crate::notice::{Kind, Notice};
 use crate::store::{StoredAttempt, StoredMessage};
 use crate::{AttemptId, MessageId};
@@ -186,14 +187,15 @@ fn reply(attempt: AttemptId, parts: &[Part], runs: &HashMap<(AttemptId, usize), 
     }))
 }
 
-pub(crate) fn live(attempt: &Attempt) -> Vec<Entry> {
-    let standing = attempt.reply().blocks.iter().enumerate().filter(|(_, block)| !block.void);
+pub(crate) fn live(scene: Scene) -> Vec<Entry> {
+    let attempt = scene.attempt;
+    let standing = scene.reply.blocks.iter().enumerate().filter(|(_, block)| !block.void);
     joined(standing.map(|(position, block)| {
-        let open = block.closed.is_none() && attempt.recording.close.is_none();
+        let open = block.closed.is_none() && scene.is_open();
         let item = match &block.body {
             Body::Text(text) => Item::Text { text: text.as_str().to_owned(), open },
             Body::Thinking { text, .. } => Item::Thinking { text: text.as_str().to_owned(), open },
-            Body::Call(call) => Item::Call(CallCard::live(attempt, position, call)),
+            Body::Call(call) => Item::Call(CallCard::at(scene, position, call)),
             Body::Opaque { label, .. } => Item::Opaque { attempt: attempt.id, block: position, label: label.clone() },
         };
         block_entry(attempt.id, position, item)

@@ -34,6 +34,8 @@ pub struct Patch {
     pub conversations: Option<Vec<(ConversationId, String)>>,
     /// The conversations in which this program is running a turn.
     pub busy: Vec<ConversationId>,
+    /// Changes when captures, taps or armed faults do.
+    pub captures: u64,
     pub phase: Phase,
     /// The attempt that is streaming or running its calls. Its entries may yet be void.
     pub live: Option<AttemptId>,
@@ -93,6 +95,7 @@ impl Watcher {
         let mut patch = Patch {
             head: None,
             conversations: None,
+            captures: self.engine.store.captures_revision(),
             busy: self.engine.turns.lock().keys().copied().collect(),
             phase: turn.as_ref().map_or(Phase::Idle, |turn| turn.phase()),
             live: attempt.as_ref().map(|(id, _)| *id),
@@ -109,7 +112,7 @@ impl Watcher {
         if self.elsewhere {
             patch.phase = Phase::Elsewhere;
         }
-        let live = attempt.iter().flat_map(|(_, attempt)| transcript::live(&attempt.lock()));
+        let live = attempt.iter().flat_map(|(_, attempt)| transcript::live(attempt.lock().now()));
         fresh.extend(live.map(|entry| self.masked(entry)));
         patch.edits = (from..).zip(&fresh).filter_map(|(at, entry)| edit(at, self.entries.get(at), entry)).collect();
         self.entries.splice(from.., fresh);

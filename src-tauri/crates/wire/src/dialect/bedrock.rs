@@ -3,12 +3,13 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Emit, Vendor, error};
-use crate::frame::Frame;
+use crate::frame::{Frame, write};
 
 pub const VENDOR: Vendor = Vendor {
     name: "Bedrock",
     base_url: "https://bedrock-runtime.us-east-1.amazonaws.com",
     key_variable: "AWS_BEARER_TOKEN_BEDROCK",
+    url_variable: "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
     model: "global.anthropic.claude-sonnet-5-6",
     owns: |host| region_of(host).is_some(),
     signs: true,
@@ -34,20 +35,33 @@ pub fn region_of(host: &str) -> Option<&str> {
 /// The model id is one segment, even if it is an ARN.
 pub(super) fn path(model: &str, operation: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-    format!("/model/{}/{operation}", utf8_percent_encode(model, RESERVED))
+    format!("/model/{}{operation}", utf8_percent_encode(model, RESERVED))
+}
+
+/// The model that such a path names.
+pub fn model_in(path: &str) -> Option<String> {
+    let (model, _) = path.split_once("/model/")?.1.split_once('/')?;
+    Some(percent_encoding::percent_decode_str(model).decode_utf8_lossy().into_owned())
 }
 
 /// The event's name and payload, from a binary frame or from a dump's `{name: payload}`.
 pub(super) fn named<'a>(frame: &'a Frame) -> Option<(&'a str, &'a str)> {
-    if let Some(name) = frame.name {
-        return Some((name, frame.data));
-    }
-    let members: indexmap::IndexMap<&str, &serde_json::value::RawValue> = serde_json::from_str(frame.data).ok()?;
+    frame.name.map(|name| (name, frame.data)).or_else(|| payload(frame.data))
+}
+
+pub(super) fn payload(dumped: &str) -> Option<(&str, &str)> {
+    let members: indexmap::IndexMap<&str, &serde_json::value::RawValue> = serde_json::from_str(dumped).ok()?;
     members
         .iter()
         .find(|(_, payload)| payload.get().starts_with('{'))
         .or(members.first())
         .map(|(name, payload)| (*name, payload.get()))
+}
+
+pub const OVERLOADED: &str = r#"{"serviceUnavailableException":{"message":"Overloaded"}}"#;
+
+pub(super) fn framed(dumped: &str) -> Vec<u8> {
+    payload(dumped).map(|(name, payload)| write::binary(name, payload)).unwrap_or_default()
 }
 
 pub(super) fn is_exception(name: &str) -> bool {

@@ -15,15 +15,15 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use bedrock::{region_of, url_in};
+pub use bedrock::{model_in, region_of, url_in};
 pub use bedrock_invoke::unwrapped;
 pub use error::{blamed_extra, read_error};
 pub(crate) use stray::{before_dialect, note_damage};
 
 use crate::event::Event;
-use crate::frame::Frame;
+use crate::frame::{Frame, write};
 use crate::history::{Adapted, Entry, adapt};
-use crate::json::{Fields, Json, merge};
+use crate::json::{Fields, Json, member, merge};
 use crate::request::{Extras, Prompt, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -58,6 +58,11 @@ impl Dialect {
         &self.api().vendor
     }
 
+    /// The dialect that a request to this path is in.
+    pub fn asked_at(path: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|dialect| path.ends_with(dialect.api().operation))
+    }
+
     pub fn encode(prompt: &Prompt) -> Request {
         let adapted = adapt(prompt);
         let mut extras = Extras::allowed_by(prompt);
@@ -90,6 +95,8 @@ pub struct Api {
     pub name: &'static str,
     pub title: &'static str,
     pub vendor: Vendor,
+    /// How the path of a request in it ends.
+    pub operation: &'static str,
     /// Lists the server's models, as `{"data": [{"id"}]}`.
     pub models_path: Option<&'static str>,
     /// The headers that every request has.
@@ -98,6 +105,10 @@ pub struct Api {
     pub key_headers: fn(&str, &str) -> Headers,
     /// Whether this model can be made to call a tool.
     pub can_force_tools: fn(&str) -> bool,
+    /// One event, as a dump holds it, in the container that it travels in.
+    pub framed: fn(&str) -> Vec<u8>,
+    /// An event, as a dump holds it, that says that the provider is overloaded.
+    pub overloaded: &'static str,
     pub(crate) can_replay: fn(&Entry) -> bool,
     encode: fn(&Prompt, &Adapted, &mut Extras) -> Spelt,
     recognise: fn(&Frame, &Fields) -> Option<Box<dyn Decode>>,
@@ -108,6 +119,8 @@ pub struct Vendor {
     pub name: &'static str,
     pub base_url: &'static str,
     pub key_variable: &'static str,
+    /// The variable that gives its SDK another base URL.
+    pub url_variable: &'static str,
     pub model: &'static str,
     /// Whether a scheme, host and port are this vendor's own.
     pub owns: fn(&str) -> bool,
@@ -137,6 +150,12 @@ pub(crate) trait Decode: Send {
     fn needs_no_terminator(&self) -> bool {
         false
     }
+}
+
+/// For a dialect whose events are named after their `type`.
+fn named_sse(event: &str) -> Vec<u8> {
+    let fields: Fields = serde_json::from_str(event).unwrap_or_default();
+    write::sse(member(&fields, "type"), event)
 }
 
 fn bearer(key: &str, _host: &str) -> Headers {

@@ -82,11 +82,14 @@ pub fn rewrite(bytes: &mut [u8], change: impl Fn(&mut [u8])) -> usize {
     end
 }
 
-/// A whole frame as text: its headers on a line each, then its payload.
+/// A whole frame as text: its lengths and checksums and its headers on a line each, then its payload.
 pub fn readable(frame: &[u8]) -> Option<(String, String)> {
     length(frame).ok()??;
     let message = read_message_from(frame).ok()?;
     let names = message.headers().iter().map(|header| header.name().as_str());
     let headers = names.map(|name| format!("{name}: {}\n", header(&message, name).unwrap_or("(not text)")));
-    Some((headers.collect(), String::from_utf8_lossy(message.payload()).into_owned()))
+    let word = |at: usize| frame[at..].first_chunk().map_or(0, |word| u32::from_be_bytes(*word));
+    let (total, checksums) = (word(0), (word(8), word(frame.len() - 4)));
+    let prelude = format!("length {total}, headers {}, CRCs {:08x} {:08x}\n", word(4), checksums.0, checksums.1);
+    Some((std::iter::once(prelude).chain(headers).collect(), String::from_utf8_lossy(message.payload()).into_owned()))
 }

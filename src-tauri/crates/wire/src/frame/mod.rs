@@ -3,6 +3,7 @@
 mod binary;
 mod sse;
 mod values;
+pub mod write;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -173,6 +174,16 @@ impl Framer {
             self.push(&held, emit)?;
         }
         Ok(())
+    }
+
+    /// `None` between events of a dump, and before the first event of anything.
+    pub fn container(&self) -> Option<Container> {
+        match self.reader {
+            Reader::Sse(_) => Some(Container::Sse),
+            Reader::Values(_) => Some(Container::Json),
+            Reader::Binary(_) => Some(Container::Binary),
+            Reader::Unknown | Reader::Preamble(_) => None,
+        }
     }
 
     /// How many bytes have been read.

@@ -9,6 +9,7 @@ use crate::finding::{Code, Finding, Place};
 use crate::input::{Cut, Flaw, Verdict};
 use crate::json::{Fields, Json, Piece};
 use crate::limits;
+use crate::pipeline::Logged;
 
 /// A stream that repeats an oddity a million times should not get a million findings.
 const FINDINGS_PER_CODE: usize = 20;
@@ -121,7 +122,7 @@ impl Assembler {
 
     /// Ends the reply where the body ended, and explains it. `unfinished` is the size of a last
     /// event that never ended.
-    pub fn finish(&mut self, end: Place, unfinished: Option<usize>, moments: &[Moment]) {
+    pub fn finish(&mut self, end: Place, unfinished: Option<usize>, log: &[Logged]) {
         self.settle_empty(false);
         for position in 0..self.reply.blocks.len() {
             self.join_list(position);
@@ -133,7 +134,7 @@ impl Assembler {
             }
         }
         let findings = diagnose::explain(&self.reply, self.ended_at.unwrap_or(end), end, unfinished);
-        self.reply.findings.extend(findings.into_iter().chain(pace::explain(moments)));
+        self.reply.findings.extend(findings.into_iter().chain(pace::explain(log)));
         self.milestones += 1;
     }
 
@@ -214,7 +215,15 @@ impl Assembler {
             Opening::Opaque { label, answers, reasoning } => Body::Opaque { label, answers, reasoning },
         };
         let position = self.reply.blocks.len();
-        self.reply.blocks.push(Block { index, body, fields, opened: self.now, closed: None, void });
+        self.reply.blocks.push(Block {
+            index,
+            body,
+            fields,
+            opened: self.now,
+            arrivals: Vec::new(),
+            closed: None,
+            void,
+        });
         self.reply.blocks[position].joined_mut().filter(|_| self.lost_here).into_iter().for_each(Joined::mark_hole);
         self.positions.insert(index, position);
         self.milestones += 1;
@@ -249,6 +258,7 @@ impl Assembler {
 
     fn append(&mut self, index: Index, kind: Opening, piece: &Piece) -> usize {
         let position = self.content_block(index, kind);
+        self.reply.blocks[position].arrivals.extend((!piece.0.is_empty()).then_some(self.now.place.event));
         if let Some(text) = self.reply.blocks[position].joined_mut() {
             text.push(piece, self.lossy);
         }
@@ -259,6 +269,7 @@ impl Assembler {
         let nameless = Opening::Call { id: String::new(), name: String::new(), server: false, input: None };
         let position = self.content_block(index, nameless);
         let block = &mut self.reply.blocks[position];
+        block.arrivals.push(self.now.place.event);
         let late = block.closed.is_some() && !piece.0.trim_ascii().is_empty();
         let Some(call) = block.call_mut() else { return position };
         let at = call.raw.as_str().len();

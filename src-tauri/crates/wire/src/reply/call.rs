@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::{Joined, Moment};
+use crate::difference::first_difference;
 use crate::finding::{Code, Place};
 use crate::input::{Cut, Flaw, Input, Verdict};
-use crate::json::{Json, Piece};
+use crate::json::Piece;
 use crate::snapshot::Snapshot;
 
 #[derive(Debug, PartialEq)]
@@ -136,8 +137,7 @@ impl Call {
     /// Fragments that parse but say something other than the final input have lost a piece.
     fn compare(&mut self, last: &str) {
         let joined = self.meant().0;
-        let value = |text: &str| Json::parse(text).ok()?.read::<serde_json::Value>();
-        if joined.trim_ascii() == last.trim_ascii() || value(joined).is_some_and(|joined| Some(joined) == value(last)) {
+        if first_difference(joined, last).is_none() {
             return;
         }
         let at = joined.floor_char_boundary(joined.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count());

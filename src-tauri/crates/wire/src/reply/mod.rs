@@ -42,6 +42,8 @@ pub struct Block {
     /// The provider's own members, kept for replay.
     pub fields: Fields,
     pub opened: Moment,
+    /// The number of each event that brought it a piece of text or input.
+    pub arrivals: Vec<u32>,
     pub closed: Option<Moment>,
     /// A restart or a takeover set this block aside: it is shown, but never run or saved.
     pub void: bool,
@@ -112,7 +114,7 @@ impl Reply {
     }
 
     /// The calls that are ours to answer.
-    pub fn client_calls(&self) -> impl Iterator<Item = (usize, &Call)> {
+    pub fn client_calls(&self) -> impl DoubleEndedIterator<Item = (usize, &Call)> {
         self.calls().filter(|(position, call)| !call.server && !self.blocks[*position].void)
     }
 

@@ -1,15 +1,17 @@
 //! Findings about when events arrived. A recording with no timing has none.
 
-use super::Moment;
 use crate::finding::{Code, Finding};
+use crate::pipeline::Logged;
+use crate::reply::Moment;
 
 const SILENCE_MICROS: u64 = 15_000_000;
 /// A reply counts as buffered if it has this many events, was this long in coming, and then nine
 /// tenths of them arrived within this burst.
 const BUFFERED: (usize, u64, u64) = (20, 1_000_000, 25_000);
 
-/// `moments` are those of the events that had content.
-pub fn explain(moments: &[Moment]) -> Vec<Finding> {
+pub fn explain(log: &[Logged]) -> Vec<Finding> {
+    let timed = (0..).zip(log).filter(|(_, logged)| logged.has_content && logged.micros > 0);
+    let moments: Vec<Moment> = timed.map(|(event, logged)| logged.moment(event)).collect();
     let seconds = |micros: u64| micros as f64 / 1e6;
     let before = std::iter::once(0).chain(moments.iter().map(|moment| moment.micros));
     let gaps = moments.iter().zip(before).map(|(moment, before)| (moment, moment.micros.saturating_sub(before)));

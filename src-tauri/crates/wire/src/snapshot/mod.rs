@@ -3,6 +3,7 @@
 //! It is a flat list of rows that point into the raw text. Rows are only ever appended, and only the
 //! last one grows, so a view can pick up where it left off.
 
+mod node;
 mod parse;
 mod string;
 
@@ -36,6 +37,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn is_container(&self) -> bool {
+        matches!(self.kind, Kind::Object | Kind::Array)
+    }
+
     /// The whole row in the raw text, from its key to the end of its value or bracket.
     pub fn span(&self) -> Range<usize> {
         self.start as usize..self.end as usize

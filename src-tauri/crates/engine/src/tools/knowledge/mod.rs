@@ -24,7 +24,7 @@ macro_rules! pages {
 }
 
 const MANUAL: &[(&str, &str)] = pages!("architecture.md" "chatting.md" "command-line.md" "findings.md" "history.md"
-    "importing.md" "inspecting.md" "performance.md" "providers.md" "storage.md" "tools.md");
+    "importing.md" "inspecting.md" "performance.md" "providers.md" "reproducing.md" "storage.md" "tapping.md" "tools.md");
 
 /// The index of the folder that was last used.
 #[derive(Default)]

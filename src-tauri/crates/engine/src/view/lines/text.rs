@@ -1,4 +1,4 @@
-//! Lays out plain text, and a call's raw text with its fragment boundaries.
+//! Lays out plain text, a diff, and a call's raw text with its fragment boundaries.
 
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Call;
@@ -7,25 +7,63 @@ use super::wrap::{Cursor, Flow, Pen, Style, plain};
 
 pub struct Text<'a> {
     text: &'a str,
-    by_word: bool,
-    call: Option<&'a Call>,
+    kind: Kind<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind<'a> {
+    Prose,
+    Exact,
+    /// Each line's first character says what it is.
+    Diff,
+    Fragments(&'a Call),
 }
 
 impl<'a> Text<'a> {
     pub fn prose(text: &'a str) -> Self {
-        Self { text, by_word: true, call: None }
+        Self { text, kind: Kind::Prose }
     }
 
     pub fn exact(text: &'a str) -> Self {
-        Self { text, by_word: false, call: None }
+        Self { text, kind: Kind::Exact }
+    }
+
+    pub fn diff(text: &'a str) -> Self {
+        Self { text, kind: Kind::Diff }
     }
 
     pub fn fragments(call: &'a Call) -> Self {
-        Self { text: call.raw.as_str(), by_word: false, call: Some(call) }
+        Self { text: call.raw.as_str(), kind: Kind::Fragments(call) }
+    }
+
+    /// A cursor's `row` is the sign of the line that it continues, or 0 at the start of one.
+    fn diff_line(&self, start: Cursor, pen: &mut Pen) -> Option<Cursor> {
+        let (from, bytes) = (start.at as usize, self.text.as_bytes());
+        let sign = if start.row == 0 { bytes[from] } else { start.row as u8 };
+        let style = match sign {
+            b'+' => Style::Added,
+            b'-' => Style::Removed,
+            b'@' => Style::Key,
+            _ => Style::Dim,
+        };
+        pen.indent(if start.row == 0 { 0 } else { 6 });
+        let mut end = self.text.len();
+        let chars = plain(self.text, from, end).take_while(|&(_, char, next)| {
+            end = next;
+            char != '\n'
+        });
+        let next = pen
+            .fill(chars, true, |_| style)
+            .map_or(Cursor { row: 0, at: end as u32 }, |at| Cursor { row: sign.into(), at: at as u32 });
+        ((next.at as usize) < self.text.len()).then_some(next)
     }
 }
 
 impl Flow for Text<'_> {
+    fn reach(&self) -> usize {
+        self.text.len()
+    }
+
     fn first(&self) -> Option<Cursor> {
         (!self.text.is_empty()).then(Cursor::default)
     }
@@ -35,9 +73,15 @@ impl Flow for Text<'_> {
     fn line(&self, start: Cursor, pen: &mut Pen) -> Option<Cursor> {
         let from = start.at as usize;
         let chars = plain(self.text, from, self.text.len());
-        let Some(call) = self.call else {
-            let next = pen.fill(chars, self.by_word, |_| Style::Plain).filter(|next| *next < self.text.len())?;
-            return Some(Cursor { row: 0, at: next as u32 });
+        let call = match self.kind {
+            Kind::Fragments(call) => call,
+            Kind::Diff => return self.diff_line(start, pen),
+            Kind::Prose | Kind::Exact => {
+                let next = pen
+                    .fill(chars, matches!(self.kind, Kind::Prose), |_| Style::Plain)
+                    .filter(|next| *next < self.text.len())?;
+                return Some(Cursor { row: 0, at: next as u32 });
+            }
         };
         let error_at = call.verdict.as_ref().map_or(call.snapshot.error().map(|error| error.at), Verdict::error_at);
         let (mut row, mut end) =

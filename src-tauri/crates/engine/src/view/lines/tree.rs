@@ -2,7 +2,7 @@
 
 use blockstop_wire::snapshot::{Characters, Kind, Row, Snapshot};
 
-use super::wrap::{Cursor, Flow, Line, Pen, Style, plain};
+use super::wrap::{Cursor, Flow, Line, Pen, Span, Style, plain};
 
 pub struct Tree<'a> {
     pub text: &'a str,
@@ -10,11 +10,17 @@ pub struct Tree<'a> {
     pub growing: bool,
     /// It was judged valid, so if it has no rows it stands for `{}`.
     pub whole: bool,
+    /// Where each folded value starts.
+    pub folded: &'a [u32],
 }
 
 impl Tree<'_> {
     fn start_of(&self, row: u32) -> Option<Cursor> {
         Some(Cursor { row, at: self.snapshot.rows().get(row as usize)?.span().start as u32 })
+    }
+
+    fn is_folded(&self, row: &Row) -> bool {
+        self.folded.contains(&(row.span().start as u32))
     }
 
     /// Writes the row from `at` on. Returns where its next line starts, if it needs one.
@@ -42,11 +48,13 @@ impl Tree<'_> {
             return pen.fill(plain(self.text, at.max(value.start), value.end), false, |_| style);
         }
         if at <= value.start {
+            pen.at = value.start;
             pen.put(style, "\"");
         }
         let mut chars = Characters::resume(self.text, at.max(value.start + 1)..value.end);
         let next = pen.fill(spanned(&mut chars), true, |_| style);
         if next.is_none() && chars.is_at_quote() {
+            pen.at = chars.offset();
             pen.put(style, "\"");
         }
         next
@@ -54,6 +62,10 @@ impl Tree<'_> {
 }
 
 impl Flow for Tree<'_> {
+    fn reach(&self) -> usize {
+        self.text.len()
+    }
+
     fn first(&self) -> Option<Cursor> {
         self.start_of(0)
     }
@@ -61,7 +73,19 @@ impl Flow for Tree<'_> {
     fn line(&self, start: Cursor, pen: &mut Pen) -> Option<Cursor> {
         let row = self.snapshot.rows().get(start.row as usize)?;
         let next = self.write(row, start.at as usize, pen).map(|at| Cursor { row: start.row, at: at as u32 });
-        let next = next.or_else(|| self.start_of(start.row + 1));
+        let is_first = start.at as usize == row.span().start;
+        let has_more = next.is_some()
+            || row.is_container()
+                && self.snapshot.rows().get(start.row as usize + 1).is_none_or(|next| next.depth > row.depth);
+        pen.folded = (is_first && has_more).then(|| self.is_folded(row));
+        let next = if pen.folded == Some(true) {
+            let last = self.snapshot.last_row(start.row as usize);
+            pen.put(Style::Dim, " … ");
+            pen.put(Style::Plain, last.filter(|_| row.is_container()).map_or("", |_| closing(row)));
+            last.and_then(|last| self.start_of(last as u32 + 1))
+        } else {
+            next.or_else(|| self.start_of(start.row + 1))
+        };
         pen.open = next.is_none() && self.growing && self.snapshot.error().is_none() && !self.snapshot.is_complete();
         next
     }
@@ -69,21 +93,27 @@ impl Flow for Tree<'_> {
     fn trailer(&self) -> Vec<Line> {
         let line = |indent: usize, style, text: &str| Line {
             indent: indent.min(40),
-            spans: vec![(style, text.into())],
-            open: false,
+            spans: vec![Span(style, text.into(), self.text.len() as u32, false)],
+            ..Line::default()
         };
         let open = self.snapshot.open_containers();
         match self.snapshot.error() {
             Some(error) => vec![line(2 * open.len(), Style::Bad, &format!("✗ {}", error.problem))],
             None if self.whole && self.snapshot.rows().is_empty() => vec![line(0, Style::Plain, "{}")],
-            None => open
-                .rev()
-                .map(|row| {
-                    line(2 * usize::from(row.depth), Style::Ghost, if row.kind == Kind::Array { "]" } else { "}" })
-                })
-                .collect(),
+            None => {
+                let shown: Vec<_> = open.take_while(|row| !self.is_folded(row)).collect();
+                shown
+                    .into_iter()
+                    .rev()
+                    .map(|row| line(2 * usize::from(row.depth), Style::Ghost, closing(row)))
+                    .collect()
+            }
         }
     }
+}
+
+fn closing(container: &Row) -> &'static str {
+    if container.kind == Kind::Array { "]" } else { "}" }
 }
 
 fn spanned(chars: &mut Characters) -> impl Iterator<Item = (usize, char, usize)> {

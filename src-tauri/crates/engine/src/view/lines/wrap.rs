@@ -4,15 +4,27 @@ use serde::Serialize;
 use ts_rs::TS;
 use unicode_width::UnicodeWidthChar;
 
-use super::{Page, PageRequest};
+use super::{Mark, Page, PageRequest};
 use crate::untrusted::is_invisible;
 
 #[derive(Debug, Default, PartialEq, Serialize, TS)]
 pub struct Line {
     pub indent: usize,
-    pub spans: Vec<(Style, String)>,
+    pub spans: Vec<Span>,
     /// The value being written ends on this line.
     pub open: bool,
+    /// Whether the value that starts here is folded, if it can be.
+    pub folded: Option<bool>,
+}
+
+/// A style, a text, the byte or the event that it starts at, and whether it is within the mark.
+#[derive(Debug, PartialEq, Serialize, TS)]
+pub struct Span(pub Style, pub String, pub u32, pub bool);
+
+impl Line {
+    pub fn text(&self) -> String {
+        self.spans.iter().fold(" ".repeat(self.indent), |text, span| text + &span.1)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
@@ -32,6 +44,8 @@ pub enum Style {
     /// Every other fragment.
     Odd,
     Newest,
+    Added,
+    Removed,
 }
 
 /// Where a line starts.
@@ -43,6 +57,9 @@ pub struct Cursor {
 
 /// Something that can be read out line by line.
 pub trait Flow {
+    /// How long its text is.
+    fn reach(&self) -> usize;
+
     fn first(&self) -> Option<Cursor>;
 
     /// Writes the line that starts at `start`, and returns where the next one does.
@@ -54,22 +71,41 @@ pub trait Flow {
     }
 }
 
-pub fn page(flow: &impl Flow, starts: &mut Vec<Cursor>, request: &PageRequest) -> Page {
-    let mut pen = Pen { columns: request.columns.clamp(16, 1000), ..Pen::default() };
-    // Only the last line can have changed.
-    let mut next = starts.pop().or_else(|| flow.first());
-    while let Some(start) = next {
-        starts.push(start);
-        next = flow.line(start, pen.reset());
+/// Where the lines start in the longest text that a source has been seen with.
+#[derive(Default)]
+pub struct Starts {
+    pub lines: Vec<Cursor>,
+    pub reach: usize,
+}
+
+pub fn page(flow: &impl Flow, starts: &mut Starts, request: &PageRequest) -> Page {
+    let mut pen = Pen { columns: request.columns.clamp(16, 1000), mark: request.mark, ..Pen::default() };
+    // In a text that has grown, only the last line can have changed. In a shorter one, the last word may not have
+    // wrapped yet, which changes the line before it too.
+    let is_shorter = flow.reach() < starts.reach;
+    let sound = match is_shorter {
+        true => starts.lines.partition_point(|start| (start.at as usize) < flow.reach()).saturating_sub(2),
+        false => starts.lines.len().saturating_sub(1),
+    };
+    let first = starts.lines.get(sound).copied().filter(|_| sound > 0).or_else(|| flow.first());
+    let tail: Vec<_> = std::iter::successors(first, |start| flow.line(*start, pen.reset(*start))).collect();
+    let (head, mut trailer) = (&starts.lines[..sound], flow.trailer());
+    let laid_out = head.len() + tail.len();
+    let mut page =
+        request.page(laid_out + trailer.len(), |at| match head.get(at).or_else(|| tail.get(at - head.len())) {
+            Some(start) => {
+                flow.line(*start, pen.reset(*start));
+                pen.line()
+            }
+            None => std::mem::take(&mut trailer[at - laid_out]),
+        });
+    let before = |starts: &[Cursor], mark: Mark| starts.partition_point(|start| start.at <= mark.0);
+    page.marked = request.mark.and_then(|mark| (before(head, mark) + before(&tail, mark)).checked_sub(1));
+    if !is_shorter {
+        starts.lines.splice(sound.., tail);
+        starts.reach = flow.reach();
     }
-    let mut trailer = flow.trailer();
-    request.page(starts.len() + trailer.len(), |at| match starts.get(at) {
-        Some(start) => {
-            flow.line(*start, pen.reset());
-            pen.line()
-        }
-        None => std::mem::take(&mut trailer[at - starts.len()]),
-    })
+    page
 }
 
 /// Writes one line.
@@ -78,14 +114,23 @@ pub struct Pen {
     columns: usize,
     used: usize,
     indent: usize,
-    cells: Vec<(Style, char)>,
+    mark: Option<Mark>,
+    /// Each with the offset that it stands for.
+    cells: Vec<(Style, char, u32)>,
+    /// The offset that punctuation stands for.
+    pub at: usize,
     pub open: bool,
+    pub folded: Option<bool>,
 }
 
 impl Pen {
-    fn reset(&mut self) -> &mut Self {
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    fn reset(&mut self, start: Cursor) -> &mut Self {
         self.cells.clear();
-        (self.used, self.indent, self.open) = (0, 0, false);
+        (self.used, self.indent, self.open, self.folded, self.at) = (0, 0, false, None, start.at as usize);
         self
     }
 
@@ -96,7 +141,7 @@ impl Pen {
 
     /// Punctuation, which never wraps. The window leaves a few columns spare for it.
     pub fn put(&mut self, style: Style, text: &str) {
-        self.cells.extend(text.chars().map(|char| (style, char)));
+        self.cells.extend(text.chars().map(|char| (style, char, self.at as u32)));
         self.used += text.chars().count();
     }
 
@@ -110,6 +155,7 @@ impl Pen {
     ) -> Option<usize> {
         let mut after_space = None;
         for (start, char, end) in chars {
+            self.at = start;
             if char == '\n' {
                 self.put(Style::Ghost, "↵");
                 return Some(end);
@@ -126,7 +172,7 @@ impl Pen {
                 (Some(escape), Style::Bad) => self.put(Style::Bad, &escape),
                 (Some(escape), _) => self.put(Style::Escape, &escape),
                 (None, style) => {
-                    self.cells.push((style, char));
+                    self.cells.push((style, char, start as u32));
                     self.used += width.max(usize::from(self.cells.len() > 2 * self.columns));
                 }
             }
@@ -138,9 +184,10 @@ impl Pen {
     }
 
     fn line(&self) -> Line {
-        let runs = self.cells.chunk_by(|(a, _), (b, _)| a == b);
-        let spans = runs.map(|run| (run[0].0, run.iter().map(|(_, char)| char).collect()));
-        Line { indent: self.indent, spans: spans.collect(), open: self.open }
+        let marked = |at: u32| self.mark.is_some_and(|mark| mark.holds(at));
+        let runs = self.cells.chunk_by(|a, b| a.0 == b.0 && marked(a.2) == marked(b.2));
+        let spans = runs.map(|run| Span(run[0].0, run.iter().map(|cell| cell.1).collect(), run[0].2, marked(run[0].2)));
+        Line { indent: self.indent, spans: spans.collect(), open: self.open, folded: self.folded }
     }
 }
 

@@ -60,7 +60,11 @@ pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
     let known = match frame.kind()?.as_str() {
         // The other dialects have errors too, in other shapes.
         "error" => {
-            fields.contains_key("type") && fields.contains_key("error") && !fields.contains_key("sequence_number")
+            let has_param = member::<Fields>(fields, "error").is_some_and(|error| error.contains_key("param"));
+            fields.contains_key("type")
+                && fields.contains_key("error")
+                && !fields.contains_key("sequence_number")
+                && !has_param
         }
         // A request's own messages can have this type too.
         "message" => fields.contains_key("stop_reason"),

@@ -23,7 +23,7 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
         }
     }
     body.extend(fields! { "messages": adapted.by_role(block) });
-    Spelt { path: "/v1/messages".into(), body }
+    Spelt { path: super::API.operation.into(), body }
 }
 
 /// Thinking cannot be combined with a forced call, and its text is withheld unless asked for.

@@ -4,7 +4,7 @@ pub(super) mod decode;
 pub(super) mod encode;
 pub(super) mod model;
 
-use super::{Api, Headers, Vendor, bearer};
+use super::{Api, Headers, Vendor, bearer, bedrock, bedrock_invoke, named_sse};
 
 const HOST: &str = "https://api.anthropic.com";
 pub const VERSION: &str = "2026-10-21";
@@ -12,10 +12,12 @@ pub const VERSION: &str = "2026-10-21";
 pub const API: Api = Api {
     name: "anthropic",
     title: "Anthropic Messages",
+    operation: "/v1/messages",
     vendor: Vendor {
         name: "Anthropic",
         base_url: HOST,
         key_variable: "ANTHROPIC_API_KEY",
+        url_variable: "ANTHROPIC_BASE_URL",
         model: "claude-sonnet-5-6",
         owns: |host| host == HOST,
         signs: false,
@@ -24,6 +26,12 @@ pub const API: Api = Api {
     headers: &[("anthropic-version", VERSION)],
     key_headers,
     can_force_tools: model::can_force_tools,
+    framed: |event| {
+        // A dump of InvokeModel's events may still have each in its chunk.
+        let inner = bedrock::payload(event).and_then(|(_, chunk)| bedrock_invoke::unwrapped(chunk));
+        named_sse(&inner.map_or(event.into(), |inner| String::from_utf8_lossy(&inner).into_owned()))
+    },
+    overloaded: r#"{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}"#,
     can_replay: encode::can_replay,
     encode: encode::encode,
     recognise: decode::recognise,

@@ -36,7 +36,7 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
         body.extend(fields! { "additionalModelRequestFields": own });
     }
     body.extend(fields! { "messages": adapted.by_role(block) });
-    Spelt { path: bedrock::path(prompt.model, "converse-stream"), body }
+    Spelt { path: bedrock::path(prompt.model, super::API.operation), body }
 }
 
 pub fn can_replay(entry: &Entry) -> bool {

@@ -1,7 +1,11 @@
 //! A Messages request with the model in the path and the version in the body.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
 use crate::dialect::{Spelt, anthropic, bedrock};
 use crate::fields;
+use crate::frame::write;
 use crate::history::Adapted;
 use crate::request::{Extras, Prompt};
 
@@ -11,5 +15,12 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     let mut body = fields! { "anthropic_version": version };
     let messages = anthropic::encode::encode(prompt, adapted, extras).body;
     body.extend(messages.into_iter().filter(|(key, _)| key != "model" && key != "stream"));
-    Spelt { path: bedrock::path(prompt.model, "invoke-with-response-stream"), body }
+    Spelt { path: bedrock::path(prompt.model, super::API.operation), body }
+}
+
+pub fn framed(event: &str) -> Vec<u8> {
+    match bedrock::payload(event) {
+        Some((name, _)) if name == "chunk" || bedrock::is_exception(name) => bedrock::framed(event),
+        _ => write::binary("chunk", &format!(r#"{{"bytes":"{}"}}"#, BASE64_STANDARD.encode(event))),
+    }
 }

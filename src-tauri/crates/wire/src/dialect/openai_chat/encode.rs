@@ -31,7 +31,7 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
         }
     }
     body.extend(fields! { "messages": messages });
-    Spelt { path: "/chat/completions".into(), body }
+    Spelt { path: super::API.operation.into(), body }
 }
 
 /// Thinking goes back only in the two forms that servers ask for.

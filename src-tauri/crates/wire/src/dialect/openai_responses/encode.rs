@@ -23,7 +23,7 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     body.extend(openai::tools(prompt, adapted, extras, function, describe));
     let items = adapted.messages.iter().flat_map(|said| said.followed().iter().map(|entry| item(entry, said.by_user)));
     body.extend(fields! { "input": items.collect::<Vec<_>>() });
-    Spelt { path: "/responses".into(), body }
+    Spelt { path: super::API.operation.into(), body }
 }
 
 fn reasons(model: &str) -> bool {

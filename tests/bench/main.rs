@@ -2,7 +2,9 @@
 
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[path = "../support/mod.rs"]
 mod support;
+mod tap;
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -23,6 +25,9 @@ async fn main() {
     }
     if wanted("imports") {
         imports().await;
+    }
+    if wanted("tap") {
+        tap::run().await;
     }
     if wanted("window") {
         window().await;

@@ -1,15 +1,15 @@
-//! Captures: named lists of recordings that came from somewhere other than a conversation.
+//! Stores saved responses as a capture.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use blockstop_wire::finding::Severity;
 use blockstop_wire::words::count;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::import::{self, Files, Found, ImportError, Imported, Keep};
-use crate::{AttemptId, CaptureId, Engine, Error, Result};
+use crate::import::{self, Files, Found, ImportError, Keep};
+use crate::{CaptureId, Engine, Error, Result};
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -26,54 +26,6 @@ pub struct ImportOutcome {
     pub capture: Option<CaptureId>,
     /// A sentence for each file that was not read, or not to its end.
     pub problems: Vec<String>,
-}
-
-#[derive(Debug, Serialize, TS)]
-#[ts(export)]
-pub struct Capture {
-    pub id: CaptureId,
-    pub name: String,
-    pub responses: u32,
-    pub broken: u32,
-}
-
-#[derive(Debug, Serialize, TS)]
-#[ts(export)]
-pub struct Captured {
-    pub id: AttemptId,
-    pub summary: Summary,
-}
-
-/// One response in a line. It is stored, so that listing a capture decodes nothing.
-#[derive(Debug, Serialize, Deserialize, TS)]
-pub struct Summary {
-    /// Its file, and its entry in that.
-    pub source: String,
-    pub tools: Vec<String>,
-    /// The code of its gravest finding, or else its stop reason.
-    pub outcome: String,
-    pub broken: bool,
-    pub odd: bool,
-}
-
-impl Summary {
-    fn of(file: &str, imported: &Imported) -> Self {
-        let reply = &imported.decoded.reply;
-        let gravest = reply
-            .findings
-            .iter()
-            .rev()
-            .max_by_key(|finding| finding.severity)
-            .filter(|finding| finding.severity > Severity::Note);
-        let stop = reply.stop.as_ref().map_or("finished", |stop| &stop.word);
-        Self {
-            source: imported.entry.map_or(file.to_owned(), |entry| format!("entry {entry} of {file}")),
-            tools: reply.calls().take(8).map(|(_, call)| call.label().to_owned()).collect(),
-            outcome: gravest.map_or(stop, |finding| finding.code.name()).to_owned(),
-            broken: reply.has_errors(),
-            odd: gravest.is_some(),
-        }
-    }
 }
 
 impl Engine {
@@ -116,29 +68,22 @@ impl Engine {
         read: impl FnOnce(Found) -> Result<(), ImportError>,
     ) -> Result<()> {
         let mut failure: Option<Error> = None;
+        let mut stored = HashMap::new();
         let read = read(&mut |imported| {
-            let summary = Summary::of(file, &imported);
-            let Some((recording, request)) = imported.kept else { return true };
-            match self.store.add_captured(outcome.capture, name, &summary, recording, &request) {
-                Ok(capture) => outcome.capture = Some(capture),
+            let summary = imported.summary_in(file);
+            let Some(kept) = imported.kept else { return true };
+            let follows: Vec<_> =
+                imported.follows.iter().filter_map(|(entry, cited)| Some((*stored.get(entry)?, *cited))).collect();
+            match self.store.add_imported(outcome.capture, name, &summary, kept, &follows) {
+                Ok((capture, id)) => {
+                    outcome.capture = Some(capture);
+                    stored.extend(imported.entry.map(|entry| (entry, id)));
+                }
                 Err(error) => failure = Some(error),
             }
             failure.is_none()
         });
         outcome.problems.extend(read.err().map(|error| format!("{file}: {error}.")));
         failure.map_or(Ok(()), Err)
-    }
-
-    /// Latest first.
-    pub fn captures(&self) -> Result<Vec<Capture>> {
-        self.store.captures()
-    }
-
-    pub fn captured(&self, id: CaptureId) -> Result<Vec<Captured>> {
-        self.store.captured(id)
-    }
-
-    pub fn delete_capture(&self, id: CaptureId) -> Result<()> {
-        self.store.delete_capture(id)
     }
 }

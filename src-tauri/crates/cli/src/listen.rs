@@ -1,0 +1,136 @@
+//! `blockstop tap` and `blockstop serve`. Each runs until it is interrupted.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use blockstop_engine::Engine;
+use blockstop_engine::capture::Tally;
+use blockstop_engine::fault::{Faults, Injector, Mishap, Point};
+use blockstop_engine::listen::{Listener, News, Played, replay};
+
+use crate::{Exit, Outcome, report, tell};
+
+#[derive(clap::Args)]
+pub struct TapArgs {
+    /// The server to forward to, as the vendor's SDK takes it
+    #[arg(long, value_name = "URL")]
+    upstream: String,
+    /// The port of 127.0.0.1 to listen on; 0 is any free one
+    #[arg(long, value_name = "N", default_value_t = 8788)]
+    port: u16,
+    #[command(flatten)]
+    faults: FaultArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ServeArgs {
+    /// A .blockstop file, a saved stream or a HAR file. Several responses are played in turn
+    file: PathBuf,
+    /// The port of 127.0.0.1 to listen on; 0 is any free one
+    #[arg(long, value_name = "N", default_value_t = 8789)]
+    port: u16,
+    /// How many times as fast as it was recorded; 0 sends without pauses
+    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = speed)]
+    speed: f64,
+    #[command(flatten)]
+    faults: FaultArgs,
+}
+
+#[derive(clap::Args)]
+#[command(
+    next_help_heading = "Faults (BYTE is a count of the body's bytes, or `input` for inside the first tool input)"
+)]
+pub struct FaultArgs {
+    /// Break the connection there
+    #[arg(long, value_name = "BYTE", value_parser = point, group = "mishap")]
+    cut_at: Option<Point>,
+    /// Send nothing more from there
+    #[arg(long, value_name = "BYTE", value_parser = point, group = "mishap")]
+    stall_at: Option<Point>,
+    /// Send the provider's error for an overload, after the event there
+    #[arg(long, value_name = "BYTE", value_parser = point, group = "mishap")]
+    error_at: Option<Point>,
+    /// Send one byte at a time
+    #[arg(long)]
+    split: bool,
+    /// Wait this many milliseconds before each chunk
+    #[arg(long, value_name = "MS", default_value_t = 0)]
+    delay: u32,
+    /// Strike once, and not at every response
+    #[arg(long)]
+    once: bool,
+}
+
+impl FaultArgs {
+    pub fn faults(&self) -> Faults {
+        let mishaps = [(Mishap::Cut, self.cut_at), (Mishap::Stall, self.stall_at), (Mishap::Error, self.error_at)];
+        let mishap = mishaps.into_iter().find_map(|(mishap, point)| Some((mishap, point?)));
+        Faults { mishap, split: self.split, delay_ms: self.delay, once: self.once }
+    }
+
+    fn injector(&self) -> Injector {
+        let injector = Injector::default();
+        injector.arm(self.faults());
+        injector
+    }
+}
+
+fn point(text: &str) -> Result<Point, String> {
+    if text == "input" {
+        Ok(Point::Input)
+    } else {
+        text.parse().map(Point::Byte).map_err(|_| "give a number of bytes, or `input`".into())
+    }
+}
+
+fn speed(text: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|speed: &f64| speed.is_finite() && *speed >= 0.0).ok_or("give a number, 0 or more".into())
+}
+
+#[tokio::main]
+pub async fn tap(args: &TapArgs) -> Outcome {
+    let engine = Engine::open_default()?;
+    let tally = Arc::new(Mutex::new(Tally::default()));
+    let counting = tally.clone();
+    let listener = engine.tap(&args.upstream, args.port, args.faults.injector(), move |news| match news {
+        News::Notice(notice) => tell(&format!("blockstop: {notice}")),
+        News::Exchange { id, summary, findings } => {
+            counting.lock().iter_mut().for_each(|tally| tally.add(&summary));
+            // The traffic must not depend on whether anyone reads this.
+            let _ = report::write_exchange(&mut anstream::stdout().lock(), id, &summary, &findings);
+        }
+    })?;
+    let capture = listener.about().capture;
+    run(listener).await?;
+    if let (Ok(tally), Some(capture)) = (tally.lock(), capture)
+        && tally.responses > 0
+    {
+        writeln!(io::stdout())?;
+        report::write_tally(&mut anstream::stdout().lock(), &tally)?;
+        tell(&format!(
+            "It is in the window under Captures. `blockstop export --capture {capture}` writes it as a file."
+        ));
+    }
+    Ok(Exit::Well)
+}
+
+#[tokio::main]
+pub async fn serve(args: &ServeArgs) -> Outcome {
+    let played = Played::from_file(args.file.clone()).map_err(|error| format!("{}: {error}", args.file.display()))?;
+    let of = played.len();
+    let served = move |turn| tell(&format!("Answering with recording {} of {of}.", turn + 1));
+    run(replay(played, args.port, args.speed, args.faults.injector(), served)?).await?;
+    Ok(Exit::Well)
+}
+
+async fn run(listener: Listener) -> io::Result<()> {
+    let interrupted = crate::interrupted()?;
+    let about = listener.about();
+    tell(&format!("Listening on {}. {}. Ctrl-C stops it.", about.url, about.does));
+    about.settings.iter().for_each(|(_, setting)| tell(&format!("  export {setting}")));
+    about.armed.iter().for_each(|faults| tell(&format!("Faults: {faults}.")));
+    interrupted.await;
+    listener.stop().await;
+    Ok(())
+}

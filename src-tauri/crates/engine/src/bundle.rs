@@ -1,0 +1,120 @@
+//! The `.blockstop` file: JSON Lines, with a header and then one recording on each line.
+//! `docs/storage.md` describes it, and a change to these types is a new version of it.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use blockstop_wire::finding::Remark;
+use serde::{Deserialize, Serialize};
+
+use crate::attempt::Run;
+use crate::capture::Recordings;
+use crate::recording::{Chunk, Close, Head, Recording, Sent};
+use crate::{AttemptId, Engine, Error, Result};
+
+pub const FORMAT: &str = "blockstop";
+pub const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub format: String,
+    pub version: u32,
+    /// How many follow, so that a file that was cut short is known to be.
+    #[serde(default)]
+    pub recordings: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub name: String,
+    pub started_at: i64,
+    pub request: Sent,
+    pub request_body: String,
+    pub response: Option<Head>,
+    pub body: Body,
+    /// Where each ends in the body, and the microseconds after the request at which it arrived.
+    pub chunks: Vec<(u32, u64)>,
+    pub close: Close,
+    #[serde(default)]
+    pub remarks: Vec<Remark>,
+    #[serde(default)]
+    pub runs: BTreeMap<usize, Run>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Body {
+    Text(String),
+    Base64(String),
+}
+
+impl Record {
+    pub fn of(name: String, recording: Recording, request_body: String, runs: BTreeMap<usize, Run>) -> Self {
+        let length = recording.body.len() as u32;
+        Self {
+            name,
+            started_at: recording.started_at,
+            request: recording.sent,
+            request_body,
+            response: recording.head,
+            body: String::from_utf8(recording.body)
+                .map_or_else(|bytes| Body::Base64(BASE64_STANDARD.encode(bytes.as_bytes())), Body::Text),
+            chunks: recording.chunks.iter().map(|chunk| (chunk.end.min(length), chunk.micros)).collect(),
+            close: recording.close.unwrap_or(Close::Interrupted),
+            remarks: recording.remarks,
+            runs,
+        }
+    }
+
+    /// Trusts nothing in it: credentials are dropped again, and a call that was still waiting is answered.
+    pub fn unpack(mut self) -> Result<(Recording, String, BTreeMap<usize, Run>), String> {
+        let body = match self.body {
+            Body::Text(text) => text.into_bytes(),
+            Body::Base64(text) => {
+                BASE64_STANDARD.decode(text).map_err(|error| format!("its body is not base64 ({error})"))?
+            }
+        };
+        let in_order = self.chunks.is_sorted_by(|a, b| a.0 <= b.0 && a.1 <= b.1);
+        if !in_order || self.chunks.last().map_or(0, |last| last.0 as usize) != body.len() {
+            return Err("its chunks do not add up to its body".into());
+        }
+        self.runs.values_mut().for_each(Run::abandon);
+        let recording = Recording {
+            started_at: self.started_at,
+            sent: self.request.cleaned(),
+            head: self.response.map(Head::cleaned),
+            body,
+            chunks: self.chunks.into_iter().map(|(end, micros)| Chunk { end, micros }).collect(),
+            close: Some(self.close),
+            remarks: self.remarks,
+        };
+        Ok((recording, self.request_body, self.runs))
+    }
+}
+
+pub(crate) fn write_line(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out)).map_err(Error::Export)
+}
+
+impl Engine {
+    /// Holds one recording in memory at a time.
+    pub fn export_recordings(&self, which: Recordings, out: &mut dyn Write) -> Result<()> {
+        let ids = self.store.recording_ids(which)?;
+        self.store.name_of(*ids.first().ok_or(Error::NotFound("recording to export"))?)?;
+        write_line(out, &Header { format: FORMAT.into(), version: VERSION, recordings: ids.len() })?;
+        ids.into_iter().try_for_each(|id| write_line(out, &self.record(id)?))
+    }
+
+    /// The last response's body alone, as it arrived but for any compression and any key in it.
+    pub fn export_body(&self, which: Recordings, out: &mut dyn Write) -> Result<()> {
+        let id = self.store.recording_ids(which)?.pop().ok_or(Error::NotFound("recording to export"))?;
+        out.write_all(&self.store.recording(id)?.body).map_err(Error::Export)
+    }
+
+    pub(crate) fn record(&self, id: AttemptId) -> Result<Record> {
+        let store = &self.store;
+        Ok(Record::of(store.name_of(id)?, store.recording(id)?, store.request_body(id)?, store.runs_of(id)?))
+    }
+}

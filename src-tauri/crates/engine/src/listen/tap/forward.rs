@@ -1,0 +1,174 @@
+//! Passes one exchange through, unchanged and unbuffered. It parses nothing.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures_util::StreamExt;
+use http::{HeaderMap, HeaderName, Method, header};
+use http_body_util::BodyExt;
+use hyper::body::Body;
+use parking_lot::Mutex;
+use url::Url;
+
+use super::recorder::{Copied, Note, Queue, REQUEST_BYTES};
+use crate::connection::{Arrival, arrivals};
+use crate::fault::Injector;
+use crate::listen::loopback::{self, Answer, Request};
+use crate::recording::Close;
+
+pub struct Proxy {
+    /// The upstream's scheme, host and port, and the path that its API lies under.
+    pub host: String,
+    pub path: String,
+    pub client: reqwest::Client,
+    pub queue: Queue,
+    pub injector: Injector,
+}
+
+impl Proxy {
+    pub fn forward(&self, request: Request) -> Answer {
+        let (parts, body) = request.into_parts();
+        let Some(url) = self.url_of(&parts.uri) else {
+            return loopback::error(400, "The tap is no general proxy. Use its address as the base URL.");
+        };
+        let mut headers = end_to_end(parts.headers);
+        let is_post = parts.method == Method::POST;
+        if is_post && self.injector.armed().is_some_and(|faults| faults.mishap.is_some()) {
+            // A place in the stream can only be found if it is not compressed.
+            headers.remove(header::ACCEPT_ENCODING);
+        }
+        let copied = Copied {
+            method: parts.method.clone(),
+            url: url.clone(),
+            headers: headers.clone(),
+            body: Vec::new(),
+            at: crate::now(),
+        };
+        let line = Arc::new(Line {
+            serial: self.queue.serial(),
+            queue: self.queue.clone(),
+            request: Mutex::new(Some(copied)),
+            sent: Instant::now(),
+        });
+        let mut builder = self.client.request(parts.method, url).headers(headers);
+        if body.is_end_stream() {
+            line.begin();
+        } else {
+            let upload = Upload(line.clone());
+            let body = body.into_data_stream().inspect(move |read| read.iter().for_each(|bytes| upload.copy(bytes)));
+            builder = builder.body(reqwest::Body::wrap_stream(body));
+        }
+
+        let upstream = if is_post { self.injector.apply(arrivals(builder)) } else { arrivals(builder).boxed() };
+        let mut download = Download { line, owed: None, ended: false };
+        let ended = futures_util::stream::once(async { None });
+        let copied = upstream.map(Some).chain(ended).map(move |arrival| download.copy(arrival));
+        copied.filter_map(std::future::ready).boxed()
+    }
+
+    /// A client may leave the upstream's own path out of its base URL, or have it there.
+    fn url_of(&self, uri: &http::Uri) -> Option<Url> {
+        let asked = uri.path_and_query().filter(|asked| uri.host().is_none() && asked.path().starts_with('/'))?;
+        let has_path =
+            asked.path().strip_prefix(&self.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        Url::parse(&format!("{}{}{asked}", self.host, if has_path { "" } else { &self.path })).ok()
+    }
+}
+
+/// Without the headers that describe one connection, as HTTP requires of a proxy.
+fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
+    const OF_ONE_HOP: [&str; 9] = [
+        "connection",
+        "expect",
+        "host",
+        "keep-alive",
+        "proxy-authorization",
+        "proxy-connection",
+        "te",
+        "transfer-encoding",
+        "upgrade",
+    ];
+    let listed = headers
+        .get_all(header::CONNECTION)
+        .iter()
+        .filter_map(|names| names.to_str().ok())
+        .flat_map(|names| names.split(','));
+    let names: Vec<_> = listed.chain(OF_ONE_HOP).filter_map(|name| HeaderName::try_from(name.trim()).ok()).collect();
+    names.into_iter().for_each(|name| drop(headers.remove(name)));
+    headers
+}
+
+/// One exchange's way to the recorder.
+struct Line {
+    serial: u64,
+    queue: Queue,
+    /// Until it has been handed over.
+    request: Mutex<Option<Copied>>,
+    sent: Instant,
+}
+
+impl Line {
+    /// Called when the request is whole, and before each later note in case the answer has overtaken it.
+    fn begin(&self) {
+        let mut request = self.request.lock();
+        if let Some(request) = request.take() {
+            self.queue.send(self.serial, Note::Request(Box::new(request)));
+        }
+    }
+
+    fn send(&self, note: Note) {
+        self.begin();
+        self.queue.send(self.serial, note);
+    }
+}
+
+struct Upload(Arc<Line>);
+
+impl Upload {
+    fn copy(&self, bytes: &[u8]) {
+        if let Some(request) = self.0.request.lock().as_mut().filter(|request| request.body.len() <= REQUEST_BYTES) {
+            request.body.extend_from_slice(bytes);
+        }
+    }
+}
+
+impl Drop for Upload {
+    fn drop(&mut self) {
+        self.0.begin();
+    }
+}
+
+struct Download {
+    line: Arc<Line>,
+    /// What is left of a declared length. A body that has reached it is never asked for its end.
+    owed: Option<usize>,
+    ended: bool,
+}
+
+impl Download {
+    /// The copy is queued first, so the recorder has it before any request that the client makes of it.
+    fn copy(&mut self, arrival: Option<Arrival>) -> Option<Arrival> {
+        let Some(arrival) = arrival else {
+            self.ended = true;
+            return None;
+        };
+        self.line.send(Note::Arrival(arrival.clone(), self.line.sent.elapsed().as_micros() as u64));
+        Some(match arrival {
+            Arrival::Head { status, headers } => {
+                self.owed = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+                Arrival::Head { status, headers: end_to_end(headers) }
+            }
+            Arrival::Chunk(ref bytes) => {
+                self.owed = self.owed.map(|owed| owed.saturating_sub(bytes.len()));
+                arrival
+            }
+            other => other,
+        })
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        self.line.send(Note::End(if self.ended || self.owed == Some(0) { Close::Ended } else { Close::ClientLeft }));
+    }
+}

@@ -1,0 +1,67 @@
+//! A recorded request as a `curl` command. A recording has no credential, so each becomes a shell variable.
+
+use blockstop_wire::Dialect;
+use blockstop_wire::dialect::region_of;
+use url::Url;
+
+use crate::recording::{MASK, Sent};
+use crate::{AttemptId, Engine, Result};
+
+impl Engine {
+    pub fn curl(&self, id: AttemptId) -> Result<String> {
+        let body = self.store.request_body(id)?;
+        self.at(id, None, |scene| command(&scene.attempt.recording.sent, scene.attempt.pipeline.dialect(), &body))
+    }
+}
+
+fn command(sent: &Sent, answered_in: Option<Dialect>, body: &str) -> String {
+    const CURLS_OWN: [&str; 6] =
+        ["accept-encoding", "connection", "content-encoding", "content-length", "host", "transfer-encoding"];
+    let dialect = Dialect::asked_at(&sent.path()).or(answered_in);
+    let key = dialect.map_or("API_KEY", |dialect| dialect.vendor().key_variable);
+    let (address, query) = sent.url.split_once('?').unwrap_or((&sent.url, ""));
+    let pairs = query.split('&').filter_map(|pair| pair.split_once('=')).zip(0..);
+    let pairs =
+        pairs.map(|((name, _), at)| quoted(&format!("{}{name}=", if at == 0 { '?' } else { '&' })) + &variable(name));
+    let mut parts = vec![format!(
+        "curl -N --globoff -X {} --url {}{}",
+        quoted(&sent.method),
+        quoted(address),
+        pairs.collect::<String>()
+    )];
+    for (name, value) in sent.headers.iter().filter(|(name, _)| !CURLS_OWN.contains(&name.as_str())) {
+        // curl reads a file where a header starts with `@`.
+        let name = name.trim_start_matches('@');
+        parts.push(match (name, value.strip_suffix(MASK)) {
+            ("x-amz-date" | "x-amz-content-sha256", _) if sent.is_signed() => continue,
+            ("authorization", _) if sent.is_signed() => {
+                let host = Url::parse(address).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
+                let region = region_of(&host).unwrap_or("$AWS_REGION");
+                format!("--aws-sigv4 \"aws:amz:{region}:bedrock\" --user \"$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY\"")
+            }
+            (_, None) => format!("-H {}", quoted(&format!("{name}: {value}"))),
+            (_, Some(scheme)) => {
+                let holder = match name {
+                    "authorization" | "x-api-key" | "api-key" => key,
+                    "x-amz-security-token" => "AWS_SESSION_TOKEN",
+                    other => other,
+                };
+                format!("-H {}{}", quoted(&format!("{name}: {scheme}")), variable(holder))
+            }
+        });
+    }
+    if body.is_empty() {
+        return parts.join(" \\\n  ");
+    }
+    // The shell's own printf has no limit on the size of its argument, as curl's would have.
+    format!("printf %s {} |\n{} \\\n  --data-binary @-", quoted(body), parts.join(" \\\n  "))
+}
+
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+fn variable(name: &str) -> String {
+    let name = name.to_ascii_uppercase().replace(|char: char| !char.is_ascii_alphanumeric(), "_");
+    format!("\"${}{name}\"", if name.starts_with(|char: char| char.is_ascii_alphabetic()) { "" } else { "_" })
+}

@@ -1,0 +1,32 @@
+//! Puts one event into its container, for whatever stands in for a provider.
+
+use aws_smithy_eventstream::frame::write_message_to;
+use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
+
+use super::Container;
+
+impl Container {
+    pub fn content_type(self) -> &'static str {
+        match self {
+            Self::Sse => "text/event-stream",
+            Self::Json => "application/json",
+            Self::Binary => "application/vnd.amazon.eventstream",
+        }
+    }
+}
+
+pub fn sse(name: Option<&str>, data: &str) -> Vec<u8> {
+    let name = name.map(|name| format!("event: {}\n", name.replace(['\r', '\n'], " "))).unwrap_or_default();
+    format!("{name}data: {}\n\n", data.replace(['\r', '\n'], " ")).into_bytes()
+}
+
+/// Nothing if the name or the payload is too long for a frame.
+pub fn binary(name: &str, payload: &str) -> Vec<u8> {
+    let kind = if name.ends_with("Exception") { "exception" } else { "event" };
+    let headers =
+        [(format!(":{kind}-type"), name), (":content-type".into(), "application/json"), (":message-type".into(), kind)];
+    let headers = headers.map(|(name, value)| Header::new(name, HeaderValue::String(value.to_owned().into())));
+    let mut frame = Vec::new();
+    write_message_to(&Message::new_from_parts(headers.into(), payload.to_owned()), &mut frame)
+        .map_or(Vec::new(), |()| frame)
+}

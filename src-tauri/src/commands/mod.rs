@@ -1,0 +1,81 @@
+//! Everything that the page can ask for. `ui/src/backend/api.ts` is the other side of this list.
+
+mod capture;
+mod chat;
+mod inspector;
+mod settings;
+mod system;
+
+use blockstop_engine::Engine;
+use tauri::State;
+use tauri::ipc::{Invoke, InvokeError};
+
+use crate::state::Shell;
+
+pub fn handler() -> impl Fn(Invoke) -> bool {
+    tauri::generate_handler![
+        chat::open_conversation,
+        chat::blank_conversation,
+        chat::next_patch,
+        chat::refresh,
+        chat::set_draft,
+        chat::set_options,
+        chat::send,
+        chat::steer,
+        chat::retry,
+        chat::keep_text,
+        inspector::inspect,
+        inspector::timeline,
+        inspector::page,
+        inspector::source_text,
+        inspector::node,
+        inspector::value_text,
+        inspector::link,
+        inspector::trail,
+        inspector::curl,
+        capture::import,
+        capture::captures,
+        capture::table,
+        capture::pin,
+        capture::delete_capture,
+        capture::export_recordings,
+        capture::start_tap,
+        capture::start_replay,
+        capture::stop_listener,
+        capture::arm,
+        settings::settings,
+        settings::save_connection,
+        settings::key_facts,
+        settings::probe,
+        settings::delete_connection,
+        settings::budget,
+        settings::set_budget,
+        system::pick_folder,
+        system::pick_files,
+        system::open_link,
+    ]
+}
+
+/// Reaches the page as its message.
+pub struct Problem(String);
+
+impl<E: std::error::Error> From<E> for Problem {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl From<Problem> for InvokeError {
+    fn from(problem: Problem) -> Self {
+        problem.0.into()
+    }
+}
+
+type Answer<T> = Result<T, Problem>;
+type App<'a> = State<'a, Shell>;
+
+/// For work that may take a moment, and must not hold up a stream on the same thread.
+async fn blocking<T>(app: App<'_>, work: impl FnOnce(&Engine) -> blockstop_engine::Result<T>) -> Answer<T> {
+    let engine = app.engine().await?;
+    Ok(tokio::task::block_in_place(|| work(engine))?)
+}

@@ -1,0 +1,44 @@
+//! Connections and the disk budget.
+
+use blockstop_engine::ConnectionId;
+use blockstop_engine::capture::Budget;
+use blockstop_engine::connection::Probe;
+use blockstop_engine::connection::settings::{ConnectionForm, KeyChange, KeyFacts, Settings};
+use tauri::command;
+
+use super::{Answer, App, blocking};
+
+#[command]
+pub async fn settings(app: App<'_>) -> Answer<Settings> {
+    Ok(app.engine().await?.settings().await?)
+}
+
+#[command]
+pub async fn save_connection(app: App<'_>, form: ConnectionForm, key: KeyChange) -> Answer<ConnectionId> {
+    Ok(app.engine().await?.save_connection(form, key).await?)
+}
+
+#[command]
+pub async fn key_facts(app: App<'_>, form: ConnectionForm) -> Answer<KeyFacts> {
+    Ok(app.engine().await?.key_facts(&form)?)
+}
+
+#[command]
+pub async fn probe(app: App<'_>, form: ConnectionForm, key: KeyChange) -> Answer<Probe> {
+    Ok(app.engine().await?.probe(form, key).await?)
+}
+
+#[command]
+pub async fn delete_connection(app: App<'_>, id: ConnectionId) -> Answer<()> {
+    Ok(app.engine().await?.delete_connection(id).await?)
+}
+
+#[command]
+pub async fn budget(app: App<'_>) -> Answer<Budget> {
+    blocking(app, blockstop_engine::Engine::budget).await
+}
+
+#[command]
+pub async fn set_budget(app: App<'_>, bytes: u64) -> Answer<()> {
+    blocking(app, |engine| engine.set_budget(bytes)).await
+}

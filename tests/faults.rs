@@ -1,0 +1,88 @@
+//! The one fault injector, in a chat, a tap and a replay.
+
+use std::time::Duration;
+
+use blockstop_engine::fault::{Faults, Mishap, Point};
+use blockstop_engine::view::Seek;
+use blockstop_wire::input::Verdict;
+use blockstop_wire::{Dialect, Pipeline};
+
+use crate::assert_holds;
+use crate::support::client::{ASKS, post, read};
+use crate::support::speak::Reply;
+use crate::support::world::World;
+
+fn once(mishap: Mishap, point: Point) -> Faults {
+    Faults { mishap: Some((mishap, point)), once: true, ..Faults::default() }
+}
+
+#[tokio::test]
+async fn a_fault_inside_the_next_input_strikes_a_chat_once_and_the_retry_succeeds() {
+    for dialect in Dialect::ALL {
+        for (mishap, title) in
+            [(Mishap::Cut, "lost its connection"), (Mishap::Error, "provider error"), (Mishap::Stall, "stalled")]
+        {
+            let mut world = World::speaking(dialect).await;
+            world.policy.fail_after = Duration::from_secs(if mishap == Mishap::Stall { 2 } else { 600 });
+            world.engine.arm(None, once(mishap, Point::Input)).unwrap();
+            world.turn("No call in this one").await;
+            let reply = Reply::text("Writing.").writes("out.txt", "the whole content");
+            world.provider.will_say(reply.clone()).will_say(reply);
+            world.turn("Go").await;
+            let notice = world.notice().await;
+            assert_holds!(format!("{notice:?}"), title, "12 bytes into write_file");
+            let findings = world.engine.inspect(notice.attempt.unwrap(), Seek::Now).unwrap().findings;
+            assert_eq!((findings.last().unwrap().finding.code.name(), world.file("out.txt")), ("fault-injected", None));
+            world.retry().await;
+            assert_eq!(world.file("out.txt").unwrap(), "the whole content");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_input_that_comes_in_one_piece_is_still_cut_inside() {
+    for dialect in Dialect::ALL {
+        for mishap in [Mishap::Cut, Mishap::Error] {
+            let world = World::speaking(dialect).await;
+            let tap = world.tap();
+            world.engine.arm(Some(tap.port), once(mishap, Point::Input)).unwrap();
+            world.provider.will_say(Reply::new().calls("t", r#"{"a":1}"#));
+            let got = read(post(&tap.url, ASKS).header("accept-encoding", "gzip")).await;
+            let mut pipeline = Pipeline::default();
+            pipeline.push(&got.body(), 0);
+            pipeline.finish();
+            let verdict = &pipeline.reply().calls().next().unwrap().1.verdict;
+            assert!(
+                matches!(verdict, Some(Verdict::Cut(_))) && got.broken == (mishap == Mishap::Cut),
+                "{dialect:?} {mishap:?}"
+            );
+            assert_eq!(
+                pipeline.reply().error.as_ref().map(|error| error.passing),
+                (mishap == Mishap::Error).then_some(Some(true))
+            );
+            assert!(!world.provider.last().headers.contains_key("accept-encoding"));
+            assert_eq!(world.tapped(1).await[0].summary.bytes, got.body().len());
+        }
+    }
+}
+
+#[tokio::test]
+async fn serve_cuts_after_exactly_that_many_bytes_every_time() {
+    let world = World::new().await;
+    let bytes = Reply::text("東京").reads("a").speak(world.dialect).bytes();
+    world.put("reply.sse", &bytes);
+    for at in [0, 1, 333, bytes.len(), bytes.len() + 1] {
+        let (_serve, url) = world.listen(&["serve", "folder/reply.sse", "--cut-at", &at.to_string()]).await;
+        for _ in 0..2 {
+            let got = read(post(&url, ASKS)).await;
+            assert_eq!(
+                (got.status, got.body(), got.broken),
+                (200, bytes[..at.min(bytes.len())].to_vec(), at <= bytes.len())
+            );
+        }
+    }
+    let (_serve, url) = world.listen(&["serve", "folder/reply.sse", "--split", "--once"]).await;
+    let (split, plain) = (read(post(&url, ASKS)).await, read(post(&url, ASKS)).await);
+    assert_eq!((split.chunks.len(), split.body()), (bytes.len(), bytes.clone()));
+    assert!(plain.chunks.len() < 20 && plain.body() == bytes);
+}

@@ -1,0 +1,97 @@
+//! The vendors' own Python clients, against the tap and against `serve`. `scripts/test` installs them.
+
+use std::process::Stdio;
+
+use blockstop_wire::Dialect;
+use serde_json::Value;
+
+use crate::support::provider::{Answer, End};
+use crate::support::speak::Reply;
+use crate::support::world::{World, run};
+use crate::support::{isolated, program};
+use crate::{assert_holds, assert_lacks};
+
+const KEY: &str = "sk-official-0123456789";
+
+async fn sdk(world: &World, urls: &[&str], credentials: &[(&str, &str)]) -> Vec<Value> {
+    let python = program("blockstop").parent().unwrap().with_file_name("sdks/bin/python");
+    let mut command = isolated(python, &world.home());
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/sdks/client.py")).arg(world.dialect.name()).args(urls);
+    let output = run(command.env("TEST_KEY", KEY).envs(credentials.iter().copied()).stdout(Stdio::piped())).await;
+    assert_eq!(output.code, 0, "{}", output.err);
+    output.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn assert_broken(result: &Value) {
+    let error = result["error"].as_str().unwrap_or_default();
+    assert!(["RemoteProtocolError", "Response ended prematurely"].iter().any(|name| error.contains(name)), "{result}");
+}
+
+#[tokio::test]
+#[ignore = "needs the vendors' SDKs"]
+async fn each_sdk_sees_through_the_tap_what_it_sees_without_it_and_a_real_break_from_serve() {
+    for dialect in Dialect::ALL {
+        let world = World::speaking(dialect).await;
+        let spoken = Reply::text("東京").writes("plan.md", "Asakusa early, then the river").speak(dialect);
+        let cut_at = spoken.events[..spoken.stop - 3].concat().len() + 9;
+        world.put("reply", spoken.bytes());
+        world.provider.overlook_rules();
+        let (_tap, tap) = world.listen(&["tap", "--upstream", &world.provider.url]).await;
+        let (_whole, whole) = world.listen(&["serve", "folder/reply"]).await;
+        let (_cut, cut) = world.listen(&["serve", "folder/reply", "--cut-at", &cut_at.to_string()]).await;
+        let (_error, error) = world.listen(&["serve", "folder/reply", "--error-at", "input"]).await;
+        for answer in [
+            (&spoken).into(),
+            Answer::cut(&spoken, cut_at, End::Close),
+            Answer::error(429, "rate_limit_error", "Slow down"),
+        ] {
+            world.provider.will(answer.clone()).will(answer);
+        }
+
+        let direct = world.provider.url.as_str();
+        let urls = [direct, &tap, direct, &tap, direct, &tap, &whole, &cut, &error];
+        let results = sdk(&world, &urls, &[("AWS_BEARER_TOKEN_BEDROCK", KEY)]).await;
+        for pair in results[..6].chunks(2) {
+            assert_eq!((&pair[0]["error"], &pair[0]["seen"]), (&pair[1]["error"], &pair[1]["seen"]), "{dialect:?}");
+        }
+        assert!(results[0]["error"].is_null() && results[0]["seen"].as_array().unwrap().len() > 6, "{}", results[0]);
+        assert_broken(&results[3]);
+        assert_eq!((&results[6], &results[7]), (&results[0], &results[2]));
+        assert_holds!(results[8]["error"], "Overloaded");
+
+        let requests = world.provider.requests();
+        let varying = ["host", "connection", "accept", "amz-sdk-invocation-id", "user-agent"];
+        let sent = |at: usize| {
+            let mut request = requests[at].clone();
+            request.headers.retain(|name, _| !varying.contains(&name.as_str()));
+            (request.path, request.headers, request.text)
+        };
+        assert_eq!(sent(0), sent(1));
+        let endings: Vec<_> =
+            world.tapped(3).await.into_iter().map(|row| (row.summary.broken, row.summary.model)).collect();
+        assert!(
+            endings
+                .iter()
+                .zip([false, true, true])
+                .all(|((broken, model), wanted)| *broken == wanted && model.contains("test-model")),
+            "{endings:?}"
+        );
+        assert_lacks!(world.stored_bytes(), KEY);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the vendors' SDKs"]
+async fn a_signed_request_gets_a_finding_and_leaves_no_credential() {
+    let world = World::speaking(Dialect::BedrockConverse).await;
+    let credentials = [
+        ("AWS_ACCESS_KEY_ID", "AKIDEXAMPLE12345"),
+        ("AWS_SECRET_ACCESS_KEY", "secret-example"),
+        ("AWS_SESSION_TOKEN", KEY),
+    ];
+    sdk(&world, &[&world.tap().url], &credentials).await;
+    let row = world.tapped(1).await.remove(0);
+    assert_eq!(row.summary.findings.iter().map(|code| code.name()).collect::<Vec<_>>(), ["signed-request"]);
+    assert_holds!(world.engine.curl(row.id).unwrap(), "--aws-sigv4", "$AWS_SESSION_TOKEN");
+    assert_lacks!(world.stored_bytes(), KEY, "AKIDEXAMPLE12345", "Signature=");
+}

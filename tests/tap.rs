@@ -1,0 +1,395 @@
+//! The tap: what passes, what is recorded, and what is held against the client.
+
+use std::io::Write;
+
+use blockstop_engine::capture::{Filter, Row, TableRequest};
+use blockstop_engine::view::{Lead, Seek, Source};
+use blockstop_wire::Dialect;
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::support::client::{ASKS, client, post, read};
+use crate::support::eventually;
+use crate::support::provider::{Answer, End};
+use crate::support::speak::Reply;
+use crate::support::world::{World, run};
+use crate::{assert_holds, assert_lacks};
+
+fn codes(row: &Row) -> Vec<&'static str> {
+    row.summary.findings.iter().map(|code| code.name()).collect()
+}
+
+#[tokio::test]
+async fn each_chunk_passes_before_the_next_is_sent_and_shows_live() {
+    let world = World::new().await;
+    let spoken = Reply::new().writes("a.txt", "some longer content").speak(world.dialect);
+    world.provider.will(Answer::in_turns(spoken.content_type, &spoken.events).header("x-custom", "kept"));
+    let tap = world.tap();
+    let mut response = post(&tap.url, ASKS).send().await.unwrap();
+    assert_eq!(response.headers()["x-custom"], "kept");
+    for (at, event) in spoken.events.iter().enumerate() {
+        assert_eq!(response.chunk().await.unwrap().unwrap(), event);
+        if at == 2 {
+            let live = async || {
+                world
+                    .rows(tap.capture?)
+                    .pop()
+                    .filter(|row| row.summary.ending.is_none() && !row.summary.calls.is_empty())
+            };
+            let attempt = eventually("the live row", live).await.id;
+            assert_eq!(world.lines(Source::Raw { attempt, block: 0 }, 80), [r#"{"path":"a.t"#]);
+        }
+        world.provider.release();
+    }
+    assert_eq!(response.chunk().await.unwrap(), None);
+    assert_eq!(world.tapped(1).await[0].summary.ending.as_deref(), Some("tool_use"));
+    assert_eq!(world.provider.last().text, ASKS);
+}
+
+#[tokio::test]
+async fn a_drop_on_either_side_is_a_drop_on_the_other() {
+    let world = World::new().await;
+    // More than a socket's buffers hold, so that the break cannot overtake the bytes.
+    let spoken = Reply::text(&"x".repeat(9_000_000)).reads("some/path.txt").speak(world.dialect);
+    let (tap, cut) = (world.tap(), spoken.after("som"));
+    for (end, broken) in [(End::Close, true), (End::Clean, false)] {
+        world.provider.will(Answer::cut(&spoken, cut, end));
+        let got = read(post(&tap.url, ASKS)).await;
+        assert!(got.body() == spoken.bytes()[..cut] && got.broken == broken, "{end:?}");
+    }
+    world.provider.will(Answer::cut(&spoken, 100, End::Hang));
+    post(&tap.url, ASKS).send().await.unwrap().chunk().await.unwrap();
+    world.provider.hung_up().await;
+    let rows = world.tapped(3).await;
+    assert_eq!(codes(&rows[0]), ["connection-dropped", "input-cut"]);
+    assert_holds!(
+        world.engine.inspect(rows[2].id, Seek::Now).unwrap().findings[0].finding.message,
+        "the client that hung up"
+    );
+
+    let dead = world.engine.tap("http://127.0.0.1:9", 0, Default::default(), drop).unwrap();
+    assert_eq!(read(post(&dead.about().url, ASKS)).await.status, 0);
+    assert!(world.tapped(1).await[0].summary.broken);
+}
+
+#[tokio::test]
+async fn what_cannot_be_decoded_passes_untouched_and_other_traffic_is_not_called_broken() {
+    let world = World::new().await;
+    let tap = world.tap();
+    let noise: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(100_000).collect();
+    let huge = [&b"data: "[..], &vec![b'x'; 33 << 20], b"\n\n"].concat();
+    for (body, encoding) in [(&noise, "identity"), (&noise, "gzip"), (&noise, "compress"), (&huge, "identity")] {
+        world.provider.will(Answer::http(200, "text/event-stream", body.clone()).header("content-encoding", encoding));
+        let got = read(post(&tap.url, ASKS)).await;
+        assert!(got.body() == *body && !got.broken);
+    }
+    world.provider.will(Answer::http(200, "application/json", r#"{"data": []}"#)).will(Answer::http(
+        200,
+        "application/json",
+        "{\"input_tokens\": 9}",
+    ));
+    world.provider.will(Answer::http(307, "text/plain", "").header("location", "http://127.0.0.1:9/"));
+    read(client().get(format!("{}/v1/models?limit=1", tap.url))).await;
+    read(client().post(format!("{}/v1/messages/count_tokens", tap.url)).body(ASKS)).await;
+    assert_eq!(read(post(&tap.url, ASKS)).await.status, 307);
+    let rows = world.tapped(7).await;
+    assert!(
+        codes(&rows[1]).contains(&"not-recorded")
+            && codes(&rows[2]).contains(&"not-recorded")
+            && codes(&rows[3]) == ["limit-exceeded"]
+    );
+    assert_eq!(
+        (rows[4].summary.model.as_str(), rows[4].summary.odd, rows[5].summary.odd),
+        ("GET /v1/models", false, false)
+    );
+}
+
+#[tokio::test]
+async fn a_compressed_response_passes_compressed_and_is_recorded_readable() {
+    let world = World::new().await;
+    let (tap, plain) = (world.tap(), Reply::new().reads("東京.txt").speak(world.dialect).bytes());
+    for encoding in ["gzip", "deflate", "br", "zstd"] {
+        let mut packed = Vec::new();
+        let mut packer: Box<dyn Write> = match encoding {
+            "gzip" => Box::new(flate2::write::GzEncoder::new(&mut packed, Default::default())),
+            "deflate" => Box::new(flate2::write::ZlibEncoder::new(&mut packed, Default::default())),
+            "br" => Box::new(brotli::CompressorWriter::new(&mut packed, 4096, 5, 22)),
+            _ => Box::new(zstd::Encoder::new(&mut packed, 3).unwrap().auto_finish()),
+        };
+        packer.write_all(&plain).unwrap();
+        drop(packer);
+        let chunks: Vec<_> = packed.chunks(7).map(<[u8]>::to_vec).collect();
+        world.provider.will(Answer::in_turns("text/event-stream", &chunks).header("content-encoding", encoding));
+        chunks.iter().skip(1).for_each(|_| world.provider.release());
+        assert_eq!(read(post(&tap.url, ASKS).header("accept-encoding", encoding)).await.body(), packed);
+    }
+    for row in world.tapped(4).await {
+        assert_eq!(world.engine.source_text(Source::Events { attempt: row.id }, None).unwrap().into_bytes(), plain);
+    }
+}
+
+#[tokio::test]
+async fn after_a_tap_run_neither_the_data_folder_nor_any_export_holds_a_key() {
+    const KEYS: [&str; 6] = [
+        "sk-bearer-0123456789",
+        "sk-header-0123456789",
+        "query-0123456789",
+        "cookie-0123456789",
+        "field-0123456789",
+        "sk-own-0123456789",
+    ];
+    let world = World::new().await;
+    world.provider.overlook_rules();
+    let mut command = world.command(&["tap", "--upstream", &format!("{}/base", world.provider.url), "--port", "0"]);
+    let mut tap = command.env("ANTHROPIC_API_KEY", KEYS[5]).spawn().unwrap();
+    let mut said = [0; 200];
+    let length = tap.stderr.as_mut().unwrap().read(&mut said).await.unwrap();
+    let url = String::from_utf8_lossy(&said[13..length]).split(". ").next().unwrap().to_owned();
+
+    let echo = format!("Bad keys {} {} {} {}", KEYS[0], KEYS[1], KEYS[2], KEYS[4]);
+    let mut zipped = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    zipped.write_all(&Reply::text(&echo).speak(world.dialect).bytes()).unwrap();
+    let split: Vec<_> = Reply::text(&echo).speak(world.dialect).bytes().chunks(5).map(<[u8]>::to_vec).collect();
+    split.iter().for_each(|_| world.provider.release());
+    let answers = [
+        Answer::error(401, "authentication_error", &echo).header("set-cookie", KEYS[3]).header("x-request-id", KEYS[0]),
+        Answer::http(200, "text/event-stream", zipped.finish().unwrap()).header("content-encoding", "gzip"),
+        Answer::in_turns("text/event-stream", &split),
+        (&Reply::text(&echo).speak(Dialect::BedrockInvoke)).into(),
+    ];
+    for answer in answers {
+        world.provider.will(answer);
+        let body = json!({ "messages": [{ "role": "user", "content": echo }], "api_key": KEYS[4] });
+        let request = client().post(format!("{url}/v1/messages?key={}", KEYS[2])).body(body.to_string());
+        read(request.bearer_auth(KEYS[0]).header("x-api-key", KEYS[1]).header("cookie", KEYS[3])).await;
+        let passed = world.provider.last();
+        assert_holds!(format!("{passed:?}"), "/base/v1/messages?key=", KEYS[0], KEYS[1], KEYS[2], KEYS[3], KEYS[4]);
+    }
+    read(post(&format!("{url}/base"), ASKS)).await;
+    assert_eq!(world.provider.last().path, "/base/v1/messages");
+    assert_lacks!(format!("{:?}", world.provider.requests()), KEYS[5]);
+    let rows = world.tapped(5).await;
+    run(tokio::process::Command::new("kill").arg(tap.id().unwrap().to_string())).await;
+    let printed = tap.wait_with_output().await.unwrap();
+    assert!(printed.status.success());
+
+    let mut all = world.stored_bytes() + &String::from_utf8_lossy(&printed.stdout);
+    assert_holds!(all, "5 responses, 1 broken", "provider-error  1 response");
+    all += &run(&mut world.command(&["export", "--capture"])).await.out;
+    for row in &rows {
+        let raw =
+            world.command(&["export", "--recording", &row.id.to_string(), "--format", "raw"]).output().await.unwrap();
+        all += &String::from_utf8_lossy(&raw.stdout);
+        all += &world.engine.curl(row.id).unwrap();
+        all += &world.engine.source_text(Source::Events { attempt: row.id }, None).unwrap();
+    }
+    assert_holds!(
+        all,
+        "Bad keys sk-****",
+        "\"format\":\"blockstop\"",
+        "'authorization: Bearer '\"$ANTHROPIC_API_KEY\""
+    );
+    assert_lacks!(all, KEYS[0], KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]);
+}
+
+#[tokio::test]
+async fn browsers_foreign_hosts_and_proxy_requests_never_reach_the_upstream() {
+    let world = World::new().await;
+    let tap = world.tap();
+    for (name, value) in [
+        ("origin", "http://example.test"),
+        ("origin", "null"),
+        ("sec-fetch-site", "cross-site"),
+        ("host", "example.test"),
+        ("host", "127.0.0.1.example.test"),
+    ] {
+        assert_eq!(read(post(&tap.url, ASKS).header(name, value)).await.status, 403, "{name}: {value}");
+    }
+    let mut socket = tokio::net::TcpStream::connect(("127.0.0.1", tap.port)).await.unwrap();
+    let request = format!("GET {}/other HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n", world.provider.url);
+    socket.write_all(request.as_bytes()).await.unwrap();
+    let mut answer = String::new();
+    socket.read_to_string(&mut answer).await.unwrap();
+    assert_holds!(answer, "400", "no general proxy");
+    assert!(world.provider.requests().is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_hundred_streams_at_once_are_neither_mixed_nor_lost() {
+    let world = World::new().await;
+    let tap = world.tap();
+    let streams: Vec<_> = (0..100)
+        .map(|at| Reply::new().writes(&format!("{at}.txt"), &format!("stream {at} ").repeat(20)).speak(world.dialect))
+        .collect();
+    let mut responses = Vec::new();
+    for (at, spoken) in streams.iter().enumerate() {
+        world.provider.will(Answer::in_turns(spoken.content_type, &spoken.events));
+        responses.push(post(&tap.url, json!({ "messages": [at] })).send().await.unwrap());
+    }
+    streams.iter().flat_map(|spoken| &spoken.events).for_each(|_| world.provider.release());
+    for (response, spoken) in responses.into_iter().zip(&streams) {
+        assert_eq!(response.bytes().await.unwrap(), spoken.bytes());
+    }
+    for (at, row) in world.tapped(100).await.iter().enumerate() {
+        let text = |source| world.engine.source_text(source, None).unwrap();
+        assert_eq!(text(Source::Request { attempt: row.id }), json!({ "messages": [at] }).to_string());
+        assert_eq!(text(Source::Events { attempt: row.id }).into_bytes(), streams[at].bytes());
+    }
+}
+
+/// A request that sends `call_0` back, as each API spells it.
+fn sending_back(dialect: Dialect, input: &str, result: Option<bool>) -> String {
+    let call = match dialect {
+        Dialect::OpenaiChat => {
+            json!({ "role": "assistant", "tool_calls": [{ "id": "call_0", "function": { "arguments": input } }] })
+        }
+        Dialect::OpenaiResponses => json!({ "type": "function_call", "call_id": "call_0", "arguments": input }),
+        Dialect::BedrockConverse => {
+            json!({ "role": "assistant", "content": [{ "toolUse": { "toolUseId": "call_0", "input": "INPUT" } }] })
+        }
+        _ => json!({ "role": "assistant", "content": [{ "type": "tool_use", "id": "call_0", "input": "INPUT" }] }),
+    };
+    let result = result.map(|is_error| match dialect {
+        Dialect::OpenaiChat => json!({ "role": "tool", "tool_call_id": "call_0", "content": "the answer" }),
+        Dialect::OpenaiResponses => json!({ "type": "function_call_output", "call_id": "call_0", "output": "the answer" }),
+        Dialect::BedrockConverse => {
+            let status = if is_error { "error" } else { "success" };
+            json!({ "content": [{ "toolResult": { "toolUseId": "call_0", "status": status, "content": [{ "text": "the answer" }] } }] })
+        }
+        _ => json!({ "content": [{ "type": "tool_result", "tool_use_id": "call_0", "is_error": is_error, "content": "the answer" }] }),
+    });
+    let history: Value = [call].into_iter().chain(result).collect();
+    let list = if dialect == Dialect::OpenaiResponses { "input" } else { "messages" };
+    json!({ "model": "m", list: history }).to_string().replace("\"INPUT\"", input)
+}
+
+#[tokio::test]
+async fn what_a_client_does_to_a_call_is_a_finding_against_its_next_request() {
+    const WHOLE: &str = r#"{"id": 1234567890123456789, "ratio": 1.0}"#;
+    const HALF: &str = r#"{"id": 12"#;
+    let cases: [(&str, &str, Option<bool>, &[&str]); 5] = [
+        (WHOLE, r#"{"ratio":1,"id":1234567890123456789}"#, Some(false), &[]),
+        (WHOLE, r#"{"id": 1234567890123456800, "ratio": 1.0}"#, Some(false), &["input-changed"]),
+        (WHOLE, WHOLE, None, &["result-missing"]),
+        (HALF, r#"{"id": 12}"#, Some(false), &["half-call-replayed"]),
+        (HALF, "{}", Some(true), &[]),
+    ];
+    for dialect in Dialect::ALL {
+        let world = World::speaking(dialect).await;
+        let tap = world.tap();
+        for (on_wire, returned, result, _) in cases {
+            world.provider.will_say(Reply::new().calls("lookup", on_wire));
+            read(post(&tap.url, ASKS)).await;
+            // The second time it is old history.
+            read(post(&tap.url, sending_back(dialect, returned, result))).await;
+            read(post(&tap.url, sending_back(dialect, returned, result))).await;
+        }
+        let rows = world.tapped(15).await;
+        for (rows, (.., wanted)) in rows.chunks(3).zip(cases) {
+            assert_eq!(
+                (codes(&rows[1]), rows[1].summary.broken, codes(&rows[2])),
+                (wanted.to_vec(), !wanted.is_empty(), vec![]),
+                "{dialect:?}"
+            );
+        }
+        let finding = world.engine.inspect(rows[4].id, Seek::Now).unwrap().findings.remove(0).finding;
+        assert_holds!(finding.message, "lookup in exchange 4", "changed at /id");
+        let trail = world.engine.trail(rows[3].id, 0).unwrap();
+        let titles: Vec<_> = trail.iter().map(|step| step.title.as_str()).collect();
+        assert_eq!(
+            titles,
+            [
+                "Block start",
+                "First fragment",
+                "Last fragment",
+                "Block stop",
+                "Outcome",
+                "input-changed",
+                "Result sent in exchange 5"
+            ]
+        );
+        assert_eq!(trail[6].leads_to, Some(Lead::Request(rows[4].id, "call_0".into())));
+        assert_holds!(trail[6].detail, "the answer");
+
+        let filter = Filter { broken: true, tool: Some("lookup".into()), finding: None };
+        let table = world
+            .engine
+            .table(&TableRequest { capture: tap.capture.unwrap(), filter, from: 0, count: 9, selected: None, step: 0 })
+            .unwrap();
+        assert_eq!((table.total, table.by_tool[0].text.as_str()), (2, "5 calls: 2 cut"));
+    }
+}
+
+#[tokio::test]
+async fn blockstops_own_turns_give_the_tap_nothing_to_blame() {
+    for dialect in Dialect::ALL {
+        let world = World::speaking(dialect).await;
+        let tap = world.tap();
+        world.change(|options| options.route = crate::support::world::route(dialect, &tap.url));
+        world
+            .provider
+            .will_say(Reply::new().reads("in.txt").calls("read_file", "{\"path\": \"cu"))
+            .will_say(Reply::new().reads("other"));
+        world.turn("Go").await;
+        let rows = world.tapped(3).await;
+        assert!(rows.iter().all(|row| row.summary.findings.iter().all(|code| !code.blames_client())), "{rows:?}");
+    }
+}
+
+#[tokio::test]
+async fn the_budget_removes_only_old_healthy_unpinned_tap_traffic_and_then_warns() {
+    let world = World::new().await;
+    let long = |at: usize| Reply::text(&at.to_string().repeat(50_000 / at.to_string().len()));
+    world.provider.will_say(long(0));
+    world.turn("A chat").await;
+    let tap = world.tap();
+    let broken = long(1).reads("cut short").speak(world.dialect);
+    world.provider.will(Answer::cut(&broken, broken.before_stop(), End::Close));
+    for at in 2..=30 {
+        world.provider.will_say(long(at));
+    }
+    for _ in 1..30 {
+        read(post(&tap.url, ASKS)).await;
+    }
+    world.engine.pin(world.tapped(29).await[1].id, true).unwrap();
+    let sources = || {
+        world
+            .rows(tap.capture.unwrap())
+            .into_iter()
+            .map(|row| row.summary.source["exchange ".len()..].parse().unwrap())
+            .collect::<Vec<usize>>()
+    };
+    let notices = async |word: &str| {
+        world.engine.captures().unwrap().captures.remove(0).notices.into_iter().find(|notice| notice.contains(word))
+    };
+
+    world.engine.set_budget(1_000_000).unwrap();
+    read(post(&tap.url, ASKS)).await;
+    assert_holds!(eventually("the removal", async || notices("was removed").await).await, "13 exchanges");
+    assert_eq!(sources(), [1, 2].into_iter().chain(16..=30).collect::<Vec<_>>());
+    assert!(world.engine.budget().unwrap().used <= 1_000_000);
+
+    world.engine.set_budget(1000).unwrap();
+    read(post(&tap.url, ASKS)).await;
+    eventually("the warning", async || notices("nothing more will be removed").await).await;
+    assert_eq!(sources(), [1, 2].into_iter().chain(22..=31).collect::<Vec<_>>());
+    let attempt = world.engine.watch(world.id).next().await.unwrap().head.unwrap().attempts[0].id;
+    assert!(world.engine.source_text(Source::Events { attempt }, None).unwrap().len() > 50_000);
+}
+
+#[tokio::test]
+async fn a_tap_that_is_killed_leaves_its_open_exchange_as_dropped() {
+    let world = World::new().await;
+    world.provider.overlook_rules();
+    let spoken = Reply::new().reads("some/long/path.txt").speak(world.dialect);
+    world.provider.will(Answer::cut(&spoken, spoken.after("som"), End::Hang));
+    let (mut tap, url) = world.listen(&["tap", "--upstream", &world.provider.url]).await;
+    let _response = post(&url, ASKS).send().await.unwrap();
+    let capture = world.engine.captures().unwrap().captures[0].id;
+    eventually("the flush", async || world.rows(capture).pop().filter(|row| !row.summary.calls.is_empty())).await;
+    assert_holds!(world.engine.delete_capture(capture).await.unwrap_err(), "Stop it first");
+    tap.kill().await.unwrap();
+    world.engine.refresh().unwrap();
+    assert_eq!(codes(&world.tapped(1).await[0]), ["connection-dropped", "input-cut"]);
+    assert!(!world.engine.captures().unwrap().captures[0].running);
+}

@@ -1,0 +1,234 @@
+<!-- A capture's responses, a screenful at a time, with the controls that filter them. -->
+<script lang="ts">
+  import Pin from "@lucide/svelte/icons/pin";
+  import { tick } from "svelte";
+
+  import { api } from "../backend/api";
+  import { coalesce } from "../backend/coalesce";
+  import { reporting } from "../backend/problem.svelte";
+  import type { Capture } from "../backend/types/Capture";
+  import type { Group } from "../backend/types/Group";
+  import type { Summary } from "../backend/types/Summary";
+  import type { Table } from "../backend/types/Table";
+  import type { Tone } from "../backend/types/Tone";
+  import Menu, { type Choice } from "../controls/Menu.svelte";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+  import { captures } from "./captures.svelte";
+
+  let { capture, table = $bindable() }: { capture: Capture; table: Table | null } = $props();
+  const ROW = 28;
+  const OVERSCAN = 10;
+  const LAST = 2 ** 31 - 1;
+  const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
+
+  let box: HTMLElement | undefined = $state();
+  let step = 0;
+  let revealed = "";
+
+  const fetchTable = coalesce(() =>
+    reporting(async () => {
+      const { filter, selected, follows } = captures;
+      if (!captures.open) return;
+      const from = Math.max(0, Math.floor((box?.scrollTop ?? 0) / ROW) - OVERSCAN);
+      const by = follows ? LAST : step;
+      step = 0;
+      table = await api.table({
+        capture: capture.id,
+        filter,
+        from,
+        count: Math.ceil(innerHeight / 2 / ROW) + 2 * OVERSCAN,
+        selected,
+        step: by,
+      });
+      const [row, position] = table.selected ?? [];
+      if (selected === captures.selected) captures.selected = row?.id ?? null;
+      await tick();
+      if (box && position !== undefined && revealed !== (revealed = JSON.stringify([row?.id, filter]))) {
+        box.scrollTop = Math.min(Math.max(box.scrollTop, (position + 1) * ROW - box.clientHeight), position * ROW);
+      }
+    }),
+  );
+
+  $effect(() => {
+    void [capture, captures.filter, captures.selected, captures.follows];
+    fetchTable();
+  });
+
+  function keydown(event: KeyboardEvent): void {
+    const by = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -LAST, End: LAST }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    [step, captures.follows] = [Math.max(-LAST, Math.min(LAST, step + by)), false];
+    fetchTable();
+  }
+
+  function choices(by: "finding" | "tool", groups: Group[]): Choice[] {
+    const choice = (name: string | null, text: string): Choice => ({
+      text,
+      chosen: name === captures.filter[by],
+      pick: () => captures.narrow({ [by]: name }),
+    });
+    return [
+      choice(null, `Any ${by}`),
+      ...groups.map(({ name, text, bad }): Choice => ({
+        ...choice(name, name),
+        detail: text,
+        tone: bad ? "bad" : "quiet",
+      })),
+    ];
+  }
+
+  function toneOf({ ending, broken, odd }: Summary): Tone {
+    return broken ? "bad" : ending === null ? "live" : odd ? "quiet" : "good";
+  }
+</script>
+
+<div class="row filters">
+  <button
+    class={["button", { primary: captures.filter.broken }]}
+    aria-pressed={captures.filter.broken}
+    disabled={capture.broken === 0}
+    onclick={() => captures.narrow({ broken: !captures.filter.broken })}
+  >
+    {capture.broken.toLocaleString("en")} broken
+  </button>
+  <Menu label="By finding" choices={choices("finding", table?.by_finding ?? [])}>
+    {captures.filter.finding ?? "By finding"}
+  </Menu>
+  <Menu label="By tool" choices={choices("tool", table?.by_tool ?? [])}>{captures.filter.tool ?? "By tool"}</Menu>
+  {#if capture.running}
+    <button
+      class={["link small end", { accent: captures.follows }]}
+      aria-pressed={captures.follows}
+      onclick={() => (captures.follows = !captures.follows)}
+    >
+      {captures.follows ? "Following" : "Follow the latest"}
+    </button>
+  {/if}
+</div>
+<div class={["table", { tapped: capture.upstream !== null }]}>
+  <div class="cells label heading" aria-hidden="true">
+    <i></i><span>{capture.upstream === null ? "Source" : "Time"}</span><span class="model">Model</span><span>
+      Calls
+    </span><span class="size">Size</span><span>Ending</span>
+  </div>
+  <div
+    class="rows"
+    role="listbox"
+    aria-label="Responses"
+    tabindex="0"
+    bind:this={box}
+    onscroll={fetchTable}
+    onkeydown={keydown}
+  >
+    <div style:height="{(table?.total ?? 0) * ROW}px" style:padding-top="{(table?.from ?? 0) * ROW}px">
+      {#each table?.rows ?? [] as { id, pinned, size, summary } (id)}
+        {const faults = $derived(
+          summary.calls.some(([, state]) => state !== "valid") || !summary.odd ? [] : summary.findings.slice(0, 1),
+        )}
+        <button
+          class="cells small"
+          role="option"
+          tabindex="-1"
+          aria-selected={id === captures.selected}
+          title={[summary.source, ...summary.findings].join(" · ")}
+          onclick={() => (captures.select(id), box?.focus())}
+        >
+          <ToneIcon tone={toneOf(summary)} />
+          <span class="clip">
+            {#if capture.upstream === null}{summary.source}{:else}{clock.format(summary.started_at)}{/if}
+            {#if pinned}<Pin size={11} aria-label="pinned" />{/if}
+          </span>
+          <span class="clip dim model">{summary.model}</span>
+          <span class="mono clip calls">
+            {#each faults as code (code)}<span class={summary.broken ? "tone-bad" : "tone-live"}>{code}</span>{/each}
+            {#each summary.calls.slice(0, 8) as [name, state], at (at)}
+              {#if state === "valid" || state === "open"}<span>{name}</span>{:else}<span class="tone-bad">
+                  {name}
+                  {state}
+                </span>{/if}
+            {/each}
+          </span>
+          <span class="dim size">{size}</span>
+          <span class={["mono clip", summary.ending === null ? "tone-live" : "dim"]}>
+            {summary.ending ?? "streaming"}
+          </span>
+        </button>
+      {/each}
+    </div>
+    {#if table?.total === 0}<p class="empty">No response passes these filters.</p>{/if}
+  </div>
+</div>
+
+<style>
+  .filters {
+    flex: none;
+    flex-wrap: wrap;
+    padding: 10px var(--gutter) 6px;
+    gap: 6px;
+  }
+
+  .table {
+    --first: minmax(0, 1.1fr);
+    flex: none;
+    container-type: inline-size;
+    padding: 0 0 6px 8px;
+    border-bottom: 1px solid var(--line);
+  }
+
+  .tapped {
+    --first: 72px;
+  }
+
+  .rows {
+    max-height: 34vh;
+    overflow: hidden scroll;
+    overflow-anchor: none;
+    border-radius: var(--radius);
+  }
+
+  .cells {
+    display: grid;
+    grid-template-columns: 13px var(--first) minmax(0, 0.9fr) minmax(0, 1.5fr) 62px 76px;
+    align-items: center;
+    gap: 8px;
+    width: 100%;
+    height: 28px;
+    padding: 0 8px;
+    border-radius: var(--radius);
+    font-variant-numeric: tabular-nums;
+  }
+
+  .heading {
+    padding-right: 18px;
+  }
+
+  button.cells:hover {
+    background: var(--raised);
+  }
+
+  button.cells[aria-selected="true"] {
+    background: var(--accent-tint);
+  }
+
+  .size {
+    padding-right: 6px;
+    text-align: right;
+    white-space: nowrap;
+  }
+
+  .calls span + span {
+    margin-left: 8px;
+  }
+
+  @container (width < 480px) {
+    .cells {
+      grid-template-columns: 13px var(--first) minmax(0, 1.5fr) 70px;
+    }
+
+    .model,
+    .size {
+      display: none;
+    }
+  }
+</style>

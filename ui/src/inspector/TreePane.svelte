@@ -1,0 +1,129 @@
+<!-- JSON as a tree that folds, searches, and copies a value or its path. -->
+<script lang="ts">
+  import ChevronDown from "@lucide/svelte/icons/chevron-down";
+  import ChevronUp from "@lucide/svelte/icons/chevron-up";
+  import Search from "@lucide/svelte/icons/search";
+  import X from "@lucide/svelte/icons/x";
+  import type { ComponentProps } from "svelte";
+
+  import { api } from "../backend/api";
+  import { coalesce } from "../backend/coalesce";
+  import { reporting } from "../backend/problem.svelte";
+  import type { Mark } from "../backend/types/Mark";
+  import type { Node } from "../backend/types/Node";
+  import CopyButton from "../controls/CopyButton.svelte";
+  import Pane from "./Pane.svelte";
+
+  interface Props extends ComponentProps<typeof Pane> {
+    /** Without this, the tree keeps its mark to itself. */
+    select?: (mark: Mark | null) => void;
+    sought?: string;
+  }
+  const { select, sought = "", mark: shared = null, note: idle, ...pane }: Props = $props();
+
+  const identity = $derived(JSON.stringify(pane.source));
+  let own: Mark | null = $derived.by(() => (void identity, null));
+  let folded: number[] = $derived.by(() => (void identity, []));
+  /** Null while the search is closed. */
+  let query: string | null = $derived((void identity, sought || null));
+  let nth = $state(0);
+  let found: Node | null = $state.raw(null);
+  let node: Node | null = $state.raw(null);
+
+  const mark = $derived(select ? shared : own);
+  const until = $derived(pane.until ?? null);
+
+  function set(next: Mark | null): void {
+    if (select) select(next);
+    else own = next;
+  }
+
+  async function pick(at: number): Promise<void> {
+    const picked = await api.node(pane.source, until, { at });
+    set(picked && String(picked.mark) !== String(mark) ? picked.mark : null);
+  }
+
+  const search = coalesce(() =>
+    reporting(async () => {
+      found = query ? await api.node(pane.source, until, { find: [query, nth] }) : null;
+      if (found) folded = [];
+      if (query) set(found?.mark ?? null);
+    }),
+  );
+  $effect(() => {
+    void [query, nth, identity];
+    search();
+  });
+
+  const describe = coalesce(() =>
+    reporting(async () => (node = mark && (await api.node(pane.source, until, { at: mark[0] })))),
+  );
+  $effect(() => {
+    void mark;
+    describe();
+  });
+
+  function keydown(event: KeyboardEvent): void {
+    if (event.key === "Enter") nth += event.shiftKey ? -1 : 1;
+    if (event.key === "Escape") query = null;
+  }
+</script>
+
+<Pane
+  {...pane}
+  {mark}
+  shape={{ folded }}
+  pick={(at) => reporting(() => pick(at))}
+  fold={(at) => (folded = folded.includes(at) ? folded.filter((other) => other !== at) : [...folded, at])}
+>
+  {#snippet note(text)}
+    {#if node && mark}<span class="mono path">{node.path || "the whole value"}</span>{:else}{@render idle?.(text)}{/if}
+  {/snippet}
+  {#snippet tools()}
+    {#if node && mark}
+      {const {
+        path,
+        mark: [at],
+      } = $derived(node)}
+      <CopyButton label="Copy the value" text={() => api.valueText(pane.source, until, at)}>Value</CopyButton>
+      <CopyButton label="Copy the path" text={() => path}>Path</CopyButton>
+    {/if}
+    <button
+      class="link"
+      aria-label="Search: {pane.label}"
+      title="Search"
+      aria-expanded={query !== null}
+      onclick={() => (query = query === null ? "" : null)}
+    >
+      <Search size={13} />
+    </button>
+  {/snippet}
+  {#snippet bar()}
+    {#if query !== null}
+      <input
+        class="field mono compact"
+        aria-label="Find in {pane.label}"
+        placeholder="Find a key or a value"
+        spellcheck="false"
+        bind:value={() => query ?? "", (text) => ([query, nth] = [text, 0])}
+        onkeydown={keydown}
+        {@attach (input) => input.focus()}
+      />
+      <span class="label count" role="status">{found ? found.found.join(" of ") : query && "None"}</span>
+      <button class="link" aria-label="Previous match" onclick={() => nth--}><ChevronUp size={14} /></button>
+      <button class="link" aria-label="Next match" onclick={() => nth++}><ChevronDown size={14} /></button>
+      <button class="link" aria-label="Close the search" onclick={() => (query = null)}><X size={14} /></button>
+    {/if}
+  {/snippet}
+</Pane>
+
+<style>
+  .path {
+    color: var(--accent);
+    font-size: var(--size-label);
+  }
+
+  .count {
+    flex: none;
+  }
+</style>

@@ -1,0 +1,60 @@
+<script lang="ts">
+  import { api } from "../backend/api";
+  import type { Budget } from "../backend/types/Budget";
+
+  const { folder }: { folder: string } = $props();
+  let budget: Budget | null = $state.raw(null);
+  let refusal = $state("");
+
+  async function load(megabytes?: number): Promise<void> {
+    try {
+      if (megabytes !== undefined) await api.setBudget(Math.round(Math.max(0, megabytes || 0) * 1e6));
+      [budget, refusal] = [await api.budget(), ""];
+    } catch (why) {
+      refusal = String(why);
+    }
+  }
+  void load();
+</script>
+
+<div class="form">
+  {#if budget}
+    <div class="row">
+      <b class="grow">Recordings</b>
+      <span class={budget.used > budget.bytes ? "tone-bad" : "dim"}>
+        {budget.used > budget.bytes ? "Over budget:" : ""}
+        {budget.text}
+      </span>
+    </div>
+    <progress value={budget.used} max={budget.bytes} aria-label="Share of the disk budget in use"></progress>
+    <label>
+      Disk budget, in MB
+      <input
+        class="field mono"
+        type="number"
+        min="1"
+        value={budget.bytes / 1e6}
+        onchange={({ currentTarget }) => load(currentTarget.valueAsNumber)}
+      />
+    </label>
+    <p class="small dim">
+      To stay within it, a tap removes the oldest healthy, unpinned tap traffic. Chats, imports and anything with a
+      warning are never removed.
+    </p>
+  {/if}
+  {#if refusal}<p class="alert" role="alert">{refusal}</p>{/if}
+  <div>
+    <b>Data folder</b>
+    <p class="mono dim">{folder}</p>
+  </div>
+</div>
+
+<style>
+  input {
+    width: 140px;
+  }
+
+  progress {
+    width: 100%;
+  }
+</style>
