@@ -50,7 +50,12 @@ async fn each_sdk_sees_through_the_tap_what_it_sees_without_it_and_a_real_break_
 
         let direct = world.provider.url.as_str();
         let urls = [direct, &tap, direct, &tap, direct, &tap, &whole, &cut, &error];
-        let results = sdk(&world, &urls, &[("AWS_BEARER_TOKEN_BEDROCK", KEY)]).await;
+        let results = sdk(
+            &world,
+            &urls,
+            &[("AWS_ACCESS_KEY_ID", "AKIDEXAMPLE12345"), ("AWS_SECRET_ACCESS_KEY", "secret-example")],
+        )
+        .await;
         for pair in results[..6].chunks(2) {
             assert_eq!((&pair[0]["error"], &pair[0]["seen"]), (&pair[1]["error"], &pair[1]["seen"]), "{dialect:?}");
         }
@@ -60,10 +65,10 @@ async fn each_sdk_sees_through_the_tap_what_it_sees_without_it_and_a_real_break_
         assert_holds!(results[8]["error"], "Overloaded");
 
         let requests = world.provider.requests();
-        let varying = ["host", "connection", "accept", "amz-sdk-invocation-id", "user-agent"];
+        let varying = ["host", "connection", "accept", "amz-sdk-invocation-id", "user-agent", "x-amz-date"];
         let sent = |at: usize| {
             let mut request = requests[at].clone();
-            request.headers.retain(|name, _| !varying.contains(&name.as_str()));
+            request.headers.retain(|name, value| !varying.contains(&name.as_str()) && !value.starts_with("AWS4"));
             (request.path, request.headers, request.text)
         };
         assert_eq!(sent(0), sent(1));
@@ -94,4 +99,24 @@ async fn a_signed_request_gets_a_finding_and_leaves_no_credential() {
     assert_eq!(row.summary.findings.iter().map(|code| code.name()).collect::<Vec<_>>(), ["signed-request"]);
     assert_holds!(world.engine.curl(row.id).unwrap(), "--aws-sigv4", "$AWS_SESSION_TOKEN");
     assert_lacks!(world.stored_bytes(), KEY, "AKIDEXAMPLE12345", "Signature=");
+}
+
+#[tokio::test]
+#[ignore = "needs the vendors' SDKs"]
+async fn boto3_sends_a_bedrock_api_key_through_the_tap_with_the_line_that_the_tap_offers() {
+    let world = World::speaking(Dialect::BedrockConverse).await;
+    let spoken = Reply::new().reads("in.txt").speak(world.dialect);
+    world.provider.will(&spoken).will(Answer::cut(&spoken, spoken.before_stop(), End::Close));
+    let (_, line) = world.tap().settings.into_iter().find(|(vendor, _)| *vendor == "Bedrock").unwrap();
+    let variables: Vec<_> =
+        line.split(' ').filter_map(|pair| pair.split_once('=')).chain([("AWS_BEARER_TOKEN_BEDROCK", KEY)]).collect();
+    let results = sdk(&world, &["", ""], &variables).await;
+    assert_eq!(
+        (&results[0]["error"], results[0]["seen"].as_array().unwrap().len()),
+        (&Value::Null, spoken.events.len())
+    );
+    assert_broken(&results[1]);
+    assert_eq!(world.provider.last().headers["authorization"], format!("Bearer {KEY}"));
+    assert!(world.tapped(2).await[0].summary.findings.is_empty());
+    assert_lacks!(world.stored_bytes(), KEY);
 }

@@ -51,6 +51,8 @@ async fn a_snapshot_grows_is_cut_is_retried_and_the_conversation_survives_a_rest
     assert_eq!(world.provider.requests().len(), 1);
 
     window.click("Retry").await;
+    window.sees("[aria-label='Changes to approve']", "Ueno").await;
+    window.click("Input").await;
     window.sees("[aria-label='Input to approve']", "Ueno\"").await;
     assert_eq!(world.file("plan.md"), None);
     window.click("Approve").await;

@@ -4,6 +4,7 @@ import { defineConfig } from "vite";
 export default defineConfig({
   plugins: [svelte()],
   server: { host: "127.0.0.1", port: 5173, strictPort: true },
-  // The content security policy allows no data: URLs, so nothing may be inlined.
+  // The content security policy allows data: URLs for images alone, so nothing may be inlined.
+  worker: { format: "es" },
   build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 1000, target: "safari16" },
 });

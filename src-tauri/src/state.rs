@@ -1,14 +1,17 @@
 //! What the shell keeps between commands: the engine, and the watcher of the open conversation.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use blockstop_engine::view::{Patch, Watcher};
+use blockstop_engine::view::{Patch, Reach, Watcher};
 use blockstop_engine::{ConversationId, Engine, Result};
 use tokio::sync::{Mutex, OnceCell, watch};
 
 #[derive(Default)]
 pub struct Shell {
     engine: OnceCell<Arc<Engine>>,
+    /// What it was started with, until the page has taken them.
+    pub files: Mutex<Vec<PathBuf>>,
     watcher: Mutex<Option<Watcher>>,
     /// Counts the watchers, so that a page that has moved on, or been reloaded, stops being answered.
     serial: watch::Sender<u32>,
@@ -17,13 +20,12 @@ pub struct Shell {
 impl Shell {
     /// Opened on first use and tried again after a failure, so that the window can say what is wrong.
     pub async fn engine(&self) -> Result<&Arc<Engine>> {
-        let open = async || Engine::open_default().inspect(|engine| drop(tokio::spawn(engine.clone().follow_others())));
-        self.engine.get_or_try_init(open).await
+        self.engine.get_or_try_init(async || Engine::open_default()).await
     }
 
     /// Replaces the watcher, and returns the new one's serial.
-    pub async fn watch(&self, id: ConversationId) -> Result<u32> {
-        let watcher = self.engine().await?.watch(id);
+    pub async fn watch(&self, id: ConversationId, reach: Reach) -> Result<u32> {
+        let watcher = self.engine().await?.watch_within(id, reach);
         self.serial.send_modify(|serial| *serial += 1);
         let mut slot = self.watcher.lock().await;
         *slot = Some(watcher);

@@ -1,23 +1,39 @@
 //! The one window, which only ever shows Blockstop's own page.
 
-use tauri::{App, Manager, WebviewUrl, WebviewWindowBuilder};
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::state::Shell;
+use blockstop_engine::Engine;
+use tauri::plugin::TauriPlugin;
+use tauri::{App, Emitter, WebviewUrl, WebviewWindowBuilder, Wry};
+use tauri_plugin_window_state::StateFlags;
 
-pub fn open(app: &App) -> tauri::Result<()> {
-    // The webview insists on a folder. If ours cannot be used, the window must still open to say so.
-    let shell = app.state::<Shell>();
-    let engine = tauri::async_runtime::block_on(shell.engine());
-    let webview_data = engine.map_or_else(|_| std::env::temp_dir(), |engine| engine.home().join("webview"));
-    WebviewWindowBuilder::new(app, "main", WebviewUrl::default())
+/// Keeps the window's size and place in the data folder.
+pub fn remembering(home: &Path) -> TauriPlugin<Wry> {
+    let kept = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
+    tauri_plugin_window_state::Builder::new()
+        .with_filename(home.join("window.json").to_string_lossy())
+        .with_state_flags(kept)
+        .build()
+}
+
+pub fn open(app: &App, engine: Option<Arc<Engine>>) -> tauri::Result<()> {
+    crate::menu::install(app.handle())?;
+    // The webview insists on a folder.
+    let webview_data = engine.as_ref().map_or_else(std::env::temp_dir, |engine| engine.home().join("webview"));
+    let window = WebviewWindowBuilder::new(app, "main", WebviewUrl::default())
         .data_directory(webview_data)
         .title("Blockstop")
         .inner_size(1440.0, 900.0)
         .min_inner_size(900.0, 600.0)
         .prevent_overflow()
         .on_navigation(|url| url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost") || tauri::is_dev())
-        .build()
-        .map(drop)
+        .build()?;
+    let summoned = move |files| {
+        let _ = window.unminimize().and_then(|()| window.set_focus()).and_then(|()| window.emit("open", files));
+    };
+    engine.map(|engine| tauri::async_runtime::spawn(engine.follow_others(summoned)));
+    Ok(())
 }
 
 /// WebKitGTK's DMA-BUF renderer draws nothing on NVIDIA's drivers, and with no GPU at all it emulates one
@@ -25,12 +41,25 @@ pub fn open(app: &App) -> tauri::Result<()> {
 #[allow(unsafe_code)]
 pub fn choose_renderer() {
     const SWITCH: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
-    let exists = |path| std::path::Path::new(path).exists();
-    if cfg!(target_os = "linux")
-        && (exists("/sys/module/nvidia") || !exists("/dev/dri"))
-        && std::env::var_os(SWITCH).is_none()
-    {
+    let exists = |path: &str| Path::new(path).exists();
+    if cfg!(target_os = "linux") && needs_plain_renderer(exists, std::env::var_os(SWITCH).is_some()) {
         // SAFETY: this is the first thing that `main` does, so there is no other thread to race with.
         unsafe { std::env::set_var(SWITCH, "1") };
+    }
+}
+
+fn needs_plain_renderer(exists: impl Fn(&str) -> bool, user_has_chosen: bool) -> bool {
+    !user_has_chosen && (exists("/sys/module/nvidia") || !exists("/dev/dri"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::needs_plain_renderer;
+
+    #[test]
+    fn nvidias_driver_gets_the_plain_renderer_unless_the_user_has_chosen() {
+        assert!(needs_plain_renderer(|_| true, false));
+        assert!(!needs_plain_renderer(|_| true, true));
+        assert!(!needs_plain_renderer(|path| path == "/dev/dri", false));
     }
 }

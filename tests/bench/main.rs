@@ -2,6 +2,7 @@
 
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod library;
 #[path = "../support/mod.rs"]
 mod support;
 mod tap;
@@ -25,6 +26,9 @@ async fn main() {
     }
     if wanted("imports") {
         imports().await;
+    }
+    if wanted("library") {
+        library::run().await;
     }
     if wanted("tap") {
         tap::run().await;

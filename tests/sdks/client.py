@@ -36,7 +36,9 @@ def bedrock_events(url: str, dialect: str) -> Iterator[Any]:
     from botocore.config import Config
 
     config = Config(retries={"total_max_attempts": 1})
-    client = boto3.client("bedrock-runtime", region_name="us-east-1", endpoint_url=url, config=config)
+    # With no URL, it goes by the variables that the tap printed.
+    endpoint = url or os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"]
+    client = boto3.client("bedrock-runtime", region_name="us-east-1", endpoint_url=endpoint, config=config)
     if dialect == "bedrock-converse":
         messages = [{"role": "user", "content": [{"text": "Go"}]}]
         yield from client.converse_stream(modelId="us.test-model:0", messages=messages)["stream"]

@@ -13,6 +13,8 @@ use super::{eventually, isolated, program};
 
 pub const LEFT: &str = "\u{e012}";
 pub const RIGHT: &str = "\u{e014}";
+pub const CONTROL: &str = "\u{e009}";
+pub const ESCAPE: &str = "\u{e00c}";
 pub const ENTER: &str = "\u{e007}";
 
 pub struct Window {
@@ -23,6 +25,10 @@ pub struct Window {
 
 impl Window {
     pub async fn open(home: &Path) -> Self {
+        Self::open_with(home, &[]).await
+    }
+
+    pub async fn open_with(home: &Path, variables: &[(&str, &str)]) -> Self {
         let mut display = Command::new("Xvfb");
         // When it is killed, the window ends with it.
         display.args(["-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]);
@@ -38,6 +44,7 @@ impl Window {
             .env("TAURI_WEBVIEW_AUTOMATION", "true");
         let driver = driver
             .env("NO_AT_BRIDGE", "1")
+            .envs(variables.iter().copied())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
@@ -102,6 +109,40 @@ impl Window {
         self.client.active_element().await.unwrap().send_keys(keys).await.unwrap();
     }
 
+    /// Presses Ctrl with this key, and waits until the focus is on an element that matches.
+    pub async fn shortcut(&self, key: &str, css: &str) {
+        let has_focus = format!("return document.activeElement.matches({css:?})");
+        self.press(&format!("{CONTROL}{key}")).await;
+        eventually(&format!("the focus on {css}"), async || (self.script(&has_focus).await == true).then_some(()))
+            .await;
+    }
+
+    /// What axe-core finds serious or critical on this screen, a line for each element.
+    pub async fn audit(&self, screen: &str) -> String {
+        if self.script("return typeof axe").await != "object" {
+            self.script(
+                &std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/mcp/node_modules/axe-core/axe.min.js"))
+                    .unwrap(),
+            )
+            .await;
+        }
+        let run = "axe.run({ resultTypes: ['violations'] }).then(({ violations }) => arguments[0](violations
+            .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+            .flatMap(({ id, nodes }) => nodes.map(({ html, any }) => `${id} ${html.slice(0, 140)} ${any[0]?.message.slice(0, 120) ?? ''}`))))";
+        let found: Vec<String> =
+            serde_json::from_value(self.client.execute_async(run, Vec::new()).await.unwrap()).unwrap();
+        found.iter().map(|fault| format!("{screen}: {fault}\n")).collect()
+    }
+
+    /// The milliseconds from doing `act` until the end of the first frame in which `done` holds.
+    pub async fn time(&self, act: &str, done: &str) -> f64 {
+        let script = format!(
+            "const answer = arguments[0]; setTimeout(() => {{ const start = performance.now(); {act};
+             requestAnimationFrame(function look() {{ ({done}) ? setTimeout(() => answer(performance.now() - start)) : requestAnimationFrame(look) }}) }}, 400)"
+        );
+        self.client.execute_async(&script, Vec::new()).await.unwrap().as_f64().unwrap()
+    }
+
     /// Clicks the first element that matches and holds `text`.
     pub async fn click_on(&self, css: &str, text: &str) {
         eventually(&format!("{text:?} in {css}"), async || {
@@ -113,7 +154,9 @@ impl Window {
 
     /// Replaces the text of the field with this label.
     pub async fn fill(&self, label: &str, text: &str) {
-        let path = format!("//label[contains(., '{label}')]//input | //input[@aria-label='{label}']");
+        let path = format!(
+            "//label[contains(., '{label}')]//*[self::input or self::textarea] | //input[@aria-label='{label}']"
+        );
         let field = eventually(label, async || self.client.find(Locator::XPath(&path)).await.ok()).await;
         self.client.execute("arguments[0].focus(); arguments[0].select()", vec![json!(field)]).await.unwrap();
         field.send_keys(text).await.unwrap();

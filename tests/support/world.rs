@@ -10,7 +10,7 @@ use blockstop_engine::connection::{Connection, Route, parse_base_url};
 use blockstop_engine::conversation::Options;
 use blockstop_engine::listen::Listening;
 use blockstop_engine::tools::Permission;
-use blockstop_engine::turn::{Command, Policy, Prompt};
+use blockstop_engine::turn::{Command, Decision, Policy, Prompt};
 use blockstop_engine::view::{CallCard, Item, Line, NoticeCard, PageRequest, Source};
 use blockstop_engine::{CaptureId, ConversationId, Engine};
 use blockstop_wire::Dialect;
@@ -112,7 +112,14 @@ impl World {
     }
 
     pub fn decide(&self, call: &CallCard, approve: bool) {
-        self.engine.command(self.id, Command::Decide { attempt: call.attempt, block: call.block, approve });
+        self.engine.command(
+            self.id,
+            Command::Decide {
+                attempt: call.attempt,
+                block: call.block,
+                decision: if approve { Decision::Once } else { Decision::Deny(String::new()) },
+            },
+        );
     }
 
     pub async fn retry(&self) {

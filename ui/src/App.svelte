@@ -7,26 +7,27 @@
   import ImportDialog from "./capture/ImportDialog.svelte";
   import { chat } from "./chat/chat.svelte";
   import ChatPane from "./chat/ChatPane.svelte";
+  import UndoToast from "./chat/UndoToast.svelte";
+  import Modal from "./controls/Modal.svelte";
   import Inspector from "./inspector/Inspector.svelte";
   import ListenDialog from "./listen/ListenDialog.svelte";
   import SettingsDialog from "./settings/SettingsDialog.svelte";
-  import { settingsDialog } from "./settings/settingsDialog.svelte";
   import Sidebar from "./sidebar/Sidebar.svelte";
+  import { commands, run, shortcut } from "./window/commands.svelte";
+  import { panes } from "./window/layout.svelte";
+  import Palette from "./window/Palette.svelte";
+  import Splitter from "./window/Splitter.svelte";
 
-  void chat.open();
+  const openFiles = (paths: string[]): unknown => paths.length > 0 && captures.import({ paths });
 
-  const SHORTCUTS: Record<string, () => unknown> = {
-    n: () => chat.openBlank(),
-    o: () => captures.ask(),
-    ",": () => (settingsDialog.page = "connections"),
-  };
-
-  function shortcut(event: KeyboardEvent): void {
-    const act = (event.ctrlKey || event.metaKey) && SHORTCUTS[event.key];
-    if (!act) return;
-    event.preventDefault();
-    act();
-  }
+  void panes.load();
+  void chat.open().then(async () => {
+    const [items, files] = await api.start();
+    commands.items = items;
+    openFiles(files);
+  });
+  $effect(() => api.onCommand(run));
+  $effect(() => api.onOpen(openFiles));
 
   /** The command line may have added to the store meanwhile. */
   function refresh(): void {
@@ -48,29 +49,52 @@
 
 <svelte:window onkeydown={shortcut} onfocus={refresh} />
 
-<div class="window">
-  <Sidebar />
-  <main class="column">
-    {#if captures.capture}
-      {#key captures.capture.id}<CapturePane capture={captures.capture} />{/key}
-    {:else}
-      <ChatPane />
+{#if panes.layout}
+  {const { sidebar, inspector, sidebar_folded, inspector_folded } = $derived(panes.layout)}
+  <div class="window">
+    {#if !sidebar_folded}
+      <div class="side sidebar" style:width="{sidebar * 100}%"><Sidebar /><Splitter pane="sidebar" /></div>
     {/if}
-  </main>
-  <Inspector />
-</div>
+    <main class="column">
+      {#if captures.capture}
+        {#key captures.capture.id}<CapturePane capture={captures.capture} />{/key}
+      {:else}
+        <ChatPane />
+      {/if}
+    </main>
+    <div class="side inspector" style:width="{inspector * 100}%" hidden={inspector_folded}>
+      <Splitter pane="inspector" /><Inspector folded={inspector_folded} />
+    </div>
+  </div>
+{/if}
+<UndoToast />
 <SettingsDialog />
 <ImportDialog />
 <ListenDialog />
+<Modal title="Search and commands" width={600} bare bind:open={commands.palette}><Palette /></Modal>
 
 <style>
   .window {
     height: 100%;
+    display: flex;
+  }
+
+  .side:not([hidden]) {
+    position: relative;
     display: grid;
-    grid-template: minmax(0, 1fr) / clamp(176px, 15.6vw, 260px) minmax(0, 1fr) 43vw;
+    grid-template: minmax(0, 1fr) / minmax(0, 1fr);
+  }
+
+  .sidebar {
+    min-width: 176px;
+  }
+
+  .inspector {
+    min-width: 370px;
   }
 
   main {
+    flex: 1 0 330px;
     /* Keeps a line of text at a readable length, and centred. */
     --margin: max(clamp(16px, 2.2vw, 32px), calc((100% - 760px) / 2));
   }

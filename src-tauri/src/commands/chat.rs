@@ -1,19 +1,28 @@
 //! Conversations and their turns.
 
-use blockstop_engine::conversation::Options;
+use blockstop_engine::conversation::{Options, Place};
 use blockstop_engine::turn::{Command, Policy, Prompt};
-use blockstop_engine::view::Patch;
-use blockstop_engine::{AttemptId, ConversationId};
+use blockstop_engine::view::{Patch, Reach};
+use blockstop_engine::{AttemptId, ConversationId, MessageId};
 use tauri::command;
 
-use super::{Answer, App};
+use super::{Answer, App, blocking};
 
-/// With no `id`, the one that was open last. Returns its id, its watcher's serial and its draft.
+/// With no `id`, the one that was open last. Returns its id, its draft and where it was scrolled to.
 #[command]
-pub async fn open_conversation(app: App<'_>, id: Option<ConversationId>) -> Answer<(ConversationId, u32, String)> {
+pub async fn open_conversation(
+    app: App<'_>,
+    id: Option<ConversationId>,
+) -> Answer<(ConversationId, String, Option<Place>)> {
     let engine = app.engine().await?;
-    let id = engine.select(id)?;
-    Ok((id, app.watch(id).await?, engine.conversation(id)?.draft))
+    let opened = engine.conversation(engine.select(id)?)?;
+    Ok((opened.id, opened.draft, opened.place))
+}
+
+/// Returns the new watcher's serial.
+#[command]
+pub async fn watch(app: App<'_>, id: ConversationId, reach: Reach) -> Answer<u32> {
+    Ok(app.watch(id, reach).await?)
 }
 
 #[command]
@@ -38,7 +47,13 @@ pub async fn set_draft(app: App<'_>, id: ConversationId, draft: String) -> Answe
 
 #[command]
 pub async fn set_options(app: App<'_>, id: ConversationId, options: Options) -> Answer<()> {
-    Ok(app.engine().await?.set_options(id, &options)?)
+    let engine = app.engine().await?.clone();
+    let picks_server = engine.conversation(id)?.options.servers != options.servers;
+    engine.set_options(id, &options)?;
+    if picks_server {
+        tokio::spawn(async move { engine.start_servers(&options).await });
+    }
+    Ok(())
 }
 
 #[command]
@@ -60,4 +75,29 @@ pub async fn retry(app: App<'_>, id: ConversationId, attempt: Option<AttemptId>)
 #[command]
 pub async fn keep_text(app: App<'_>, id: ConversationId, attempt: AttemptId) -> Answer<()> {
     Ok(app.engine().await?.keep_text(id, attempt).await?)
+}
+
+#[command]
+pub async fn set_place(app: App<'_>, id: ConversationId, place: Option<Place>) -> Answer<()> {
+    blocking(app, |engine| engine.set_place(id, place)).await
+}
+
+#[command]
+pub async fn regenerate(app: App<'_>, id: ConversationId, prompt: MessageId) -> Answer<()> {
+    Ok(app.engine().await?.regenerate(id, prompt, Policy::default()).await?)
+}
+
+#[command]
+pub async fn switch_to(app: App<'_>, id: ConversationId, message: MessageId) -> Answer<()> {
+    Ok(app.engine().await?.switch_to(id, message).await?)
+}
+
+#[command]
+pub async fn forget_oldest(app: App<'_>, id: ConversationId, attempt: Option<AttemptId>) -> Answer<()> {
+    Ok(app.engine().await?.forget_oldest(id, attempt, Policy::default()).await?)
+}
+
+#[command]
+pub async fn remember_all(app: App<'_>, id: ConversationId) -> Answer<()> {
+    blocking(app, |engine| engine.remember_all(id)).await
 }

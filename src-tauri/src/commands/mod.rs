@@ -2,9 +2,11 @@
 
 mod capture;
 mod chat;
+mod conversations;
 mod inspector;
 mod settings;
 mod system;
+mod tools;
 
 use blockstop_engine::Engine;
 use tauri::State;
@@ -24,6 +26,33 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         chat::steer,
         chat::retry,
         chat::keep_text,
+        chat::watch,
+        chat::set_place,
+        chat::regenerate,
+        chat::switch_to,
+        chat::forget_oldest,
+        chat::remember_all,
+        conversations::search,
+        conversations::rename,
+        conversations::pin_conversation,
+        conversations::delete_conversation,
+        conversations::undelete,
+        conversations::purge,
+        conversations::attach_file,
+        conversations::attach,
+        conversations::detach,
+        conversations::image_url,
+        conversations::export,
+        tools::servers,
+        tools::known_configs,
+        tools::import_servers,
+        tools::save_server,
+        tools::restart_server,
+        tools::delete_server,
+        tools::sign_in,
+        tools::sign_out,
+        tools::mocks,
+        tools::save_mock,
         inspector::inspect,
         inspector::timeline,
         inspector::page,
@@ -50,6 +79,10 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         settings::delete_connection,
         settings::budget,
         settings::set_budget,
+        settings::list_models,
+        settings::layout,
+        settings::set_layout,
+        system::start,
         system::pick_folder,
         system::pick_files,
         system::open_link,

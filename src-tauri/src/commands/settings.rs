@@ -1,9 +1,10 @@
-//! Connections and the disk budget.
+//! Connections, the disk budget and the layout.
 
-use blockstop_engine::ConnectionId;
 use blockstop_engine::capture::Budget;
-use blockstop_engine::connection::Probe;
 use blockstop_engine::connection::settings::{ConnectionForm, KeyChange, KeyFacts, Settings};
+use blockstop_engine::connection::{Probe, Route};
+use blockstop_engine::window::Layout;
+use blockstop_engine::{ConnectionId, Engine};
 use tauri::command;
 
 use super::{Answer, App, blocking};
@@ -35,10 +36,25 @@ pub async fn delete_connection(app: App<'_>, id: ConnectionId) -> Answer<()> {
 
 #[command]
 pub async fn budget(app: App<'_>) -> Answer<Budget> {
-    blocking(app, blockstop_engine::Engine::budget).await
+    blocking(app, Engine::budget).await
 }
 
 #[command]
 pub async fn set_budget(app: App<'_>, bytes: u64) -> Answer<()> {
     blocking(app, |engine| engine.set_budget(bytes)).await
+}
+
+#[command]
+pub async fn list_models(app: App<'_>, route: Route) -> Answer<Vec<String>> {
+    Ok(app.engine().await?.list_models(&route).await?)
+}
+
+#[command]
+pub async fn layout(app: App<'_>) -> Answer<Layout> {
+    blocking(app, Engine::layout).await
+}
+
+#[command]
+pub async fn set_layout(app: App<'_>, layout: Layout) -> Answer<()> {
+    blocking(app, |engine| engine.set_layout(&layout)).await
 }

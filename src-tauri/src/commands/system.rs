@@ -8,7 +8,8 @@ use blockstop_engine::untrusted::is_safe_link;
 use tauri::{WebviewWindow, command};
 use tauri_plugin_dialog::DialogExt;
 
-use super::{Answer, Problem};
+use super::{Answer, App, Problem};
+use crate::menu::{ITEMS, Item};
 
 #[command]
 pub async fn pick_folder(window: WebviewWindow) -> Answer<Option<PathBuf>> {
@@ -18,10 +19,16 @@ pub async fn pick_folder(window: WebviewWindow) -> Answer<Option<PathBuf>> {
 }
 
 #[command]
-pub async fn pick_files(window: WebviewWindow) -> Answer<Vec<PathBuf>> {
-    let dialog = window.dialog().file().set_parent(&window).set_title("Import saved responses");
+pub async fn pick_files(window: WebviewWindow, title: String) -> Answer<Vec<PathBuf>> {
+    let dialog = window.dialog().file().set_parent(&window).set_title(title);
     let picked = tokio::task::spawn_blocking(|| dialog.blocking_pick_files()).await?;
     Ok(picked.into_iter().flatten().map(|file| file.into_path()).collect::<Result<_, _>>()?)
+}
+
+/// The menus' commands, and the files that this start was given, which are handed over once.
+#[command]
+pub async fn start(app: App<'_>) -> Answer<(&'static [Item], Vec<PathBuf>)> {
+    Ok((ITEMS, std::mem::take(&mut *app.files.lock().await)))
 }
 
 #[command]

@@ -33,8 +33,12 @@ pub fn check(body: &Value) -> Checked {
                 }
                 "tool_result" => {
                     require(by_user && open.remove(&block["tool_use_id"]), "an orphan result")?;
-                    require(is_said(&block["content"]), "an empty result")?;
+                    require(is_said(&block["content"]) || is_said(&block["content"][0]["text"]), "an empty result")?;
                 }
+                "image" | "document" => require(
+                    by_user && open.is_empty() && is_said(&block["source"]["data"]),
+                    "a misplaced or empty file",
+                )?,
                 kind if kind.ends_with("_tool_result") => {
                     require(open_server.remove(&block["tool_use_id"]), "an orphan server result")?
                 }

@@ -17,7 +17,7 @@ pub fn converse(body: &Value) -> Checked {
         }),
         "a bad tool",
     )?;
-    let message = |message: &Value| json!({ "role": message["role"], "content": list(&message["content"]).iter().map(block).collect::<Value>() });
+    let message = |message: &Value| json!({ "role": message["role"], "content": list(&message["content"]).iter().filter(|block| block["cachePoint"].is_null()).map(block).collect::<Value>() });
     let messages: Value = list(&body["messages"]).iter().map(message).collect();
     anthropic::check(
         &json!({ "max_tokens": body["inferenceConfig"]["maxTokens"], "tools": tools, "messages": messages }),
@@ -40,6 +40,7 @@ fn block(block: &Value) -> Value {
         "reasoningContent" => {
             json!({ "type": "thinking", "thinking": inner["reasoningText"]["text"], "signature": inner["reasoningText"]["signature"] })
         }
+        "image" | "document" => json!({ "type": kind, "source": { "data": inner["source"]["bytes"] } }),
         _ => json!({}),
     }
 }

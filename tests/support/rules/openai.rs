@@ -40,7 +40,12 @@ pub fn chat(body: &Value) -> Checked {
             continue;
         }
         calls.all_answered()?;
-        require(is_said(&message["content"]) || !list(&message["tool_calls"]).is_empty(), "an empty message")?;
+        require(
+            is_said(&message["content"])
+                || !list(&message["content"]).is_empty()
+                || !list(&message["tool_calls"]).is_empty(),
+            "an empty message",
+        )?;
         list(&message["tool_calls"]).iter().try_for_each(|call| calls.make(&call["id"], &call["function"]))?;
     }
     require(
@@ -56,6 +61,9 @@ pub fn responses(body: &Value) -> Checked {
     let (items, mut calls) = (list(&body["input"]), Calls::default());
     for (position, item) in items.iter().enumerate() {
         match item["type"].as_str().unwrap_or_default() {
+            "message" if item["content"][0]["type"] == "input_image" || item["content"][0]["type"] == "input_file" => {
+                require(item["role"] == "user", "a file from the model")?
+            }
             "message" => {
                 let by_user = item["role"] == "user";
                 require(

@@ -4,6 +4,7 @@
 import { Channel, invoke } from "@tauri-apps/api/core";
 import { listen, TauriEvent } from "@tauri-apps/api/event";
 
+import type { Attachment } from "./types/Attachment";
 import type { AttemptId } from "./types/AttemptId";
 import type { AttemptView } from "./types/AttemptView";
 import type { Budget } from "./types/Budget";
@@ -14,23 +15,33 @@ import type { ConnectionForm } from "./types/ConnectionForm";
 import type { ConnectionId } from "./types/ConnectionId";
 import type { ConversationId } from "./types/ConversationId";
 import type { Faults } from "./types/Faults";
+import type { Format } from "./types/Format";
+import type { Hit } from "./types/Hit";
 import type { ImportOutcome } from "./types/ImportOutcome";
 import type { KeyChange } from "./types/KeyChange";
 import type { KeyFacts } from "./types/KeyFacts";
+import type { Layout } from "./types/Layout";
 import type { Link } from "./types/Link";
 import type { Listening } from "./types/Listening";
 import type { Lookup } from "./types/Lookup";
 import type { Material } from "./types/Material";
+import type { MessageId } from "./types/MessageId";
+import type { Mock } from "./types/Mock";
 import type { Node } from "./types/Node";
 import type { Options } from "./types/Options";
 import type { Page } from "./types/Page";
 import type { PageRequest } from "./types/PageRequest";
 import type { Patch } from "./types/Patch";
 import type { Pick } from "./types/Pick";
+import type { Place } from "./types/Place";
 import type { Probe } from "./types/Probe";
 import type { Prompt } from "./types/Prompt";
+import type { Reach } from "./types/Reach";
 import type { Recordings } from "./types/Recordings";
+import type { Route } from "./types/Route";
 import type { Seek } from "./types/Seek";
+import type { ServerForm } from "./types/ServerForm";
+import type { ServerView } from "./types/ServerView";
 import type { Settings } from "./types/Settings";
 import type { Source } from "./types/Source";
 import type { Table } from "./types/Table";
@@ -41,9 +52,19 @@ import type { TrailStep } from "./types/TrailStep";
 /** How many events had arrived at the moment shown; null is now. */
 export type Until = number | null;
 
+export type MenuItem = [menu: string, id: string, label: string, key: string | null];
+
+/** Returns what stops the listening. */
+function hear<T>(event: string, heard: (payload: T) => void): () => void {
+  const listening = listen<T>(event, ({ payload }) => heard(payload));
+  return () => void listening.then((stop) => stop());
+}
+
 export const api = {
-  openConversation: (id: ConversationId | null): Promise<[id: ConversationId, serial: number, draft: string]> =>
+  start: (): Promise<[items: MenuItem[], files: string[]]> => invoke("start"),
+  openConversation: (id: ConversationId | null): Promise<[id: ConversationId, draft: string, place: Place | null]> =>
     invoke("open_conversation", { id }),
+  watch: (id: ConversationId, reach: Reach): Promise<number> => invoke("watch", { id, reach }),
   blankConversation: (): Promise<ConversationId> => invoke("blank_conversation"),
   nextPatch: (serial: number): Promise<Patch | null> => invoke("next_patch", { serial }),
   refresh: (): Promise<void> => invoke("refresh"),
@@ -54,6 +75,37 @@ export const api = {
   steer: (id: ConversationId, command: Command): Promise<void> => invoke("steer", { id, command }),
   retry: (id: ConversationId, attempt: AttemptId | null): Promise<void> => invoke("retry", { id, attempt }),
   keepText: (id: ConversationId, attempt: AttemptId): Promise<void> => invoke("keep_text", { id, attempt }),
+  setPlace: (id: ConversationId, place: Place | null): Promise<void> => invoke("set_place", { id, place }),
+  regenerate: (id: ConversationId, prompt: MessageId): Promise<void> => invoke("regenerate", { id, prompt }),
+  switchTo: (id: ConversationId, message: MessageId): Promise<void> => invoke("switch_to", { id, message }),
+  forgetOldest: (id: ConversationId, attempt: AttemptId | null): Promise<void> =>
+    invoke("forget_oldest", { id, attempt }),
+  rememberAll: (id: ConversationId): Promise<void> => invoke("remember_all", { id }),
+  search: (text: string): Promise<Hit[]> => invoke("search", { text }),
+  rename: (id: ConversationId, title: string): Promise<void> => invoke("rename", { id, title }),
+  pinConversation: (id: ConversationId, pinned: boolean): Promise<void> => invoke("pin_conversation", { id, pinned }),
+  deleteConversation: (id: ConversationId): Promise<void> => invoke("delete_conversation", { id }),
+  undelete: (id: ConversationId): Promise<void> => invoke("undelete", { id }),
+  purge: (id: ConversationId): Promise<void> => invoke("purge", { id }),
+  attachFile: (id: ConversationId, path: string): Promise<void> => invoke("attach_file", { id, path }),
+  attach: (id: ConversationId, name: string, base64: string): Promise<void> => invoke("attach", { id, name, base64 }),
+  detach: (id: ConversationId, digest: string): Promise<void> => invoke("detach", { id, digest }),
+  imageUrl: (image: Attachment): Promise<string> => invoke("image_url", { image }),
+  export: (id: ConversationId, format: Format, name: string): Promise<void> => invoke("export", { id, format, name }),
+  servers: (): Promise<ServerView[]> => invoke("servers"),
+  knownConfigs: (): Promise<[program: string, path: string][]> => invoke("known_configs"),
+  importServers: (material: Material): Promise<[names: string[], notes: string[]]> =>
+    invoke("import_servers", { material }),
+  saveServer: (form: ServerForm, replaces: string | null): Promise<void> => invoke("save_server", { form, replaces }),
+  restartServer: (name: string): Promise<void> => invoke("restart_server", { name }),
+  deleteServer: (name: string): Promise<void> => invoke("delete_server", { name }),
+  signIn: (name: string): Promise<void> => invoke("sign_in", { name }),
+  signOut: (name: string): Promise<void> => invoke("sign_out", { name }),
+  mocks: (): Promise<Mock[]> => invoke("mocks"),
+  saveMock: (mock: Mock | null, replaces: string | null): Promise<void> => invoke("save_mock", { mock, replaces }),
+  listModels: (route: Route): Promise<string[]> => invoke("list_models", { route }),
+  layout: (): Promise<Layout> => invoke("layout"),
+  setLayout: (layout: Layout): Promise<void> => invoke("set_layout", { layout }),
   inspect: (attempt: AttemptId, seek: Seek): Promise<AttemptView> => invoke("inspect", { attempt, seek }),
   timeline: (attempt: AttemptId, columns: number): Promise<Timeline> => invoke("timeline", { attempt, columns }),
   page: (request: PageRequest): Promise<Page> => invoke("page", { request }),
@@ -72,7 +124,7 @@ export const api = {
   keyFacts: (form: ConnectionForm): Promise<KeyFacts> => invoke("key_facts", { form }),
   probe: (form: ConnectionForm, key: KeyChange): Promise<Probe> => invoke("probe", { form, key }),
   deleteConnection: (id: ConnectionId): Promise<void> => invoke("delete_connection", { id }),
-  pickFiles: (): Promise<string[]> => invoke("pick_files"),
+  pickFiles: (title: string): Promise<string[]> => invoke("pick_files", { title }),
   import: (material: Material, advanced: (share: number) => void): Promise<ImportOutcome> =>
     invoke("import", { material, progress: new Channel(advanced) }),
   captures: (): Promise<Captures> => invoke("captures"),
@@ -86,10 +138,13 @@ export const api = {
   stopListener: (port: number): Promise<void> => invoke("stop_listener", { port }),
   arm: (port: number | null, faults: Faults): Promise<void> => invoke("arm", { port, faults }),
   deleteCapture: (id: CaptureId): Promise<void> => invoke("delete_capture", { id }),
-  /** Returns what stops the listening. */
-  onDrop(dropped: (paths: string[]) => void): () => void {
-    const listening = listen<{ paths: string[] }>(TauriEvent.DRAG_DROP, ({ payload }) => dropped(payload.paths));
-    return () => void listening.then((stop) => stop());
-  },
+  /** `x` is where, in the page's own pixels. */
+  onDrop: (dropped: (paths: string[], x: number) => void): (() => void) =>
+    hear<{ paths: string[]; position?: { x: number } }>(TauriEvent.DRAG_DROP, ({ paths, position }) =>
+      dropped(paths, (position?.x ?? 0) / devicePixelRatio),
+    ),
+  onCommand: (run: (id: string) => void): (() => void) => hear("command", run),
+  /** A second start hands its files over. */
+  onOpen: (open: (paths: string[]) => void): (() => void) => hear("open", open),
   openLink: (link: string): Promise<void> => invoke("open_link", { link }),
 };

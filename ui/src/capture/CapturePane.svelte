@@ -8,16 +8,18 @@
   import type { Capture } from "../backend/types/Capture";
   import type { Table } from "../backend/types/Table";
   import Entries from "../chat/Entries.svelte";
+  import DeleteButton from "../controls/DeleteButton.svelte";
   import Menu from "../controls/Menu.svelte";
   import FindingList from "../inspector/FindingList.svelte";
   import { focus } from "../inspector/focus.svelte";
   import ListenerCard from "../listen/ListenerCard.svelte";
+  import { panes } from "../window/layout.svelte";
+  import PaneButton from "../window/PaneButton.svelte";
   import { captures } from "./captures.svelte";
   import CaptureTable from "./CaptureTable.svelte";
   import { recordingMenu } from "./recordingMenu";
 
   const { capture }: { capture: Capture } = $props();
-  let deleting = $state(false);
   let table: Table | null = $state.raw(null);
 
   const listener = $derived(captures.listeners.find((listener) => listener.capture === capture.id));
@@ -26,6 +28,7 @@
 </script>
 
 <header class="bar">
+  {#if panes.layout?.sidebar_folded}<PaneButton pane="sidebar" />{/if}
   <h1 class="clip"><b>{capture.name}</b></h1>
   <span class="dim small clip grow">
     {capture.responses.toLocaleString("en")}
@@ -35,13 +38,8 @@
   {#if capture.responses > 0}
     <Menu label="Reproduce the capture" choices={recordingMenu({ capture: capture.id }, capture.name)}>Reproduce</Menu>
   {/if}
-  <button
-    class={["button", { "tone-bad": deleting }]}
-    onclick={() => (deleting ? captures.remove(capture.id) : (deleting = true))}
-    onblur={() => (deleting = false)}
-  >
-    {deleting ? "Delete this capture?" : "Delete"}
-  </button>
+  <DeleteButton question="Delete this capture?" remove={() => captures.remove(capture.id)} />
+  <PaneButton pane="inspector" />
 </header>
 <div class="column top">
   {#if listener}<ListenerCard {listener} />{/if}

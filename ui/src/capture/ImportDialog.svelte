@@ -3,13 +3,14 @@
 
   import { api } from "../backend/api";
   import { reporting } from "../backend/problem.svelte";
+  import { chat } from "../chat/chat.svelte";
   import Modal from "../controls/Modal.svelte";
   import { captures } from "./captures.svelte";
 
   const SHOWN_PROBLEMS = 20;
 
   async function pick(): Promise<void> {
-    const paths = await api.pickFiles();
+    const paths = await api.pickFiles("Import");
     if (paths.length > 0) await captures.import({ paths });
   }
 
@@ -21,17 +22,26 @@
     void captures.import({ text });
   }
 
-  $effect(() => api.onDrop((paths) => void captures.import({ paths })));
+  /** A file dropped on the chat is attached, unless it is of a kind that only makes sense imported. */
+  function drop(paths: string[], x: number): void {
+    const { left = 0, right = 0 } = document.querySelector("main")?.getBoundingClientRect() ?? {};
+    const onChat = !captures.open && !captures.dialog && left < x && x < right;
+    void (onChat && !paths.some((path) => /\.(har|sse|blockstop)$/i.test(path))
+      ? chat.attach(paths)
+      : captures.import({ paths }));
+  }
+
+  $effect(() => api.onDrop(drop));
 </script>
 
 <svelte:document onpaste={paste} />
 
-<Modal title="Import a response" width={520} bind:open={captures.dialog}>
+<Modal title="Import" width={520} bind:open={captures.dialog}>
   <div class="column body">
     <div class="column zone">
       <FileDown size={24} class="dim" strokeWidth={1.5} />
       {#if captures.progress === null}
-        <p>Drop files or a folder anywhere in the window</p>
+        <p>Drop files or a folder here</p>
         <button class="button" onclick={() => reporting(pick)}>Choose files…</button>
       {:else}
         <p role="status">Importing…</p>
@@ -51,8 +61,9 @@
       </div>
     {/if}
     <p class="small dim">
-      Server-sent events, Bedrock frames, event dumps, JSON responses and HAR files are read, from any of the five APIs.
-      An import runs no tool and contacts nothing, and its credentials are dropped.
+      Server-sent events, Bedrock frames, event dumps, JSON responses, HAR and .blockstop files are read, from any of
+      the five APIs, and so are conversations exported as JSON. An import runs no tool and contacts nothing, and its
+      credentials are dropped.
     </p>
   </div>
 </Modal>

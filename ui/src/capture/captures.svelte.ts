@@ -8,6 +8,7 @@ import type { CaptureId } from "../backend/types/CaptureId";
 import type { Filter } from "../backend/types/Filter";
 import type { Listening } from "../backend/types/Listening";
 import type { Material } from "../backend/types/Material";
+import { chat } from "../chat/chat.svelte";
 
 const EVERYTHING: Filter = { broken: false, finding: null, tool: null };
 
@@ -69,12 +70,13 @@ class Captures {
     if (this.progress !== null) return;
     this.ask();
     this.progress = 0;
-    const { capture, problems } = await api
+    const { capture, conversation, problems } = await api
       .import(material, (share) => this.progress !== null && (this.progress = share))
-      .catch((error) => ({ capture: null, problems: [String(error)] }));
+      .catch((error) => ({ capture: null, conversation: null, problems: [String(error)] }));
     [this.progress, this.problems, this.dialog] = [null, problems, problems.length > 0];
     await this.load();
     if (capture !== null) this.show(capture);
+    else if (conversation !== null) await chat.open(conversation);
   }
 }
 

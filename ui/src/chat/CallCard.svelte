@@ -2,16 +2,13 @@
   import type { CallCard } from "../backend/types/CallCard";
   import ToneIcon from "../controls/ToneIcon.svelte";
   import { focus } from "../inspector/focus.svelte";
-  import Lines from "../lines/Lines.svelte";
+  import Approval from "./Approval.svelte";
   import { chat } from "./chat.svelte";
+  import Files from "./Files.svelte";
 
   const { call }: { call: CallCard } = $props();
   const { attempt, block, status } = $derived(call);
   const shown = $derived(focus.tab === "calls" && focus.attempt === attempt && focus.blocks.includes(block));
-
-  function decide(approve: boolean): void {
-    chat.steer({ decide: { attempt, block, approve } });
-  }
 </script>
 
 <section class={["card", { shown, asks: call.asks }]} aria-label="Call {call.name}">
@@ -22,14 +19,15 @@
     <span class="status small {status.tone === 'good' ? 'dim' : `tone-${status.tone}`}">{status.text}</span>
   </button>
   {#if call.asks}
-    <div class="input">
-      <Lines source={{ is: "snapshot", attempt, block }} label="Input to approve" most={14} counts />
-    </div>
-    <div class="row decision">
-      <span class="dim small grow">{call.asks}</span>
-      <button class="button" onclick={() => decide(false)}>Deny</button>
-      <button class="button primary" onclick={() => decide(true)}>Approve</button>
-    </div>
+    <Approval {call} question={call.asks} />
+  {:else if call.running && call.name.includes("__") && focus.until === null}
+    <p class="row small more">
+      <button class="link end" onclick={() => chat.steer({ decide: { attempt, block, decision: "cancel" } })}>
+        Cancel this call
+      </button>
+    </p>
+  {:else if call.images.length > 0}
+    <div class="more"><Files files={call.images} /></div>
   {/if}
 </section>
 
@@ -64,14 +62,7 @@
     font-variant-numeric: tabular-nums;
   }
 
-  .input {
-    padding: 8px 2px 8px 6px;
-    border-block: 1px solid var(--line);
-    background: var(--bg);
-  }
-
-  .decision {
-    padding: 8px 12px;
-    line-height: 1.4;
+  .more {
+    padding: 0 12px 8px;
   }
 </style>

@@ -1,26 +1,47 @@
 <script lang="ts">
   import Menu, { type Choice } from "../controls/Menu.svelte";
-  import { settingsDialog } from "../settings/settingsDialog.svelte";
+  import { commands, run } from "../window/commands.svelte";
+  import { panes } from "../window/layout.svelte";
+  import PaneButton from "../window/PaneButton.svelte";
   import { chat } from "./chat.svelte";
   import Composer from "./Composer.svelte";
+  import { conversations } from "./conversations.svelte";
   import EmptyChat from "./EmptyChat.svelte";
+  import ModelPopover from "./ModelPopover.svelte";
   import Transcript from "./Transcript.svelte";
 
-  const routes = $derived(chat.head?.routes ?? []);
-  const choices: Choice[] = $derived([
-    ...routes.map(({ route, label, chosen }) => ({ text: label, chosen, pick: () => chat.change({ route }) })),
-    {
-      text: routes.length > 1 ? "Edit connections…" : "Connect a model…",
-      pick: () => (settingsDialog.page = "connections"),
-    },
-  ]);
+  const choices: Choice[] = $derived(
+    commands.items
+      .filter(([menu, , , key]) => menu === "Chat" && key === null)
+      .map(([, id, text]) => ({
+        text: id === "pin" ? (chat.head?.pinned ? "Unpin" : "Pin") : text,
+        pick: () => setTimeout(() => run(id)),
+      })),
+  );
 </script>
 
 <header class="bar">
-  <h1 class="clip grow"><b>{chat.head?.title || "New chat"}</b></h1>
-  {#if chat.head}
-    <Menu label="Connection" {choices}>{routes.find(({ chosen }) => chosen)?.label}</Menu>
+  {#if panes.layout?.sidebar_folded}<PaneButton pane="sidebar" />{/if}
+  {#if conversations.renaming}
+    <input
+      class="field compact grow"
+      aria-label="Title"
+      value={chat.head?.title}
+      onblur={({ currentTarget }) => conversations.rename(currentTarget.value)}
+      onkeydown={({ key, keyCode, currentTarget }) => {
+        if (key === "Escape") conversations.renaming = false;
+        if (key === "Enter" && keyCode !== 229) conversations.rename(currentTarget.value);
+      }}
+      {@attach (input) => void setTimeout(() => (input.focus(), input.select()), 50)}
+    />
+  {:else}
+    <h1 class="clip grow" ondblclick={() => chat.head?.title && run("rename")}>
+      <b>{chat.head?.title || "New chat"}</b>
+    </h1>
   {/if}
+  {#if chat.head}<ModelPopover head={chat.head} />{/if}
+  {#if chat.entries.length > 0}<Menu label="This chat" {choices} />{/if}
+  <PaneButton pane="inspector" />
 </header>
 {#if chat.entries.length > 0}
   {#key chat.head?.id}<Transcript />{/key}

@@ -1,15 +1,25 @@
 <script lang="ts">
   import ArrowUp from "@lucide/svelte/icons/arrow-up";
+  import Paperclip from "@lucide/svelte/icons/paperclip";
   import Square from "@lucide/svelte/icons/square";
 
+  import { api } from "../backend/api";
   import ProblemLine from "../controls/ProblemLine.svelte";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+  import { run } from "../window/commands.svelte";
   import { chat } from "./chat.svelte";
+  import ContextMeter from "./ContextMeter.svelte";
   import { EnterKey } from "./enterKey";
+  import Files from "./Files.svelte";
+  import { pastedFiles } from "./paste";
   import ToolsPopover from "./ToolsPopover.svelte";
 
   const enter = new EnterKey();
   let box: HTMLTextAreaElement | undefined = $state();
   const running = $derived(!["idle", "elsewhere"].includes(chat.phase.is));
+  const troubled = $derived(
+    chat.head?.servers.filter(({ picked, status }) => picked && ["bad", "asking"].includes(status.tone)) ?? [],
+  );
   const opened = $derived(chat.head?.id);
 
   function keydown(event: KeyboardEvent): void {
@@ -17,6 +27,13 @@
     if (meaning !== "type") event.preventDefault();
     if (meaning === "send") void chat.sendDraft();
     if (event.key === "Escape" && !event.isComposing) chat.cancelEdit();
+  }
+
+  function paste(event: ClipboardEvent): void {
+    const files = pastedFiles(event);
+    void chat.act(async (id) => {
+      for (const [name, base64] of await files) await api.attach(id, name, base64);
+    });
   }
 
   $effect(() => {
@@ -34,11 +51,22 @@
 
 <footer>
   <ProblemLine />
+  {#each troubled as { name, status } (name)}
+    <p class="row small trouble" role="status">
+      <ToneIcon tone={status.tone} /><span class="clip grow" title={status.text}><b>{name}</b>: {status.text}</span>
+      <button class="link accent" onclick={() => run("servers")}>Servers</button>
+    </p>
+  {/each}
   <div class="box">
     {#if chat.editing}
       <div class="row small editing">
         <span class="dim grow">Editing: the chat goes on from before that message.</span>
         <button class="link" onclick={() => chat.cancelEdit()}>Cancel</button>
+      </div>
+    {/if}
+    {#if chat.head?.attached.length}
+      <div class="files">
+        <Files files={chat.head.attached} remove={({ digest }) => chat.act((id) => api.detach(id, digest))} />
       </div>
     {/if}
     <textarea
@@ -48,23 +76,24 @@
       bind:this={box}
       bind:value={() => chat.draft, (draft) => chat.type(draft)}
       onkeydown={keydown}
+      onpaste={paste}
       onkeyup={() => enter.released()}
       oncompositionend={(event) => enter.compositionEnded(event)}></textarea>
     <div class="row">
+      <button
+        class="button icon"
+        aria-label="Attach files"
+        title="Attach images, PDFs or text files"
+        onclick={() => run("attach")}
+      >
+        <Paperclip size={13} />
+      </button>
       {#if chat.head}<ToolsPopover head={chat.head} />{/if}
-      <span class="dim small clip end" title="Tokens that the latest attempt read and wrote">
-        {#if chat.head?.tokens}
-          {chat.head.tokens[0].toLocaleString("en")} in · {chat.head.tokens[1].toLocaleString("en")} out
-        {/if}
-      </span>
+      {#if chat.head}<ContextMeter head={chat.head} />{:else}<span class="end"></span>{/if}
       {#if running}
         <button class="button" onclick={() => chat.steer("stop")}><Square size={10} fill="currentColor" /> Stop</button>
       {:else}
-        <button
-          class={["button", { primary: chat.draft.trim() }]}
-          disabled={!chat.draft.trim()}
-          onclick={() => chat.sendDraft()}
-        >
+        <button class={["button", { primary: chat.canSend }]} disabled={!chat.canSend} onclick={() => chat.sendDraft()}>
           <ArrowUp size={13} /> Send
         </button>
       {/if}
@@ -98,6 +127,11 @@
     font-size: var(--size-chat);
     outline: none;
     resize: none;
+  }
+
+  .files,
+  .trouble {
+    margin-bottom: 8px;
   }
 
   .editing {

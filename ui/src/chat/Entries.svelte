@@ -1,69 +1,127 @@
 <script lang="ts">
+  import RefreshCw from "@lucide/svelte/icons/refresh-cw";
+
+  import { api } from "../backend/api";
   import type { Entry } from "../backend/types/Entry";
+  import CopyButton from "../controls/CopyButton.svelte";
   import Fold from "../controls/Fold.svelte";
+  import OutsideLink from "../controls/OutsideLink.svelte";
   import Lines from "../lines/Lines.svelte";
   import Markdown from "../markdown/Markdown.svelte";
   import CallCard from "./CallCard.svelte";
   import { chat } from "./chat.svelte";
+  import ForkNav from "./ForkNav.svelte";
   import NoticeCard from "./NoticeCard.svelte";
+  import UserMessage from "./UserMessage.svelte";
 
   const { entries }: { entries: Entry[] } = $props();
+
+  /** The text of the turn that ends with this entry. */
+  function answer(key: string): string {
+    const upTo = entries.slice(0, entries.findIndex((entry) => entry.key === key) + 1);
+    const turn = upTo.slice(upTo.findLastIndex(({ item }) => item.is === "user"));
+    return turn.flatMap(({ item }) => (item.is === "text" ? [item.text] : [])).join("\n\n");
+  }
 </script>
 
 <div class="entries">
-  {#each entries as { key, item } (key)}
-    {#if item.is === "user"}
-      <p class={["user", { editing: chat.editing?.message === item.id }]}>{item.text}</p>
-    {:else if item.is === "text"}
-      <Markdown text={item.text} open={item.open} />
-    {:else if item.is === "thinking"}
-      <Fold summary={item.open ? "Thinking…" : "Thinking"}>
-        <p class="thought">{item.text || "The provider did not show this thinking."}</p>
-      </Fold>
-    {:else if item.is === "call"}
-      <CallCard call={item} />
-    {:else if item.is === "opaque"}
-      <Fold summary={item.label}>
-        <Lines source={{ is: "block", attempt: item.attempt, block: item.block }} label={item.label} most={14} />
-      </Fold>
-    {:else}
-      <NoticeCard notice={item} />
-    {/if}
+  {#each entries as { key, message, item, footer } (key)}
+    <div class={["entry", { found: message !== null && message === chat.found }]} data-message={message}>
+      {#if item.is === "user"}
+        <UserMessage {item} />
+      {:else if item.is === "text"}
+        <Markdown text={item.text} open={item.open} />
+        {#if item.citations.length > 0}
+          <ol class="small dim" aria-label="Sources">
+            {#each item.citations as { title, link, quote }, at (at)}
+              <li>
+                {#if link}<OutsideLink {link}>{title}</OutsideLink>{:else}{title}{/if}{quote && `: “${quote}”`}
+              </li>
+            {/each}
+          </ol>
+        {/if}
+      {:else if item.is === "thinking"}
+        <Fold summary={item.open ? "Thinking…" : "Thinking"}>
+          <p class="thought">{item.text || "The provider did not show this thinking."}</p>
+        </Fold>
+      {:else if item.is === "call"}
+        <CallCard call={item} />
+      {:else if item.is === "opaque"}
+        <Fold summary={item.label}>
+          <Lines source={{ is: "block", attempt: item.attempt, block: item.block }} label={item.label} most={14} />
+        </Fold>
+      {:else if item.is === "imported"}
+        <Fold summary={item.label}><p class="thought mono">{item.text}</p></Fold>
+      {:else if item.is === "forgotten"}
+        <p class="row small dim forgotten">
+          <span class="grow">The model no longer sees the messages above.</span>
+          <button class="link accent" onclick={() => chat.act(api.rememberAll)}>Send them again</button>
+        </p>
+      {:else}
+        <NoticeCard notice={item} />
+      {/if}
+      {#if footer}
+        <div class="row footer">
+          {#if footer.answers !== null}
+            {const prompt = $derived(footer.answers)}
+            <CopyButton label="Copy the reply" text={() => answer(key)} />
+            <button
+              class="link"
+              aria-label="Regenerate"
+              title="Regenerate, as a new branch"
+              disabled={chat.phase.is !== "idle"}
+              onclick={() => chat.regenerate(prompt)}
+            >
+              <RefreshCw size={13} />
+            </button>
+          {/if}
+          {#each footer.forks as fork, at (at)}<ForkNav {fork} />{/each}
+        </div>
+      {/if}
+    </div>
   {/each}
 </div>
 
 <style>
   .entries {
-    display: flex;
-    flex-direction: column;
-    gap: 12px;
     font-size: var(--size-chat);
     line-height: 1.6;
     overflow-wrap: anywhere;
   }
 
-  .user {
-    align-self: flex-end;
-    max-width: 86%;
-    margin: 10px 0 6px;
-    padding: 9px 14px;
-    border-radius: var(--radius-large);
-    background: var(--raised);
-    white-space: pre-wrap;
-    cursor: text;
+  .entry + .entry {
+    margin-top: 12px;
   }
 
-  .user:first-child {
-    margin-top: 0;
-  }
-
-  .editing {
-    outline: 1px dashed var(--accent);
+  .found {
+    border-radius: 4px;
+    background: var(--live-tint);
+    box-shadow: 0 0 0 6px var(--live-tint);
   }
 
   .thought {
     color: var(--dim);
-    font-size: var(--size-ui);
     white-space: pre-wrap;
+  }
+
+  .thought:not(.mono) {
+    font-size: var(--size-ui);
+  }
+
+  ol {
+    margin: 10px 0 0;
+    padding: 8px 0 0 22px;
+    border-top: 1px solid var(--line);
+  }
+
+  .footer {
+    height: 22px;
+    margin-top: 6px;
+    gap: 12px;
+  }
+
+  .forgotten {
+    padding-bottom: 4px;
+    border-bottom: 1px dashed var(--ghost);
   }
 </style>

@@ -25,6 +25,8 @@
     resume: ["Go on", retry],
     continue: ["Continue", () => chat.send("Continue from where you stopped.")],
     keep_text: ["Keep the text", () => attempt !== null && chat.keepText(attempt)],
+    forget: ["Leave out the oldest messages", () => chat.forgetOldest(attempt)],
+    new_chat: ["New chat", () => chat.openBlank()],
     edit: ["Edit", edit],
     settings: ["Settings", () => (settingsDialog.page = "connections")],
   };

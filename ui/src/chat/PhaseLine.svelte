@@ -20,6 +20,7 @@
 
   const text = $derived.by((): string | null => {
     if (phase.is === "elsewhere") return "Another Blockstop is running a turn in this conversation.";
+    if (phase.is === "starting") return "Starting the MCP servers…";
     if (phase.is === "waiting") return `Retry ${phase.retry} of ${phase.of} in ${span(phase.until - now)}`;
     if (phase.is !== "streaming") return null;
     if (phase.silence) {

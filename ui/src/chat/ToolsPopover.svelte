@@ -11,10 +11,12 @@
   import Menu, { type Choice } from "../controls/Menu.svelte";
   import Segments from "../controls/Segments.svelte";
   import Toggle from "../controls/Toggle.svelte";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+  import { run } from "../window/commands.svelte";
   import { chat } from "./chat.svelte";
 
   const { head }: { head: Head } = $props();
-  const { folder, permissions, parallel, choice } = $derived(head.options);
+  const { folder, parallel, choice } = $derived(head.options);
   const offered = $derived(head.tools.filter((tool) => tool.offered));
   const folderName = $derived(folder?.split(/[\\/]/).findLast(Boolean) ?? folder);
 
@@ -32,15 +34,32 @@
     })),
   );
 
-  function permit(tool: string, permission: Permission): void {
-    chat.change({ permissions: { ...permissions, [tool]: permission } });
-  }
-
   async function pickFolder(): Promise<void> {
     const picked = await api.pickFolder();
     if (picked) chat.change({ folder: picked });
   }
 </script>
+
+{#snippet rows(server: string | null)}
+  {#each head.tools.filter((tool) => tool.server === server) as tool (tool.name)}
+    <div class="row setting">
+      <div class="column grow">
+        <span class={["mono clip", { dim: !tool.offered }]} title={tool.name}>
+          {server ? tool.name.replace(/^.*?__/, "") : tool.name}
+        </span>
+        <span class="dim small clip" title={tool.description}>
+          {tool.lacks_folder ? "Needs a folder" : tool.summary}
+        </span>
+      </div>
+      <Segments
+        label="Permission for {tool.name}"
+        options={PERMISSIONS}
+        disabled={tool.lacks_folder}
+        bind:value={() => tool.permission, (permission) => chat.permit([tool.name], permission)}
+      />
+    </div>
+  {/each}
+{/snippet}
 
 <Popover.Root>
   <Popover.Trigger class="button menu-button tools-button" title="Tools">
@@ -51,7 +70,15 @@
     </span>
   </Popover.Trigger>
   <Popover.Portal>
-    <Popover.Content class="floating" side="top" align="start" sideOffset={8} collisionPadding={8} aria-label="Tools">
+    <Popover.Content
+      class="floating"
+      side="top"
+      align="start"
+      sideOffset={8}
+      collisionPadding={8}
+      role="dialog"
+      aria-label="Tools"
+    >
       <div class="panel">
         <section class="row">
           <Folder size={15} class="dim" />
@@ -62,23 +89,36 @@
           {#if folder}<button class="button" onclick={() => chat.change({ folder: null })}>Remove</button>{/if}
           <button class="button" onclick={() => reporting(pickFolder)}>{folder ? "Change…" : "Pick a folder…"}</button>
         </section>
-        <section>
-          {#each head.tools as tool (tool.name)}
+        <section>{@render rows(null)}</section>
+        {#each head.servers as { name, picked, status } (name)}
+          {const own = $derived(head.tools.filter(({ server }) => server === name).map((tool) => tool.name))}
+          <section>
             <div class="row setting">
+              <ToneIcon tone={status.tone} />
               <div class="column grow">
-                <span class={["mono", { dim: !tool.offered }]}>{tool.name}</span>
-                <span class="dim small clip" title={tool.description}>
-                  {tool.lacks_folder ? "Needs a folder" : tool.summary}
-                </span>
+                <b class="clip">{name}</b><span class="dim small clip" title={status.text}>{status.text}</span>
               </div>
-              <Segments
-                label="Permission for {tool.name}"
-                options={PERMISSIONS}
-                disabled={tool.lacks_folder}
-                bind:value={() => tool.permission, (permission) => permit(tool.name, permission)}
-              />
+              {#if own.length > 1}
+                <Menu
+                  label="All tools of {name}"
+                  choices={Object.entries(PERMISSIONS).map(([permission, text]) => ({
+                    text,
+                    pick: () => chat.permit(own, permission as Permission),
+                  }))}
+                >
+                  All
+                </Menu>
+              {/if}
+              <Toggle label="Offer the tools of {name}" on={picked} set={(on) => chat.pickServer(name, on)} />
             </div>
-          {/each}
+            {@render rows(name)}
+          </section>
+        {/each}
+        <section class="row small more">
+          <Popover.Close class="link accent" onclick={() => setTimeout(() => run("servers"))}>
+            MCP servers…
+          </Popover.Close>
+          <Popover.Close class="link accent" onclick={() => setTimeout(() => run("mocks"))}>Mock tools…</Popover.Close>
         </section>
         <section>
           <div class="row setting">
@@ -106,7 +146,7 @@
 <style>
   .panel {
     width: 460px;
-    max-height: var(--bits-floating-available-height);
+    max-height: min(640px, var(--bits-floating-available-height));
     overflow-y: auto;
   }
 
@@ -117,6 +157,11 @@
   section + section {
     padding-block: 6px;
     border-top: 1px solid var(--line);
+  }
+
+  section.more {
+    gap: 16px;
+    padding-block: 10px;
   }
 
   .setting {

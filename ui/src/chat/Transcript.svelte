@@ -1,78 +1,155 @@
+<!-- The chat's scrolling. It follows the stream until the user scrolls up, and otherwise holds one message in place,
+  whatever is added above or below it. -->
 <script lang="ts">
+  import ArrowDown from "@lucide/svelte/icons/arrow-down";
   import History from "@lucide/svelte/icons/history";
+  import { untrack } from "svelte";
 
+  import type { Place } from "../backend/types/Place";
   import { focus } from "../inspector/focus.svelte";
   import { player } from "../timeline/player.svelte";
   import { chat } from "./chat.svelte";
   import Entries from "./Entries.svelte";
   import PhaseLine from "./PhaseLine.svelte";
 
+  /** More is fetched once an end is this near. */
+  const NEAR = 800;
+
   /** While the inspector shows an earlier moment, the chat ends there too. */
   const past = $derived(focus.until === null ? null : focus.view);
   const pastId = $derived(past?.id);
   const before = $derived.by(() => {
+    if (pastId === undefined) return chat.entries;
     const at = chat.entries.findIndex(
       ({ attempt, item }) => attempt === pastId || (item.is === "notice" && item.attempt === pastId),
     );
-    return pastId === undefined || at < 0 ? chat.entries : chat.entries.slice(0, at);
+    return at < 0 ? chat.entries : chat.entries.slice(0, at);
   });
   const entries = $derived(past ? [...before, ...(past.entries ?? [])] : chat.entries);
 
   let scroller: HTMLElement | undefined = $state();
-  /** The view follows the stream until the user scrolls up, and again once they reach the end. */
-  let follows = true;
+  let place: Place | null = $state.raw(null);
   let lastTop = 0;
+
+  const top = (element: Element): number =>
+    Math.round(element.getBoundingClientRect().top - (scroller?.getBoundingClientRect().top ?? 0));
+  const first = (message: number): Element | null | undefined => scroller?.querySelector(`[data-message="${message}"]`);
+
+  function hold(): void {
+    if (!scroller) return;
+    const held = place && first(place[0]);
+    if (!place) scroller.scrollTop = scroller.scrollHeight;
+    else if (held && top(held) !== place[1]) scroller.scrollTop += top(held) - place[1];
+    lastTop = scroller.scrollTop;
+  }
 
   function scrolled(): void {
     if (!scroller) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller;
-    follows = scrollHeight - scrollTop - clientHeight < 8 || (follows && scrollTop >= lastTop);
+    const below = scrollHeight - scrollTop - clientHeight;
+    if (scrollTop !== lastTop) {
+      const follows = !chat.head?.later && (below < 8 || (!place && scrollTop >= lastTop));
+      const shown = follows
+        ? undefined
+        : [...scroller.querySelectorAll<HTMLElement>("[data-message]")].findLast(
+            (entry, at) => at === 0 || top(entry) <= 0,
+          );
+      const message = Number(shown?.dataset.message);
+      const held = shown && first(message);
+      place = held ? [message, top(held)] : null;
+      chat.leftAt(place);
+    }
     lastTop = scrollTop;
+    if (place && scrollTop < NEAR) chat.extend("earlier");
+    if (below < NEAR) chat.extend("later");
   }
 
-  function follow(element: HTMLElement): () => void {
-    const observer = new ResizeObserver(() => follows && scroller?.scrollTo(0, scroller.scrollHeight));
+  function watch(element: HTMLElement): () => void {
+    const observer = new ResizeObserver(hold);
     observer.observe(element);
     return () => observer.disconnect();
   }
 
   $effect(() => {
-    void [chat.turns, pastId];
-    follows = true;
-    scroller?.scrollTo(0, scroller.scrollHeight);
+    place = pastId === undefined ? chat.arrival.place : null;
+    untrack(hold);
   });
 </script>
 
-<div class="scroller grow" bind:this={scroller} onscroll={scrolled} {@attach follow}>
-  <div class="log" role="log" aria-label="Chat" aria-busy={chat.phase.is === "streaming"} {@attach follow}>
-    <Entries {entries} />
-    {#if past}
-      <p class="row small past" role="status">
-        <History size={13} /> <span class="grow">The reply as it stood at {past.moment.label}</span>
-        <button class="link accent" onclick={() => player.toNow()}>Back to now</button>
-      </p>
-    {:else}
-      <PhaseLine />
-    {/if}
+<div class="frame column grow">
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
+  <div
+    class="scroller grow"
+    role="region"
+    aria-label="Messages"
+    tabindex="0"
+    bind:this={scroller}
+    onscroll={scrolled}
+    {@attach watch}
+  >
+    <div class="log" role="log" aria-label="Chat" aria-busy={chat.phase.is === "streaming"} {@attach watch}>
+      {#if chat.head?.earlier}<button class="link small more" onclick={() => chat.extend("earlier")}>
+          Earlier messages
+        </button>{/if}
+      <Entries {entries} />
+      {#if past}
+        <p class="row small past" role="status">
+          <History size={13} /> <span class="grow">The reply as it stood at {past.moment.label}</span>
+          <button class="link accent" onclick={() => player.toNow()}>Back to now</button>
+        </p>
+      {:else if chat.head?.later}
+        <button class="link small more" onclick={() => chat.extend("later")}>Later messages</button>
+      {:else}
+        <PhaseLine />
+      {/if}
+    </div>
   </div>
+  {#if place}
+    <button
+      class="button icon latest"
+      aria-label="Go to the latest"
+      title="Go to the latest"
+      onclick={() => chat.toEnd()}
+    >
+      <ArrowDown size={14} />
+    </button>
+  {/if}
 </div>
 
 <style>
+  .frame {
+    position: relative;
+  }
+
   .scroller {
     min-height: 0;
     overflow: hidden scroll;
+    overflow-anchor: none;
   }
 
   .log {
+    padding: 20px calc(var(--margin) - 10px) 24px var(--margin);
+  }
+
+  .log > :global(* + *) {
+    margin-top: 12px;
+  }
+
+  .more {
     display: flex;
-    flex-direction: column;
-    gap: 12px;
-    padding: 24px calc(var(--margin) - 10px) 24px var(--margin);
+    margin-inline: auto;
   }
 
   .past {
     padding: 6px 10px;
     border-radius: var(--radius-card);
     background: var(--accent-tint);
+  }
+
+  .latest {
+    position: absolute;
+    bottom: 10px;
+    left: calc(50% - 14px);
+    border-radius: 14px;
   }
 </style>

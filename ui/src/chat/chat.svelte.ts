@@ -9,16 +9,24 @@ import type { Command } from "../backend/types/Command";
 import type { ConversationId } from "../backend/types/ConversationId";
 import type { Entry } from "../backend/types/Entry";
 import type { Head } from "../backend/types/Head";
+import type { Listed } from "../backend/types/Listed";
 import type { MessageId } from "../backend/types/MessageId";
 import type { Options } from "../backend/types/Options";
 import type { Patch } from "../backend/types/Patch";
+import type { Permission } from "../backend/types/Permission";
 import type { Phase } from "../backend/types/Phase";
+import type { Place } from "../backend/types/Place";
+import type { Reach } from "../backend/types/Reach";
 import { captures } from "../capture/captures.svelte";
+
+const LISTED = 60;
+/** How far below the top of the view a message that was jumped to lies. */
+const JUMP_OFFSET = 60;
 
 class Chat {
   head: Head | null = $state.raw(null);
   entries: Entry[] = $state([]);
-  conversations: [ConversationId, string][] = $state.raw([]);
+  conversations: Listed[] = $state.raw([]);
   busy: ConversationId[] = $state.raw([]);
   phase: Phase = $state.raw({ is: "idle" });
   live: AttemptId | null = $state(null);
@@ -28,29 +36,46 @@ class Chat {
   capturesRevision: number | null = $state(null);
   /** Grows with every message sent and every retry. */
   turns: number = $state(0);
+  /** Where the chat should be scrolled to, set anew for each arrival there. */
+  arrival: { place: Place | null } = $state.raw({ place: null });
+  /** The message that a search led to. */
+  found: MessageId | null = $state(null);
+  /** How many conversations the sidebar has asked for. */
+  listed: number = $state(LISTED);
   draft: string = $state("");
   /** The message that the draft will replace, and the draft that was there before. */
   editing: { message: MessageId; setAside: string } | null = $state(null);
+
+  canSend: boolean = $derived(Boolean(this.draft.trim() || this.head?.attached.length));
 
   #id: ConversationId | null = null;
   /** Of the watcher being followed. A patch from an earlier one may still be on its way. */
   #serial = 0;
   #sending = false;
+  #span: Pick<Reach, "from" | "to"> = { from: null, to: null };
+  #place: [ConversationId, Place | null] | null = null;
+  #savePlace = coalesce(async () => {
+    await new Promise((resolve) => setTimeout(resolve, 300));
+    if (this.#place) await api.setPlace(...this.#place).catch(() => undefined);
+  });
   #unsaved: string | null = null;
   #saveDraft = coalesce(async () => {
     const id = this.#id;
     if (id !== null) await reporting(() => api.setDraft(id, this.draft));
   });
 
-  /** With no `id`, opens the conversation that was open last. */
-  open(id: ConversationId | null = null): Promise<boolean> {
+  /** With no `id`, opens the conversation that was open last. It opens at `message`, or else where it was left. */
+  open(id: ConversationId | null = null, message: MessageId | null = null): Promise<boolean> {
     return reporting(async () => {
       if (this.#id !== null) await api.setDraft(this.#id, this.editing?.setAside || this.draft).catch(() => undefined);
-      const [opened, serial, draft] = await api.openConversation(id);
+      if (this.#place) await api.setPlace(...this.#place).catch(() => undefined);
+      if (id !== null && message !== null) await api.switchTo(id, message);
+      const [opened, draft, left] = await api.openConversation(id);
       // Text typed while nothing could be opened must not be lost.
       if (this.#id !== null || !this.draft) this.draft = draft;
-      [this.#id, this.editing, problem.message] = [opened, null, null];
-      void reporting(() => this.#follow(serial));
+      [this.#id, this.#place, this.editing, this.found, problem.message] = [opened, null, null, message, null];
+      const place: Place | null = message === null ? left : [message, JUMP_OFFSET];
+      this.#show({ from: place?.[0] ?? null, to: place?.[0] ?? null }, place);
       captures.show(null);
     });
   }
@@ -67,7 +92,7 @@ class Chat {
   /** The draft is cleared only once the message is saved. */
   async sendDraft(): Promise<void> {
     const text = this.draft;
-    if (!text.trim() || !(await this.send(text, this.editing?.message))) return;
+    if (!this.canSend || !(await this.send(text, this.editing?.message))) return;
     const typedSince = this.draft.startsWith(text) ? this.draft.slice(text.length) : this.draft;
     this.type((this.editing?.setAside ?? "") + typedSince);
     this.editing = null;
@@ -87,23 +112,95 @@ class Chat {
   }
 
   keepText(attempt: AttemptId): void {
-    void this.#act((id) => api.keepText(id, attempt));
+    void this.act((id) => api.keepText(id, attempt));
   }
 
   steer(command: Command): void {
-    void this.#act((id) => api.steer(id, command));
+    void this.act((id) => api.steer(id, command));
   }
 
   change(options: Partial<Options>): void {
     const head = this.head;
-    if (head) void this.#act((id) => api.setOptions(id, { ...head.options, ...options }));
+    if (!head) return;
+    // A second change may come before the patch that confirms this one.
+    this.head = { ...head, options: { ...head.options, ...options } };
+    void this.act((id) => api.setOptions(id, { ...head.options, ...options })).then(
+      (done) => done || this.#show(this.#span),
+    );
   }
 
-  edit(message: MessageId): void {
+  edit(message: MessageId | undefined): void {
     const item = this.entries.find(({ item }) => item.is === "user" && item.id === message)?.item;
     if (item?.is !== "user") return;
-    this.editing = { message, setAside: this.editing?.setAside ?? this.draft };
+    this.editing = { message: item.id, setAside: this.editing?.setAside ?? this.draft };
     this.draft = item.text;
+  }
+
+  regenerate(prompt: MessageId | undefined): void {
+    if (prompt !== undefined) void this.#startTurn((id) => api.regenerate(id, prompt));
+  }
+
+  forgetOldest(attempt: AttemptId | null): void {
+    void this.#startTurn((id) => api.forgetOldest(id, attempt));
+  }
+
+  /** The turn in which the branches part stays where it is on the screen. */
+  switchTo(message: MessageId | null): void {
+    if (message === null) return;
+    const held = document.activeElement?.closest("[data-message]")?.getBoundingClientRect().top ?? 0;
+    const offset = Math.max(
+      JUMP_OFFSET,
+      held - (document.querySelector(".scroller")?.getBoundingClientRect().top ?? 0),
+    );
+    void this.act((id) =>
+      api.switchTo(id, message).then(() => this.#show({ from: message, to: message }, [message, offset])),
+    );
+  }
+
+  /** Tries each file, and names all that were refused. */
+  async attach(paths: string[]): Promise<void> {
+    await this.act(async (id) => {
+      const refusals: unknown[] = [];
+      for (const path of paths) await api.attachFile(id, path).catch((why) => refusals.push(why));
+      if (refusals.length > 0) throw refusals.join(" ");
+    });
+  }
+
+  permit(tools: string[], permission: Permission): void {
+    this.change({
+      permissions: {
+        ...this.head?.options.permissions,
+        ...Object.fromEntries(tools.map((tool) => [tool, permission])),
+      },
+    });
+  }
+
+  pickServer(name: string, on: boolean): void {
+    this.change({
+      servers: [...(this.head?.options.servers.filter((other) => other !== name) ?? []), ...(on ? [name] : [])],
+    });
+  }
+
+  leftAt(place: Place | null): void {
+    this.#place = this.head && [this.head.id, place];
+    this.#savePlace();
+  }
+
+  toEnd(): void {
+    [this.arrival, this.found] = [{ place: null }, null];
+    this.leftAt(null);
+    if (this.head?.later) this.#show({ from: null, to: null }, null);
+  }
+
+  /** Shows more messages beyond one end. */
+  extend(end: "earlier" | "later"): void {
+    const [beyond, side] = [this.head?.[end], end === "earlier" ? "from" : "to"] as const;
+    if (beyond && beyond !== this.#span[side]) this.#show({ ...this.#span, [side]: beyond });
+  }
+
+  listMore(): void {
+    this.listed += 4 * LISTED;
+    this.#show(this.#span);
   }
 
   cancelEdit(): void {
@@ -112,12 +209,14 @@ class Chat {
   }
 
   async #startTurn(start: (id: ConversationId) => Promise<void>): Promise<boolean> {
-    const started = await this.#act(start);
-    if (started) this.turns++;
+    const started = await this.act(start);
+    if (!started) return false;
+    this.turns++;
+    this.toEnd();
     return started;
   }
 
-  async #act(work: (id: ConversationId) => Promise<void>): Promise<boolean> {
+  async act(work: (id: ConversationId) => Promise<void>): Promise<boolean> {
     if (this.#id === null) await this.open();
     const id = this.#id;
     if (id === null) return false;
@@ -125,15 +224,24 @@ class Chat {
     return reporting(() => work(id));
   }
 
+  /** With no `place`, the scrolling is left alone. */
+  #show(span: Pick<Reach, "from" | "to">, place?: Place | null): void {
+    const id = this.#id;
+    this.#span = span;
+    if (id !== null)
+      void reporting(async () => this.#follow(await api.watch(id, { ...span, listed: this.listed }), place));
+  }
+
   /** Asks for one patch a frame, and for none while nothing changes. */
-  async #follow(serial: number): Promise<void> {
-    this.#serial = serial;
+  async #follow(serial: number, place?: Place | null): Promise<void> {
+    this.#serial = Math.max(serial, this.#serial);
     for (
       let patch = await api.nextPatch(serial);
       patch && serial === this.#serial;
       patch = await api.nextPatch(serial)
     ) {
       this.#apply(patch);
+      if (place !== undefined) [this.arrival, place] = [{ place }, undefined];
       await new Promise(requestAnimationFrame);
     }
   }

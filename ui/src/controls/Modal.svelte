@@ -8,8 +8,9 @@
     title,
     width,
     bar,
+    bare = false,
     children,
-  }: { open: boolean; title: string; width: number; bar?: Snippet; children: Snippet } = $props();
+  }: { open: boolean; title: string; width: number; bar?: Snippet; bare?: boolean; children: Snippet } = $props();
 </script>
 
 <Dialog.Root bind:open>
@@ -21,10 +22,10 @@
       interactOutsideBehavior="ignore"
       onOpenAutoFocus={(event) => event.preventDefault()}
     >
-      <header class="bar">
+      <header class={bare ? "unseen" : "bar"}>
         <Dialog.Title><b>{title}</b></Dialog.Title>
         {@render bar?.()}
-        <Dialog.Close class="link end" aria-label="Close"><X size={16} /></Dialog.Close>
+        {#if !bare}<Dialog.Close class="link end" aria-label="Close"><X size={16} /></Dialog.Close>{/if}
       </header>
       {@render children()}
     </Dialog.Content>
@@ -32,7 +33,12 @@
 </Dialog.Root>
 
 <style>
-  header {
+  .unseen {
+    height: 0;
+    overflow: hidden;
+  }
+
+  .bar {
     padding: 0 20px;
     gap: 16px;
   }

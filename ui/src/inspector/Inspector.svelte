@@ -27,6 +27,8 @@
     findings: "Findings",
   };
 
+  const { folded }: { folded: boolean } = $props();
+
   const attempts = $derived(chat.head?.attempts ?? []);
   const number = $derived(attempts.find(({ id }) => id === focus.attempt)?.number);
   const choices: Choice[] = $derived([
@@ -50,7 +52,7 @@
 
   $effect(() => {
     void [focus.attempt, focus.seek, version];
-    fetchView();
+    if (!folded || captures.open) fetchView();
   });
 
   $effect(() => {
@@ -78,7 +80,10 @@
       <div class="row end controls">
         {#if !captures.open}
           {#if number}
-            <Menu label="Attempt" {choices}><span class="word">Attempt</span> {number} of {attempts.length}</Menu>
+            <Menu label="Attempt" {choices}>
+              <span class="word">Attempt</span>
+              {number} of {chat.head?.attempt_count}
+            </Menu>
           {/if}
           <button
             class="button"
@@ -98,7 +103,7 @@
       </div>
     </header>
     <div class="column grow" role="tabpanel" aria-label={TABS[focus.tab]}>
-      {#if focus.tab === "history" && chat.head}
+      {#if folded}<!-- Nothing is drawn, or asked for. -->{:else if focus.tab === "history" && chat.head}
         <HistoryTab head={chat.head} />
       {:else if !focus.view}
         <p class="empty">
@@ -116,7 +121,10 @@
         <p class="empty">{focus.view.streaming ? "Nothing odd so far." : "No findings: this stream is healthy."}</p>
       {/if}
     </div>
-    {#if focus.view && focus.tab !== "history" && focus.tab !== "request"}<Timeline view={focus.view} {version} />{/if}
+    {#if !folded && focus.view && focus.tab !== "history" && focus.tab !== "request"}<Timeline
+        view={focus.view}
+        {version}
+      />{/if}
   </Tabs.Root>
 </aside>
 

@@ -10,6 +10,7 @@ import type { Pick } from "../backend/types/Pick";
 import type { Seek } from "../backend/types/Seek";
 import { captures } from "../capture/captures.svelte";
 import { chat } from "../chat/chat.svelte";
+import { panes } from "../window/layout.svelte";
 
 export type Tab = "calls" | "events" | "request" | "history" | "findings";
 
@@ -55,6 +56,7 @@ class Focus {
     const hasCalls = block !== null || chat.head?.attempts.find(({ id }) => id === attempt)?.has_calls;
     this.tab = tab === "calls" && !hasCalls ? "events" : tab;
     this.picked = { attempt, block };
+    if (panes.layout?.inspector_folded) panes.toggle("inspector");
   }
 
   follow(): void {

@@ -90,33 +90,12 @@
       border-top: 1px solid var(--line);
     }
 
-    a {
-      color: var(--accent);
-      text-underline-offset: 2px;
-    }
-
     code {
       padding: 1px 4px;
       border-radius: 4px;
       background: var(--raised);
       font: 0.88em var(--mono);
       font-variant-ligatures: none;
-    }
-
-    .code {
-      border: 1px solid var(--line);
-      border-radius: var(--radius-card);
-      background: var(--pane);
-    }
-
-    .code > .label {
-      padding: 6px 12px 0;
-    }
-
-    pre {
-      margin: 0;
-      padding: 4px 12px 10px;
-      overflow-x: auto;
     }
 
     .table {

@@ -3,25 +3,21 @@
   import { decodeHTMLStrict } from "entities/decode";
   import type { MarkedToken, Token } from "marked";
 
-  import { api } from "../backend/api";
-  import { reporting } from "../backend/problem.svelte";
-  import CopyButton from "../controls/CopyButton.svelte";
+  import OutsideLink from "../controls/OutsideLink.svelte";
+  import Code from "./Code.svelte";
+  import Maths from "./Maths.svelte";
+  import type { MathsToken } from "./maths";
 
   const { tokens }: { tokens: Token[] } = $props();
 
   const WRAPPERS = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del" };
-
-  function openOutside(event: MouseEvent, link: string): void {
-    event.preventDefault();
-    void reporting(() => api.openLink(link));
-  }
 </script>
 
 {#snippet all(tokens: Token[])}
   {#each tokens as token, at (at)}{@render one(token as MarkedToken)}{/each}
 {/snippet}
 
-{#snippet one(token: MarkedToken)}
+{#snippet one(token: MarkedToken | MathsToken)}
   {#if token.type === "text"}
     {#if token.tokens}{@render all(token.tokens)}{:else}{decodeHTMLStrict(token.text)}{/if}
   {:else if token.type === "paragraph" || token.type === "blockquote" || token.type === "strong" || token.type === "em" || token.type === "del"}
@@ -31,12 +27,9 @@
   {:else if token.type === "codespan"}
     <code>{token.text}</code>
   {:else if token.type === "code"}
-    <div class="code">
-      <div class="row label">
-        <span class="clip grow">{token.lang}</span><CopyButton label="Copy the code" text={() => token.text} />
-      </div>
-      <pre class="mono">{token.text}</pre>
-    </div>
+    <Code text={token.text} lang={token.lang} closed={/\n\s*(```|~~~)[`~]*\s*$/.test(token.raw.slice(-200))} />
+  {:else if token.type === "maths"}
+    <Maths {token} />
   {:else if token.type === "list"}
     <svelte:element this={token.ordered ? "ol" : "ul"} start={token.start === "" ? undefined : token.start}>
       {#each token.items as item, at (at)}<li>{@render all(item.tokens)}</li>{/each}
@@ -58,10 +51,9 @@
       </table>
     </div>
   {:else if token.type === "link" || token.type === "image"}
-    <!-- No real href, so that no gesture can make the webview load or preconnect to it. -->
-    <a href="#link" title={token.href} draggable="false" onclick={(event) => openOutside(event, token.href)}>
+    <OutsideLink link={token.href}>
       {#if token.type === "image"}Image: {token.text || token.href}{:else}{@render all(token.tokens)}{/if}
-    </a>
+    </OutsideLink>
   {:else if token.type === "html"}
     <svelte:element this={token.block ? "p" : "span"} style:white-space="pre-wrap">
       {token.text.trimEnd()}

@@ -27,3 +27,16 @@ test("unfinished emphasis is drawn closed while it streams, and as typed once it
   expect(shape(new Blocks().read("a **bo", true))).toEqual(["paragraph a **bo**"]);
   expect(shape(new Blocks().read("a **bo", false))).toEqual(["paragraph a **bo"]);
 });
+
+test("maths is found between its delimiters, and prices are not", () => {
+  const found = (text: string): unknown =>
+    JSON.stringify(new Blocks().read(text, false)).match(/(?<="type":"maths","raw":")[^"]*/g);
+  expect(found("So $a_1 * b_2$ and \\(c\\).\n\n$$\nx\n$$")).toEqual(["$a_1 * b_2$", "\\\\(c\\\\)", "$$\\nx\\n$$"]);
+  expect(found("From $5 to $10, or $HOME/$USER, or `$a$`")).toBeNull();
+});
+
+test("a megabyte of code that is still open leaves the blocks before it alone", () => {
+  const [blocks, start] = [new Blocks(), "One.\n\nTwo.\n\n```js\n"];
+  const [first] = blocks.read(start, true);
+  expect(blocks.read(start + "let a;\n".repeat(150_000), true)[0]).toBe(first);
+});

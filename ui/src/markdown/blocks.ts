@@ -1,10 +1,14 @@
 // Splits growing Markdown into blocks. Finished blocks are frozen, so each update reads only the tail.
 
-import { Lexer, type Token } from "marked";
+import { Marked, type Token } from "marked";
 import remend from "remend";
 
+import { MATHS } from "./maths";
+
+const marked = new Marked({ gfm: true, breaks: true, extensions: MATHS });
+
 function lex(text: string): Token[] {
-  return Lexer.lex(text, { gfm: true, breaks: true });
+  return marked.lexer(text);
 }
 
 export class Blocks {

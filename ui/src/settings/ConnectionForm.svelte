@@ -10,6 +10,7 @@
   import type { Settings } from "../backend/types/Settings";
   import type { Status } from "../backend/types/Status";
   import { chat } from "../chat/chat.svelte";
+  import DeleteButton from "../controls/DeleteButton.svelte";
   import Fold from "../controls/Fold.svelte";
   import Menu from "../controls/Menu.svelte";
   import Toggle from "../controls/Toggle.svelte";
@@ -28,7 +29,6 @@
   let form = $state(untrack(() => structuredClone(saved)));
   let key = $state("");
   let removesKey = $state(false);
-  let deleting = $state(false);
   let facts: KeyFacts | null = $state.raw(null);
   let status: Status | null = $state.raw(null);
   let models: string[] = $state.raw([]);
@@ -65,16 +65,12 @@
 
   async function save(): Promise<void> {
     const id = await api.saveConnection(form, change);
-    if (form.id === null || chat.entries.length === 0) chat.change({ route: { saved: id } });
+    if (form.id === null || chat.entries.length === 0)
+      chat.change({ route: { saved: id }, model: null, max_tokens: null });
     // If the keychain was promised and did not take the key, the user has to see that.
     const refused = settings.has_keychain && (await api.keyFacts({ ...form, id })).in_memory;
     if (refused) await changed(id);
     else settingsDialog.page = null;
-  }
-
-  async function remove(id: ConnectionId): Promise<void> {
-    if (deleting) await api.deleteConnection(id).then(() => changed(null));
-    deleting = true;
   }
 </script>
 
@@ -185,9 +181,10 @@
     <button class="button" type="button" disabled={status?.tone === "live"} onclick={() => trying(test)}>Test</button>
     {#if form.id !== null}
       {const id = $derived(form.id)}
-      <button class={["button", { "tone-bad": deleting }]} type="button" onclick={() => trying(() => remove(id))}>
-        {deleting ? "Delete it and its key?" : "Delete"}
-      </button>
+      <DeleteButton
+        question="Delete it and its key?"
+        remove={() => trying(() => api.deleteConnection(id).then(() => changed(null)))}
+      />
     {/if}
     <button class="button end" type="button" onclick={() => (settingsDialog.page = null)}>Cancel</button>
     <button class="button primary">Save</button>
@@ -227,11 +224,5 @@
     flex: none;
     padding: 0 20px 12px;
     overflow-wrap: anywhere;
-  }
-
-  footer {
-    margin-top: auto;
-    padding: 12px 20px;
-    border-top: 1px solid var(--line);
   }
 </style>

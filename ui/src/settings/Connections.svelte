@@ -9,6 +9,7 @@
   import { chat } from "../chat/chat.svelte";
   import Menu from "../controls/Menu.svelte";
   import ConnectionForm from "./ConnectionForm.svelte";
+  import ListAndForm from "./ListAndForm.svelte";
 
   const { first }: { first: Settings } = $props();
   let settings = $state.raw(untrack(() => first));
@@ -26,56 +27,40 @@
   }
 </script>
 
-<div class="connections">
-  <nav class="column" aria-label="Connections">
-    <div class="row">
-      <h2 class="label grow">Connections</h2>
-      <Menu
-        label="Add a connection"
-        choices={settings.presets.map((preset) => ({ text: preset.name, pick: () => (editing = preset) }))}
-      >
-        Add
-      </Menu>
-    </div>
-    <div class="list grow">
-      {#each editing?.id === null ? [...settings.connections, editing] : settings.connections as form (form.id)}
-        <button class="list-item column" aria-current={form === editing} onclick={() => (editing = form)}>
-          <span class="clip">{form.name || form.base_url}</span>
-          <span class="clip small dim">{form.id === null ? "Not saved yet" : form.model}</span>
-        </button>
+<ListAndForm title="Connections">
+  {#snippet add()}
+    <Menu
+      label="Add a connection"
+      choices={settings.presets.map((preset) => ({ text: preset.name, pick: () => (editing = preset) }))}
+    >
+      Add
+    </Menu>
+  {/snippet}
+  {#snippet list()}
+    {#each editing?.id === null ? [...settings.connections, editing] : settings.connections as form (form.id)}
+      <button class="list-item column" aria-current={form === editing} onclick={() => (editing = form)}>
+        <span class="clip">{form.name || form.base_url}</span>
+        <span class="clip small dim">{form.id === null ? "Not saved yet" : form.model}</span>
+      </button>
+    {/each}
+    {#if settings.connections.length === 0}
+      <p class="small dim">Or start from</p>
+      {#each settings.presets.filter((preset) => preset !== editing) as preset (preset.name)}
+        <button class="list-item small preset" onclick={() => (editing = preset)}>{preset.name}</button>
       {/each}
-    </div>
-  </nav>
+    {/if}
+  {/snippet}
   {#key editing}
     {#if editing}<ConnectionForm saved={editing} {settings} {changed} />{/if}
   {/key}
-</div>
+</ListAndForm>
 
 <style>
-  .connections {
-    min-height: 0;
-    display: grid;
-    grid-template: minmax(0, 1fr) / 220px minmax(0, 1fr);
+  p {
+    margin: 10px 8px 2px;
   }
 
-  nav {
-    padding: 12px;
-    gap: 8px;
-    border-right: 1px solid var(--line);
-  }
-
-  .list {
-    min-height: 0;
-    overflow-y: auto;
-  }
-
-  .list-item {
-    align-items: stretch;
-    line-height: 1.35;
-  }
-
-  h2 {
-    padding: 0 8px;
-    overflow-wrap: anywhere;
+  .preset {
+    padding-block: 3px;
   }
 </style>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import X from "@lucide/svelte/icons/x";
+  import SecretPairs from "./SecretPairs.svelte";
 
   interface Props {
     headers: [string, string][];
@@ -11,30 +11,7 @@
 </script>
 
 <div class="column extras">
-  {#each headers as header, at (at)}
-    <div class="row">
-      <input class="field mono" aria-label="Header name" placeholder="Name" spellcheck="false" bind:value={header[0]} />
-      <input
-        class="field mono"
-        aria-label="Header value"
-        type="password"
-        placeholder={saved.includes(header[0]) ? "••••••••" : "Value"}
-        bind:value={header[1]}
-      />
-      <button
-        class="link"
-        type="button"
-        aria-label="Remove the header"
-        onclick={() => (headers = headers.toSpliced(at, 1))}
-      >
-        <X size={14} />
-      </button>
-    </div>
-  {/each}
-  <div class="row">
-    <button class="button" type="button" onclick={() => (headers = [...headers, ["", ""]])}>Add a header</button>
-    <span class="small dim">Values are kept like the key.</span>
-  </div>
+  <SecretPairs bind:pairs={headers} {saved} noun="Header" />
   <textarea
     class="field mono"
     aria-label="Extra body fields"

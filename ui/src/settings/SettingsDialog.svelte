@@ -3,6 +3,8 @@
   import Modal from "../controls/Modal.svelte";
   import Segments from "../controls/Segments.svelte";
   import Connections from "./Connections.svelte";
+  import Mocks from "./Mocks.svelte";
+  import Servers from "./Servers.svelte";
   import { settingsDialog } from "./settingsDialog.svelte";
   import Storage from "./Storage.svelte";
 </script>
@@ -11,14 +13,14 @@
   {#snippet bar()}
     <Segments
       label="Page"
-      options={{ connections: "Connections", storage: "Storage" }}
+      options={{ connections: "Connections", servers: "MCP servers", mocks: "Mock tools", storage: "Storage" }}
       bind:value={() => settingsDialog.page ?? "connections", (page) => (settingsDialog.page = page)}
     />
   {/snippet}
   {#await api.settings() then settings}
     {#if settingsDialog.page === "storage"}
       <Storage folder={settings.data_folder} />
-    {:else}
+    {:else if settingsDialog.page === "servers"}<Servers />{:else if settingsDialog.page === "mocks"}<Mocks />{:else}
       <Connections first={settings} />
     {/if}
   {:catch error}

@@ -1,2 +1,2 @@
 /** The page that is open, if any. */
-export const settingsDialog: { page: "connections" | "storage" | null } = $state({ page: null });
+export const settingsDialog: { page: "connections" | "servers" | "mocks" | "storage" | null } = $state({ page: null });

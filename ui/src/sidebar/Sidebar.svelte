@@ -1,6 +1,8 @@
 <script lang="ts">
   import Cable from "@lucide/svelte/icons/cable";
   import FileDown from "@lucide/svelte/icons/file-down";
+  import Pin from "@lucide/svelte/icons/pin";
+  import Search from "@lucide/svelte/icons/search";
   import Settings from "@lucide/svelte/icons/settings";
 
   import { captures } from "../capture/captures.svelte";
@@ -9,20 +11,28 @@
   import ToneIcon from "../controls/ToneIcon.svelte";
   import { listenDialog } from "../listen/listenDialog.svelte";
   import { settingsDialog } from "../settings/settingsDialog.svelte";
+  import { MODIFIER, run } from "../window/commands.svelte";
+  import PaneButton from "../window/PaneButton.svelte";
 </script>
 
 <nav class="column" aria-label="Conversations">
   <header class="row">
     <Logo size={18} />
     <b class="clip">Blockstop</b>
-    <button class="button end" title="New chat (Ctrl+N)" onclick={() => chat.openBlank()}>New</button>
+    <button class="button end" title="New chat ({MODIFIER} N)" onclick={() => chat.openBlank()}>New</button>
   </header>
+  <div class="row search">
+    <button class="field row dim" onclick={() => run("palette")}>
+      <Search size={13} /><span class="grow">Search</span><span class="label">{MODIFIER} K</span>
+    </button>
+    <PaneButton pane="sidebar" />
+  </div>
   <h2 class="label heading">Chats</h2>
   <div class="list">
     {#if chat.head && !chat.head.title}
       <button class="list-item row" aria-current={!captures.open} onclick={() => captures.show(null)}>New chat</button>
     {/if}
-    {#each chat.conversations as [id, title] (id)}
+    {#each chat.conversations as { id, title, pinned } (id)}
       <button
         class="list-item row"
         aria-current={id === chat.head?.id && !captures.open}
@@ -30,11 +40,15 @@
         onclick={() => chat.open(id)}
       >
         <span class="clip grow">{title}</span>
+        {#if pinned}<Pin size={11} class="dim" role="img" aria-label="pinned" />{/if}
         {#if chat.busy.includes(id)}<span class="row" role="img" aria-label="running">
             <ToneIcon tone="live" />
           </span>{/if}
       </button>
     {/each}
+    {#if chat.conversations.length >= chat.listed}<button class="list-item dim small" onclick={() => chat.listMore()}>
+        Show more
+      </button>{/if}
   </div>
   {#if captures.list.length > 0}
     <h2 class="label heading">Captures</h2>
@@ -63,7 +77,11 @@
   <button class="list-item row dim" title="Watch another program's requests" onclick={() => (listenDialog.job = "tap")}>
     <Cable size={14} /> Tap
   </button>
-  <button class="list-item row dim" title="Import a saved response (Ctrl+O)" onclick={() => captures.ask()}>
+  <button
+    class="list-item row dim"
+    title="Import saved responses or a conversation ({MODIFIER} O)"
+    onclick={() => captures.ask()}
+  >
     <FileDown size={14} /> Import
   </button>
   <button class="list-item row dim" onclick={() => (settingsDialog.page = "connections")}>
@@ -88,6 +106,15 @@
   .list {
     min-height: 0;
     overflow-y: auto;
+  }
+
+  .search {
+    flex: none;
+    padding-right: 4px;
+  }
+
+  .field {
+    padding-inline: 8px;
   }
 
   .heading {

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use blockstop_engine::connection::{Connection, DEFAULT_MAX_TOKENS, Route, default_url, parse_base_url};
 use blockstop_engine::conversation::Options;
-use blockstop_engine::tools::{Builtin, Permission};
+use blockstop_engine::tools::Permission;
 use blockstop_engine::turn::{Policy, Prompt};
 use blockstop_engine::{ConversationId, Engine, Error};
 use blockstop_wire::Dialect;
+use blockstop_wire::abilities::Effort;
 use blockstop_wire::request::ToolChoice;
 use url::Url;
 
 use crate::listen::FaultArgs;
 use crate::progress::Progress;
+use crate::servers;
 use crate::{Exit, Outcome, tell};
 
 #[derive(clap::Args)]
@@ -39,8 +41,20 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
     /// Approve this tool, turning it on if it is off. With no terminal, any other that asks is denied
-    #[arg(long, value_name = "TOOL", value_parser = tool)]
-    allow: Vec<Builtin>,
+    #[arg(long, value_name = "TOOL")]
+    allow: Vec<String>,
+    /// An mcpServers file, whose servers are started for this turn. The model sees their tools as SERVER__TOOL
+    #[arg(long, value_name = "FILE")]
+    mcp_config: Option<PathBuf>,
+    /// An image, a PDF or a text file to send with the message
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// The conversation's system prompt
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// How hard the model thinks: low, medium, high, xhigh or max
+    #[arg(long, value_name = "LEVEL", value_parser = effort)]
+    effort: Option<Effort>,
     /// auto, any or a tool's name, for the turn's first request
     #[arg(long, value_name = "CHOICE", value_parser = choice)]
     tool_choice: Option<ToolChoice>,
@@ -57,22 +71,28 @@ pub struct Args {
     faults: FaultArgs,
 }
 
-fn tool(name: &str) -> Result<Builtin, String> {
-    Builtin::named(name).ok_or_else(|| format!("the tools are: {}", Builtin::ALL.map(Builtin::name).join(", ")))
-}
-
 fn choice(name: &str) -> Result<ToolChoice, String> {
     Ok(match name {
         "auto" => ToolChoice::Auto,
         "any" => ToolChoice::Any,
-        name => ToolChoice::Tool(tool(name)?.name().into()),
+        name => ToolChoice::Tool(name.into()),
     })
 }
 
-pub fn run(args: Args) -> Outcome {
+fn effort(name: &str) -> Result<Effort, String> {
+    serde_json::from_value(name.into()).map_err(|_| "give low, medium, high, xhigh or max".into())
+}
+
+pub fn run(args: &Args) -> Outcome {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
-        match start(&args).await {
+        let engine = Engine::open_default();
+        let quitting = engine.as_ref().ok().cloned();
+        let started = async {
+            let engine = engine?;
+            start(&engine, args).await.map(|id| (engine, id))
+        };
+        let outcome = match started.await {
             Ok((engine, id)) => Progress::follow(&engine, id).await,
             Err(error) => {
                 tell(&format!("blockstop: {error}"));
@@ -82,15 +102,18 @@ pub fn run(args: Args) -> Outcome {
                 let failed = matches!(error, Error::Busy | Error::Database(_) | Error::Network(_) | Error::Keychain(_));
                 Ok(if failed { Exit::Failed } else { Exit::Unusable })
             }
+        };
+        if let Some(engine) = quitting {
+            engine.quit().await;
         }
+        outcome
     });
     // A question that was never answered is still waiting on standard input.
     runtime.shutdown_background();
     outcome
 }
 
-async fn start(args: &Args) -> Result<(Arc<Engine>, ConversationId), Error> {
-    let engine = Engine::open_default()?;
+async fn start(engine: &Arc<Engine>, args: &Args) -> Result<ConversationId, Error> {
     engine.arm(None, args.faults.faults())?;
     let latest = if args.resume {
         Some(engine.latest_conversation()?.ok_or(Error::NotFound("conversation to continue"))?)
@@ -106,36 +129,58 @@ async fn start(args: &Args) -> Result<(Arc<Engine>, ConversationId), Error> {
     };
     if let Some(name) = &args.connection {
         let saved = engine.connections()?.into_iter().find(|(_, saved)| saved.service().eq_ignore_ascii_case(name));
+        options.model = None;
         options.route = Route::Saved(saved.ok_or(Error::NotFound("saved connection"))?.0);
     }
     let mut explicit_url = None;
     if args.api.is_some() || args.base_url.is_some() || args.model.is_some() || args.max_tokens.is_some() {
-        let (connection, url) = named(&engine, args, &options.route).await?;
-        (options.route, explicit_url) = (Route::Named(connection), url);
+        let (connection, url) = named(engine, args, &options).await?;
+        (options.route, options.model, options.max_tokens, explicit_url) = (Route::Named(connection), None, None, url);
     }
     options.folder = args.folder.clone().or(options.folder);
     options.parallel &= !args.no_parallel;
     options.choice = args.tool_choice.clone().unwrap_or(options.choice);
-    let forced = Builtin::ALL.into_iter().filter(|tool| options.choice == ToolChoice::Tool(tool.name().into()));
-    for tool in forced.chain(args.allow.iter().copied()).collect::<Vec<_>>() {
-        if options.permission(tool) == Permission::Off {
-            options
-                .permissions
-                .insert(tool.name().into(), if tool.changes() { Permission::Ask } else { Permission::Allow });
+    (options.system, options.effort) = (args.system.clone().unwrap_or(options.system), args.effort.or(options.effort));
+    servers::start(engine, args.mcp_config.as_deref(), &mut options).await?;
+    let catalog = engine.catalog(&options)?;
+    let forced = if let Some(ToolChoice::Tool(name)) = &args.tool_choice { Some(name) } else { None };
+    for name in args.allow.iter().chain(forced) {
+        let is_a_servers = options.servers.iter().any(|server| name.starts_with(&format!("{server}__")));
+        match catalog.iter().find(|tool| tool.spec.name == *name) {
+            Some(tool) if tool.permission == Permission::Off => {
+                options
+                    .permissions
+                    .insert(name.clone(), if tool.changes { Permission::Ask } else { Permission::Allow });
+            }
+            None if is_a_servers => tell(&format!("blockstop: There is no tool named {name}.")),
+            None => {
+                let names: Vec<_> = catalog.iter().map(|tool| tool.spec.name.as_str()).collect();
+                return Err(Error::Setting(format!(
+                    "There is no tool named {name}; the tools are: {}.",
+                    names.join(", ")
+                )));
+            }
+            Some(_) => {}
         }
     }
 
     let id = latest.map_or_else(|| engine.create_conversation(&options), |latest| Ok(latest.id))?;
-    let approved = args.allow.iter().map(|tool| tool.name().to_owned()).collect();
-    let policy = Policy { retries: args.retries, options: Some(options), approved, explicit_url, ..Policy::default() };
+    let policy = Policy {
+        retries: args.retries,
+        options: Some(options),
+        approved: args.allow.clone(),
+        explicit_url,
+        files: Some(args.attach.clone()),
+        ..Policy::default()
+    };
     engine.send(id, &Prompt { text: args.prompt.clone(), ..Prompt::default() }, policy).await?;
-    Ok((engine, id))
+    Ok(id)
 }
 
 /// The connection that the options name, and its URL if the user named that too. What the options leave
 /// out comes from the connection in use, or else from the vendor.
-async fn named(engine: &Engine, args: &Args, current: &Route) -> Result<(Connection, Option<Url>), Error> {
-    let in_use = Some(engine.connection(current)?).filter(|_| *current != Route::Demo);
+async fn named(engine: &Engine, args: &Args, current: &Options) -> Result<(Connection, Option<Url>), Error> {
+    let in_use = Some(engine.connection_of(current)?).filter(|_| current.route != Route::Demo);
     let dialect = args.api.or(in_use.as_ref().map(|in_use| in_use.dialect)).unwrap_or(Dialect::Anthropic);
     let in_use = in_use.filter(|in_use| in_use.dialect == dialect);
     let (url, explicit) = match (&args.base_url, &in_use) {

@@ -6,6 +6,7 @@ mod inspect;
 mod listen;
 mod progress;
 mod report;
+mod servers;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -20,7 +21,7 @@ enum Command {
     /// Decode saved streams, and say what is wrong with them
     Inspect(inspect::Args),
     /// Run one turn of a conversation
-    Chat(chat::Args),
+    Chat(Box<chat::Args>),
     /// Print a conversation, the request that it would send next, or recordings
     Export(export::Args),
     /// Forward another program's requests to a provider, and record each exchange
@@ -46,7 +47,7 @@ type Outcome = Result<Exit, Box<dyn std::error::Error>>;
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Inspect(args) => inspect::run(&args),
-        Command::Chat(args) => chat::run(args),
+        Command::Chat(args) => chat::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Tap(args) => listen::tap(&args),
         Command::Serve(args) => listen::serve(&args),

@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use blockstop_engine::turn::{Command, Phase};
+use blockstop_engine::turn::{Command, Decision, Phase, Wants};
 use blockstop_engine::untrusted::printable;
 use blockstop_engine::view::{CallCard, Entry, Item, Patch, Tone};
 use blockstop_engine::{ConversationId, Engine};
@@ -68,7 +68,7 @@ impl<'a> Progress<'a> {
 
     fn draw(&mut self, turn: &[Entry], patch: &Patch) -> io::Result<()> {
         let mut asking = None;
-        for Entry { key, attempt, item } in turn {
+        for Entry { key, attempt, item, .. } in turn {
             let may_be_void = *attempt == patch.live && patch.phase != Phase::Calling;
             let line = match item {
                 Item::Text { text, .. } if self.to_terminal || !may_be_void => {
@@ -83,6 +83,14 @@ impl<'a> Progress<'a> {
                 Item::Call(call) if call.status.tone != Tone::Live => {
                     let mark = if call.status.tone == Tone::Good { '✓' } else { '·' };
                     format!("{mark} {} {} ({})", call.name, call.glimpse, call.status.text)
+                }
+                Item::Call(call)
+                    if call.running
+                        && call.status.text != "running"
+                        && self.told.insert(format!("{key} {}", call.status.text)) =>
+                {
+                    self.say(&format!("· {} {}", call.name, call.status.text))?;
+                    continue;
                 }
                 Item::Opaque { label, .. } => format!("· {label}"),
                 Item::Notice(card) => format!("{}. {}", card.title, card.detail),
@@ -137,21 +145,32 @@ impl<'a> Progress<'a> {
             return Ok(());
         }
         let (engine, id, attempt, block) = (self.engine.clone(), self.id, call.attempt, call.block);
-        let decide = move |approve| engine.command(id, Command::Decide { attempt, block, approve });
+        let decide = move |decision| engine.command(id, Command::Decide { attempt, block, decision });
+        let Some(question) = call.asks.clone() else { return Ok(()) };
         let Some(input) = self.engine.call_input(attempt, block).ok().filter(|_| can_ask) else {
-            decide(false);
-            return self.say(&format!(
-                "{0} asks first, and there is no terminal to ask on. --allow {0} approves it.",
-                call.name
-            ));
+            decide(Decision::Deny(String::new()));
+            let remedy = if question.wants == Wants::Approval {
+                format!(" --allow {} approves it.", call.name)
+            } else {
+                format!(" {}", question.why)
+            };
+            return self.say(&format!("{} asks first, and there is no terminal to ask on.{remedy}", call.name));
         };
-        self.say(&format!("\n{} {input}\n{} Run it? [y/N]", call.name, call.asks.as_deref().unwrap_or_default()))?;
+        let how = match question.wants {
+            Wants::Approval => "Run it? [y]es, [a]lways, [N]o, or a reason to deny it:",
+            Wants::Once => "Run it? [y]es, [N]o, or a reason to deny it:",
+            Wants::Answer => "Its answer:",
+        };
+        self.say(&format!("\n{} {input}\n{} {how}", call.name, question.why))?;
         tokio::task::spawn_blocking(move || {
-            let mut answer = String::new();
-            decide(
-                io::stdin().read_line(&mut answer).is_ok()
-                    && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
-            );
+            let typed = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+            decide(match (typed.trim().to_lowercase().as_str(), question.wants) {
+                (_, Wants::Answer) => Decision::Answer(typed),
+                ("a" | "always", Wants::Approval) => Decision::Always,
+                ("y" | "yes" | "a" | "always", _) => Decision::Once,
+                ("n" | "no", _) => Decision::Deny(String::new()),
+                _ => Decision::Deny(typed),
+            });
         });
         Ok(())
     }

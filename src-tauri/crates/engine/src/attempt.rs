@@ -12,6 +12,7 @@ use blockstop_wire::rewind::Playhead;
 use blockstop_wire::{Dialect, Pipeline};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::connection::{Arrival, readable};
 use crate::recording::{Close, Head, Recording};
@@ -45,14 +46,15 @@ pub struct Run {
     pub finished: Option<u64>,
     /// It started while the reply was still streaming.
     pub early: bool,
+    /// How far its server says it has come.
+    #[serde(skip)]
+    pub progress: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
-    Asking {
-        why: String,
-    },
+    Asking(Question),
     /// Cleared to run, and waiting for its turn.
     Waiting,
     Running,
@@ -60,6 +62,23 @@ pub enum Stage {
         outcome: Outcome,
         result: ToolResult,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Question {
+    pub why: String,
+    pub wants: Wants,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Wants {
+    /// For this call, or for the tool from now on.
+    Approval,
+    /// For this call alone.
+    Once,
+    /// The result itself.
+    Answer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,7 +104,7 @@ impl Outcome {
 
 impl Run {
     pub fn at(stage: Stage) -> Self {
-        Self { stage, approved: false, started: None, finished: None, early: false }
+        Self { stage, approved: false, started: None, finished: None, early: false, progress: None }
     }
 
     pub fn outcome(&self) -> Option<Outcome> {

@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use blockstop_wire::finding::Remark;
 use serde::{Deserialize, Serialize};
 
-use crate::attempt::Run;
+use crate::attempt::{Run, Stage};
 use crate::capture::Recordings;
 use crate::recording::{Chunk, Close, Head, Recording, Sent};
 use crate::{AttemptId, Engine, Error, Result};
@@ -80,7 +80,13 @@ impl Record {
         if !in_order || self.chunks.last().map_or(0, |last| last.0 as usize) != body.len() {
             return Err("its chunks do not add up to its body".into());
         }
-        self.runs.values_mut().for_each(Run::abandon);
+        for run in self.runs.values_mut() {
+            run.abandon();
+            // The file has no images, and a digest must not lead to one of another conversation's.
+            if let Stage::Done { result, .. } = &mut run.stage {
+                result.images.clear();
+            }
+        }
         let recording = Recording {
             started_at: self.started_at,
             sent: self.request.cleaned(),

@@ -29,6 +29,10 @@ pub enum Error {
     Port { port: u16, cause: io::Error },
     #[error("The export could not be written: {0}.")]
     Export(io::Error),
+    #[error("{name} cannot be attached: {why}.")]
+    Attachment { name: String, why: String },
+    #[error("Signing in failed: {0}.")]
+    SignIn(String),
     #[error("The message is empty.")]
     EmptyPrompt,
     #[error("The base URL cannot be used: {0}.")]

@@ -14,14 +14,17 @@ pub mod fault;
 mod id;
 pub mod import;
 pub mod listen;
+pub mod mcp;
 mod notice;
 mod others;
 mod recording;
 mod store;
+mod terms;
 pub mod tools;
 pub mod turn;
 pub mod untrusted;
 pub mod view;
+pub mod window;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -36,10 +39,12 @@ pub use id::{AttemptId, CaptureId, ConnectionId, ConversationId, MessageId};
 
 pub struct Engine {
     store: store::Store,
-    keys: connection::Keys,
+    keys: Arc<connection::Keys>,
     clients: connection::Clients,
     demo: demo::Server,
     indexes: tools::Indexes,
+    /// By name.
+    servers: Mutex<Vec<Arc<mcp::Server>>>,
     /// The turns that this process is running.
     turns: Mutex<HashMap<ConversationId, Arc<turn::Handle>>>,
     /// Held while a conversation changes hands, so that two operations cannot start two turns.
@@ -71,7 +76,8 @@ impl Engine {
         let changed = watch::Sender::new(());
         let store = store::Store::open(home, secrets.clone(), changed.clone())?;
         let engine = Self {
-            keys: connection::Keys::new(store.home(), secrets),
+            keys: Arc::new(connection::Keys::new(store.home(), secrets)),
+            servers: Mutex::new(store.servers()?.into_iter().map(mcp::Server::of).collect()),
             injector: fault::Injector::telling(store.announcer()),
             store,
             listeners: Default::default(),
@@ -89,6 +95,7 @@ impl Engine {
             changed,
         };
         engine.recover_abandoned()?;
+        engine.purge_forgotten()?;
         Ok(Arc::new(engine))
     }
 

@@ -1,7 +1,7 @@
 //! What the chat says about an attempt that did not simply succeed: what happened, what that did to
 //! the user's data, and (through its kind) what can be done next. Stored beside history, never sent.
 
-use blockstop_wire::dialect::{blamed_extra, read_error};
+use blockstop_wire::dialect::{blamed_extra, is_overflow, read_error};
 use blockstop_wire::event::{ProviderError, StopKind};
 use blockstop_wire::finding::Code;
 use blockstop_wire::reply::Reply;
@@ -85,7 +85,7 @@ pub fn failure(attempt: &Attempt, connection: &Connection) -> Option<Failure> {
         Some(head) if !recording.is_success() => {
             let body = String::from_utf8_lossy(&recording.body);
             let error = read_error(&body, head.error_kind());
-            rejection = matches!(head.status, 400 | 422).then(|| body.to_string());
+            rejection = (matches!(head.status, 400 | 422) && !is_overflow(&body)).then(|| body.to_string());
             http_error(head, error, &body, &recording.sent.url, connection)
         }
         _ => match (reply.stop_kind(), &recording.close) {
@@ -112,6 +112,7 @@ fn http_error(head: &Head, error: Option<ProviderError>, body: &str, url: &str, 
     };
     let about_model = error.as_ref().is_some_and(|error| error.message.to_lowercase().contains("model"));
     let (kind, did, advice) = match status {
+        400 | 413 | 422 if is_overflow(body) => (Kind::ContextLimit, "did not fit the context window", String::new()),
         300..=399 => {
             let to = head.header("location").unwrap_or("an unnamed address");
             (
@@ -160,6 +161,9 @@ fn stopped_short(stop: StopKind, reply: &Reply) -> Option<Cause> {
 fn lost(attempt: &Attempt, connection: &Connection) -> Cause {
     let (recording, reply, service) = (&attempt.recording, attempt.reply(), connection.service());
     if let Some(error) = reply.error.as_ref().filter(|_| attempt.pipeline.dialect().is_some()) {
+        if is_overflow(&format!("{} {}", error.kind, error.message)) {
+            return (Kind::ContextLimit, "did not fit the context window", found(reply, Code::ProviderError), false);
+        }
         return (Kind::Failed, "met a provider error", found(reply, Code::ProviderError), error.passing == Some(true));
     }
     if let Some(why) = &reply.refused {

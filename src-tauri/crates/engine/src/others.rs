@@ -1,5 +1,6 @@
 //! Keeps up with other programs that use the same data folder, such as a tap in a terminal.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use notify::{RecursiveMode, Watcher};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
+use crate::window::SUMMONS;
 use crate::{Engine, Result};
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -19,13 +21,24 @@ impl Engine {
     }
 
     /// Takes in each write soon after it happens, and sleeps while there is none. It returns only if the folder
-    /// cannot be watched, which leaves [`Self::refresh`].
-    pub async fn follow_others(self: Arc<Self>) -> notify::Result<()> {
+    /// cannot be watched, which leaves [`Self::refresh`]. `summoned` is given the files of each second start.
+    pub async fn follow_others(
+        self: Arc<Self>,
+        summoned: impl Fn(Vec<PathBuf>) + Send + 'static,
+    ) -> notify::Result<()> {
         let written = Arc::new(Notify::new());
         let wake = written.clone();
         let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if event.is_ok_and(|event| event.kind.is_modify()) {
-                wake.notify_one();
+            let Some(event) = event.ok().filter(|event| event.kind.is_modify() || event.kind.is_create()) else {
+                return;
+            };
+            wake.notify_one();
+            for path in event.paths.iter().filter(|path| path.extension().is_some_and(|ending| ending == SUMMONS)) {
+                if let Ok(files) = std::fs::read(path)
+                    && std::fs::remove_file(path).is_ok()
+                {
+                    summoned(serde_json::from_slice(&files).unwrap_or_default());
+                }
             }
         })?;
         watcher.watch(self.home(), RecursiveMode::NonRecursive)?;

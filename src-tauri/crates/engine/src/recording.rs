@@ -240,7 +240,7 @@ fn harmless<'a>(headers: impl Iterator<Item = (&'a str, &'a str)>) -> Headers {
     kept.collect()
 }
 
-fn without_query_values(url: &str) -> String {
+pub fn without_query_values(url: &str) -> String {
     let Some((before, query)) = url.split_once('?') else { return url.to_owned() };
     let masked =
         query.split('&').map(|pair| pair.split_once('=').map_or(MASK.to_owned(), |(name, _)| format!("{name}={MASK}")));

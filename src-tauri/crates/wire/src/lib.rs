@@ -4,6 +4,7 @@
 //! unit test. A body flows one way: [`frame`] → [`dialect`] → [`event`] → [`reply`], driven by
 //! [`Pipeline`].
 
+pub mod abilities;
 pub mod asked;
 pub mod dialect;
 pub mod difference;
@@ -15,6 +16,7 @@ pub mod history;
 pub mod input;
 pub mod json;
 pub mod limits;
+pub mod media;
 pub mod pipeline;
 pub mod reply;
 pub mod request;

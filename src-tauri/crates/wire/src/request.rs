@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::abilities::Effort;
 use crate::dialect::Dialect;
 use crate::history::{Adapted, Entry, Message, Origin};
 use crate::json::{Fields, Json};
+use crate::media::Contents;
 
 #[derive(Clone, Copy)]
 pub struct Prompt<'a> {
@@ -15,17 +17,20 @@ pub struct Prompt<'a> {
     pub model: &'a str,
     pub max_tokens: u32,
     pub system: Option<&'a str>,
+    /// One that the model offers, or `None` for its default.
+    pub effort: Option<Effort>,
     pub tools: &'a [ToolSpec],
     pub choice: &'a ToolChoice,
     pub parallel: bool,
     pub history: &'a [Message],
+    pub contents: &'a Contents,
     /// The user's own additions to the body.
     pub extra_body: &'a Fields,
     /// Optional fields that this server has rejected.
     pub without: &'a [Extra],
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
@@ -54,6 +59,10 @@ pub enum Extra {
     Usage,
     /// `max_tokens`, which most servers want and some reject.
     OldLimitName,
+    Cache,
+    Effort,
+    Images,
+    Pdfs,
 }
 
 /// Keeps track of the extras that go into a request.
@@ -74,7 +83,12 @@ impl<'a> Extras<'a> {
         wanted
     }
 
-    pub fn note_reasoning(&mut self, adapted: &Adapted) {
+    pub fn effort(&mut self, prompt: &Prompt) -> Option<Effort> {
+        prompt.effort.filter(|_| self.want(Extra::Effort, true))
+    }
+
+    pub fn note_history(&mut self, adapted: &Adapted) {
+        self.used.extend(&adapted.media);
         self.want(Extra::Reasoning, adapted.messages.iter().flat_map(|said| &said.entries).any(Entry::is_reasoning));
     }
 

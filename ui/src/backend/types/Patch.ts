@@ -3,12 +3,13 @@ import type { AttemptId } from "./AttemptId";
 import type { ConversationId } from "./ConversationId";
 import type { Edit } from "./Edit";
 import type { Head } from "./Head";
+import type { Listed } from "./Listed";
 import type { Phase } from "./Phase";
 
 /**
  * A part that is `None` has not changed.
  */
-export type Patch = { head: Head | null, conversations: Array<[ConversationId, string]> | null, 
+export type Patch = { head: Head | null, conversations: Array<Listed> | null, 
 /**
  * The conversations in which this program is running a turn.
  */

@@ -2,14 +2,15 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::PathBuf;
 
 use blockstop_wire::words::count;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::import::{self, Files, Found, ImportError, Keep};
-use crate::{CaptureId, Engine, Error, Result};
+use crate::import::{self, Files, Found, ImportError, Keep, Kind};
+use crate::{CaptureId, ConversationId, Engine, Error, Result};
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +25,8 @@ pub enum Material {
 pub struct ImportOutcome {
     /// `None` if no response was found.
     pub capture: Option<CaptureId>,
+    /// The last exported conversation among the files.
+    pub conversation: Option<ConversationId>,
     /// A sentence for each file that was not read, or not to its end.
     pub problems: Vec<String>,
 }
@@ -37,6 +40,9 @@ impl Engine {
             Material::Paths(paths) => paths,
             Material::Text(text) => {
                 let name = "Pasted text";
+                if self.add_conversation(name, text.as_bytes(), &mut outcome)? {
+                    return Ok(outcome);
+                }
                 // Selecting text rarely takes in the blank line that ends its last event.
                 let text = format!("{text}{}", if text.trim_end().ends_with(['}', ']']) { "\n\n" } else { "" });
                 self.add(name, name, &mut outcome, |found| import::read(text.as_bytes(), Keep::Recordings, found))?;
@@ -53,11 +59,27 @@ impl Engine {
             }
         };
         for file in files.paths {
+            if let Ok(opened) = std::fs::File::open(&file.0)
+                && file.0.is_file()
+                && self.add_conversation(&file_name(&file.0), opened, &mut outcome)?
+            {
+                continue;
+            }
             self.add(&name, &file_name(&file.0), &mut outcome, |found| {
                 Files::read(file, Keep::Recordings, &advanced, found)
             })?;
         }
         Ok(outcome)
+    }
+
+    /// Returns whether it was an exported conversation.
+    fn add_conversation(&self, file: &str, source: impl Read, outcome: &mut ImportOutcome) -> Result<bool> {
+        let Ok((Kind::Conversation, text)) = import::recognise(source) else { return Ok(false) };
+        match self.import_conversation(text)? {
+            Ok(id) => outcome.conversation = Some(id),
+            Err(error) => outcome.problems.push(format!("{file}: {error}.")),
+        }
+        Ok(true)
     }
 
     fn add(

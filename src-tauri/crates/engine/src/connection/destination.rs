@@ -6,7 +6,7 @@
 use url::Url;
 
 use super::aws::Signer;
-use super::keys::{self, Entered};
+use super::keys::{self, Entered, Owner};
 use super::{Connection, Route};
 use crate::{Engine, Error, Result};
 
@@ -41,7 +41,7 @@ impl Engine {
         let Some((id, saved)) = saved else {
             return self.prepare(connection, url, Entered::default(), explicit.is_some()).await;
         };
-        let entered = self.keys.get(id, &connection.host(), saved.in_keychain).await?;
+        let entered = self.keys.get(Owner::Connection(id), &connection.host(), saved.in_keychain).await?;
         if let Some(name) = saved.header_names.first().filter(|_| entered.headers.is_empty()) {
             return Err(Error::Setting(format!(
                 "The value of the header {name} was held in memory only. Enter it again in Settings."

@@ -17,9 +17,9 @@ use crate::{ConnectionId, Error, Result};
 
 const SERVICE: &str = "Blockstop";
 
-/// The secrets that the user entered for one connection.
+/// The secrets that the user entered for one connection or server.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Entered {
+pub(crate) struct Entered {
     pub key: Option<String>,
     pub headers: Headers,
 }
@@ -47,6 +47,15 @@ impl Entered {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Owner<'a> {
+    Connection(ConnectionId),
+    /// An MCP server, by its name.
+    Server(&'a str),
+    /// The OAuth tokens for an address.
+    Tokens,
+}
+
 pub(crate) struct Keys {
     /// Keeps the keys of different data folders apart.
     home: String,
@@ -63,13 +72,13 @@ impl Keys {
         tokio::task::spawn_blocking(|| Entry::store_status().is_ok()).await.unwrap_or(false)
     }
 
-    pub fn is_held(&self, id: ConnectionId, host: &str) -> bool {
-        self.held.lock().contains_key(&self.account(id, host))
+    pub fn is_held(&self, owner: Owner<'_>, host: &str) -> bool {
+        self.held.lock().contains_key(&self.account(owner, host))
     }
 
     /// Asks the keychain only if the key is known to be there, since asking may open a dialog.
-    pub(super) async fn get(&self, id: ConnectionId, host: &str, in_keychain: bool) -> Result<Entered> {
-        let account = self.account(id, host);
+    pub async fn get(&self, owner: Owner<'_>, host: &str, in_keychain: bool) -> Result<Entered> {
+        let account = self.account(owner, host);
         let held = self.held.lock().get(&account).cloned();
         if held.is_some() || !in_keychain {
             return Ok(held.unwrap_or_default());
@@ -82,14 +91,14 @@ impl Keys {
     }
 
     /// Returns whether the keychain took them. If not, they last until the program ends.
-    pub(super) async fn set(&self, id: ConnectionId, host: &str, entered: Entered) -> bool {
-        let (account, stored) = (self.account(id, host), Json::of(&entered));
+    pub async fn set(&self, owner: Owner<'_>, host: &str, entered: Entered) -> bool {
+        let (account, stored) = (self.account(owner, host), Json::of(&entered));
         self.hold(account.clone(), entered);
         with_entry(account, move |entry| entry.set_password(stored.text())).await.is_ok()
     }
 
-    pub async fn clear(&self, id: ConnectionId, host: &str, in_keychain: bool) {
-        let account = self.account(id, host);
+    pub async fn clear(&self, owner: Owner<'_>, host: &str, in_keychain: bool) {
+        let account = self.account(owner, host);
         self.held.lock().remove(&account);
         if in_keychain {
             // If this fails the entry stays in the keychain, where nothing will ask for it again.
@@ -102,8 +111,13 @@ impl Keys {
         self.held.lock().insert(account, entered);
     }
 
-    fn account(&self, id: ConnectionId, host: &str) -> String {
-        format!("{host} (connection {id} in {})", self.home)
+    fn account(&self, owner: Owner<'_>, host: &str) -> String {
+        let owner = match owner {
+            Owner::Connection(id) => format!("connection {id}"),
+            Owner::Server(name) => format!("server {name}"),
+            Owner::Tokens => "sign-in".into(),
+        };
+        format!("{host} ({owner} in {})", self.home)
     }
 }
 

@@ -4,6 +4,7 @@ mod aws;
 mod destination;
 mod http;
 mod keys;
+mod models;
 mod presets;
 mod probe;
 mod retry;
@@ -19,10 +20,10 @@ use url::Url;
 pub use aws::default_url;
 pub(crate) use destination::Destination;
 pub(crate) use http::{Arrival, Clients, arrivals, is_loopback, readable};
-pub(crate) use keys::Keys;
+pub(crate) use keys::{Entered, Keys, Owner};
 pub use probe::Probe;
 pub(crate) use retry::retry_delay;
-pub(crate) use secrets::Secrets;
+pub(crate) use secrets::{Secrets, names_a_credential};
 
 use crate::{ConnectionId, Engine, Error, Result, demo};
 

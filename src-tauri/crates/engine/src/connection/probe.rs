@@ -1,4 +1,4 @@
-//! The Test button: lists a server's models and streams one short reply, and stores nothing.
+//! The Test button: lists a server's models and streams one short reply, and keeps nothing of that.
 
 use std::collections::BTreeMap;
 use std::pin::pin;
@@ -10,7 +10,6 @@ use blockstop_wire::history::Message;
 use blockstop_wire::request::{Extra, Prompt, ToolChoice};
 use futures_util::StreamExt;
 use serde::Serialize;
-use serde_json::Value;
 use ts_rs::TS;
 
 use super::Destination;
@@ -40,7 +39,7 @@ impl Engine {
         let (connection, entered) = self.read_form(&form, key).await?;
         let mut destination =
             self.prepare(connection.clone(), connection.base_url, entered, form.uses_environment_key).await?;
-        let models = models(&destination).await.unwrap_or_default();
+        let models = self.remember_models(&destination.connection, destination.models().await)?;
         if let Some(first) = models.first().filter(|_| unnamed) {
             destination.connection.model.clone_from(first);
         }
@@ -57,12 +56,6 @@ impl Engine {
     }
 }
 
-async fn models(destination: &Destination) -> Option<Vec<String>> {
-    let request = destination.get(destination.connection.dialect.api().models_path?).timeout(Duration::from_secs(10));
-    let listing: Value = serde_json::from_slice(&request.send().await.ok()?.bytes().await.ok()?).ok()?;
-    Some(listing["data"].as_array()?.iter().filter_map(|model| Some(model["id"].as_str()?.to_owned())).collect())
-}
-
 /// What went wrong, and the optional field that the server blamed for it.
 async fn greet(destination: &Destination, without: &[Extra]) -> (Option<Failure>, Option<Extra>) {
     let connection = &destination.connection;
@@ -72,10 +65,12 @@ async fn greet(destination: &Destination, without: &[Extra]) -> (Option<Failure>
         model: &connection.model,
         max_tokens: 16,
         system: None,
+        effort: None,
+        contents: &Default::default(),
         tools: &[],
         choice: &ToolChoice::Auto,
         parallel: true,
-        history: &[Message::User { text: "Say OK.".into() }],
+        history: &[Message::User { text: "Say OK.".into(), attachments: Vec::new() }],
         extra_body: &connection.extra_fields(),
         without,
     });

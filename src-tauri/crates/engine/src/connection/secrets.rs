@@ -14,6 +14,12 @@ use crate::recording::{Headers, credential_fields};
 /// Left readable: enough to tell which kind of key it was, and to keep a JSON escape before it whole.
 const SHOWN: usize = 3;
 
+pub(crate) fn names_a_credential(name: &str) -> bool {
+    const WORDS: [&str; 10] =
+        ["auth", "authorization", "key", "apikey", "token", "secret", "password", "pat", "sig", "signature"];
+    name.to_ascii_lowercase().split(['-', '_']).any(|word| WORDS.contains(&word))
+}
+
 #[derive(Default)]
 pub(crate) struct Secrets(RwLock<Vec<String>>);
 
@@ -58,9 +64,7 @@ impl Secrets {
     /// Learns a header's or a query's value only if its name says that it is a credential, since masking
     /// a host or a version would damage ordinary text. The value may be `Bearer KEY`.
     pub fn learn_named(&self, name: &str, value: &str) {
-        const WORDS: [&str; 9] =
-            ["auth", "authorization", "key", "apikey", "token", "secret", "password", "sig", "signature"];
-        if name.to_ascii_lowercase().split(['-', '_']).any(|word| WORDS.contains(&word)) {
+        if names_a_credential(name) {
             self.learn(value.rsplit(' ').next().unwrap_or(value));
         }
     }

@@ -5,7 +5,7 @@ use blockstop_wire::json::Fields;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::keys::{self, Entered};
+use super::keys::{self, Entered, Owner};
 use super::{Connection, DEFAULT_MAX_TOKENS, Keys, parse_base_url, presets};
 use crate::recording::without_credential_fields;
 use crate::{ConnectionId, Engine, Error, Result};
@@ -157,7 +157,7 @@ impl Engine {
         let host = parse_base_url(&form.base_url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
         let saved = form.id.map(|id| self.store.connection(id)).transpose()?;
         let host_changed = saved.as_ref().is_some_and(|saved| saved.connection.host() != host);
-        let held = form.id.is_some_and(|id| self.keys.is_held(id, &host));
+        let held = form.id.is_some_and(|id| self.keys.is_held(Owner::Connection(id), &host));
         let vendor = form.dialect.vendor();
         let variable = keys::from_environment(vendor.key_variable).map(|_| vendor.key_variable.to_owned());
         Ok(KeyFacts {
@@ -181,7 +181,11 @@ impl Engine {
             let saved = self.store.connection(id)?;
             before = self
                 .keys
-                .get(id, &connection.host(), saved.in_keychain && saved.connection.host() == connection.host())
+                .get(
+                    Owner::Connection(id),
+                    &connection.host(),
+                    saved.in_keychain && saved.connection.host() == connection.host(),
+                )
                 .await?;
         }
         let headers = headers.into_iter().map(|(name, value)| {
@@ -217,10 +221,10 @@ impl Engine {
         };
         let id = self.store.save_connection(form.id, &saved)?;
         if let Some(before) = before {
-            self.keys.clear(id, &before.connection.host(), before.in_keychain).await;
+            self.keys.clear(Owner::Connection(id), &before.connection.host(), before.in_keychain).await;
         }
         if entered != Entered::default() {
-            saved.in_keychain = self.keys.set(id, &host, entered).await;
+            saved.in_keychain = self.keys.set(Owner::Connection(id), &host, entered).await;
             self.store.save_connection(Some(id), &saved)?;
         }
         Ok(id)
@@ -230,7 +234,7 @@ impl Engine {
     pub async fn delete_connection(&self, id: ConnectionId) -> Result<()> {
         let saved = self.store.connection(id)?;
         self.store.delete_connection(id, &saved.connection)?;
-        self.keys.clear(id, &saved.connection.host(), saved.in_keychain).await;
+        self.keys.clear(Owner::Connection(id), &saved.connection.host(), saved.in_keychain).await;
         Ok(())
     }
 

@@ -5,17 +5,16 @@ use blockstop_wire::words::excerpt;
 use serde_json::{Value, json};
 
 use super::speak::{Line, Script};
-use crate::conversation::Options;
-use crate::tools::Builtin::{self, GetDocument, GetWeather, ListFiles, ReadFile, SearchKnowledgeBase, WriteFile};
+use crate::tools::Builtin::{self, GetDocument, ListFiles, ReadFile, SearchKnowledgeBase, WriteFile};
 
 const DROP: &str = "Lose the connection in mid-input, then tell me what a drop leaves in history";
 const PAIR: &str = "Run two searches at once: the snapshot tree, and keychain storage";
 const SAVE: &str = "Look up what this folder is about and save a note";
 
 /// Prompts for the empty chat.
-pub fn suggestions(options: &Options) -> Vec<&'static str> {
+pub fn suggestions(can_write: bool) -> Vec<&'static str> {
     let mut prompts = vec!["When does a tool start to run?", PAIR, DROP];
-    prompts.extend(options.offered().any(|tool| tool == WriteFile).then_some(SAVE));
+    prompts.extend(can_write.then_some(SAVE));
     prompts
 }
 
@@ -78,7 +77,11 @@ impl<'a> Turn<'a> {
     }
 
     fn first_calls(&self) -> Option<Vec<Line>> {
-        let forced = Builtin::named(text(&self.request["tool_choice"]["name"]));
+        let forced = text(&self.request["tool_choice"]["name"]);
+        if self.calls.is_empty() && !forced.is_empty() && Builtin::named(forced).is_none() {
+            return Some(vec![Line::Calls(vec![(forced.to_owned(), self.guessed_input(forced))])]);
+        }
+        let forced = Builtin::named(forced);
         let tool = forced.or(Some(SearchKnowledgeBase)).filter(|tool| self.calls.is_empty() && self.may_call(*tool))?;
         let parallel = self.request["tool_choice"]["disable_parallel_tool_use"] != true;
         let topic = match self.question {
@@ -89,7 +92,8 @@ impl<'a> Turn<'a> {
             Some((one, other)) if parallel && self.asks_for("at once") => vec![one, other],
             _ => vec![topic],
         };
-        let calls = topics.iter().map(|topic| (tool.name(), self.input(tool, &excerpt(topic, 120)))).collect();
+        let calls =
+            topics.iter().map(|topic| (tool.name().to_owned(), self.input(tool, &excerpt(topic, 120)))).collect();
         let thought = "This agent follows a script: search, read the best document, then quote it.";
         Some(vec![Line::Thinking(thought.into()), Line::Text("I'll look that up.".into()), Line::Calls(calls)])
     }
@@ -103,7 +107,7 @@ impl<'a> Turn<'a> {
             _ if self.asks_for("save a note") && self.may_call(WriteFile) => (WriteFile, "", "Now I'll save the note."),
             _ => return None,
         };
-        Some(vec![Line::Text(say.into()), Line::Calls(vec![(tool.name(), self.input(tool, subject))])])
+        Some(vec![Line::Text(say.into()), Line::Calls(vec![(tool.name().to_owned(), self.input(tool, subject))])])
     }
 
     fn input(&self, tool: Builtin, subject: &str) -> Value {
@@ -112,13 +116,18 @@ impl<'a> Turn<'a> {
             GetDocument => json!({ "doc_id": subject }),
             ListFiles => json!({ "path": "." }),
             ReadFile => json!({ "path": subject }),
-            GetWeather => {
-                json!({ "location": subject.rsplit(" in ").next().unwrap_or(subject).trim_end_matches(['?', '.']) })
-            }
             WriteFile => {
                 json!({ "path": "demo-note.md", "content": format!("# {}\n\n{}\n", excerpt(self.question, 80), self.quotes()) })
             }
         }
+    }
+
+    /// For a tool that the script does not know: the end of the question, in each field that the schema requires.
+    fn guessed_input(&self, name: &str) -> Value {
+        let tool = self.request["tools"].as_array().into_iter().flatten().find(|tool| tool["name"] == name);
+        let required = tool.and_then(|tool| tool["input_schema"]["required"].as_array()).into_iter().flatten();
+        let subject = self.question.rsplit(" in ").next().unwrap_or_default().trim_end_matches(['?', '.']);
+        Value::Object(required.map(|key| (text(key).to_owned(), subject.into())).collect())
     }
 
     fn quotes(&self) -> String {

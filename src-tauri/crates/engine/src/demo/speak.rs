@@ -14,7 +14,7 @@ pub enum Line {
     Thinking(String),
     Text(String),
     /// Several are written at once, with their fragments interleaved.
-    Calls(Vec<(&'static str, Value)>),
+    Calls(Vec<(String, Value)>),
 }
 
 pub struct Beat {
@@ -90,8 +90,8 @@ impl Beats {
     }
 
     /// Opens the calls and writes that share of their inputs. Returns their indexes.
-    fn calls(&mut self, calls: &[(&str, Value)], share: f64) -> Vec<usize> {
-        let open = |(name, input): &(&str, Value)| {
+    fn calls(&mut self, calls: &[(String, Value)], share: f64) -> Vec<usize> {
+        let open = |(name, input): &(String, Value)| {
             (self.open(json!({ "type": "tool_use", "id": id("toolu"), "name": name, "input": {} })), fragments(input))
         };
         let opened: Vec<_> = calls.iter().map(open).collect();

@@ -1,15 +1,22 @@
 //! A conversation's current branch as a document. Failed attempts are evidence, not history, and stay out.
 
 mod html;
+mod json;
 
 use std::collections::HashMap;
 
+use blockstop_wire::Json;
 use blockstop_wire::history::{Content, Message, ToolResult};
-use blockstop_wire::{Json, fields};
+use blockstop_wire::media::Attachment;
+use serde::Deserialize;
+use ts_rs::TS;
 
+use crate::view::size;
 use crate::{ConversationId, Engine, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+#[ts(export)]
 pub enum Format {
     Markdown,
     Html,
@@ -22,6 +29,7 @@ enum Section<'a> {
     /// What the user typed, which is not Markdown.
     Typed(&'a str),
     Markdown(String),
+    File(&'a Attachment),
     Code {
         caption: String,
         text: String,
@@ -33,22 +41,27 @@ impl Engine {
         let conversation = self.store.conversation(id)?;
         let history: Vec<_> = self.store.branch(conversation.head)?.into_iter().map(|stored| stored.message).collect();
         Ok(match format {
-            Format::Markdown => markdown(&conversation.title, &sections(&history)),
-            Format::Html => html::page(&conversation.title, &sections(&history)),
-            Format::Json => {
-                let document = fields! { "format": "blockstop-conversation", "version": 1, "title": conversation.title, "messages": history };
-                Json::of(&document).text().to_owned()
-            }
+            Format::Markdown => markdown(&conversation.title, &sections(&conversation.options.system, &history)),
+            Format::Html => html::page(
+                &conversation.title,
+                &sections(&conversation.options.system, &history),
+                &self.contents(&history)?,
+            ),
+            Format::Json => Json::of(&self.document_of(conversation, history)?).text().to_owned(),
         })
     }
 }
 
-fn sections(history: &[Message]) -> Vec<Section<'_>> {
+fn sections<'a>(system: &'a str, history: &'a [Message]) -> Vec<Section<'a>> {
     let mut sections = Vec::new();
+    if !system.trim().is_empty() {
+        sections.extend([Section::Heading("System prompt"), Section::Typed(system)]);
+    }
     for (position, message) in history.iter().enumerate() {
         let parts = match message {
-            Message::User { text } => {
-                sections.extend([Section::Heading("You"), Section::Typed(text)]);
+            Message::User { text, attachments } => {
+                sections.push(Section::Heading("You"));
+                sections.extend(attachments.iter().map(Section::File).chain([Section::Typed(text)]));
                 continue;
             }
             Message::Result { .. } => continue,
@@ -74,6 +87,7 @@ fn sections(history: &[Message]) -> Vec<Section<'_>> {
                     sections.extend(result.map(|result| {
                         code(if result.is_error { "Error result" } else { "Result" }.into(), &result.text)
                     }));
+                    sections.extend(result.into_iter().flat_map(|result| &result.images).map(Section::File));
                 }
             }
         }
@@ -86,6 +100,7 @@ fn markdown(title: &str, sections: &[Section]) -> String {
         Section::Heading(name) => format!("## {name}"),
         Section::Typed(text) => text.lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n"),
         Section::Markdown(text) => text.clone(),
+        Section::File(file) => format!("Attached: {} ({})", file.name.replace(['<', '['], " "), size(file.bytes)),
         Section::Code { caption, text } => {
             // Longer than any run inside, so that the text cannot end its own block.
             let fence = "`".repeat(text.split(|char| char != '`').map(str::len).max().unwrap_or(0).max(2) + 1);

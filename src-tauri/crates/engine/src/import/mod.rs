@@ -40,6 +40,8 @@ pub enum ImportError {
     DamagedBundle(String),
     #[error("it is a .blockstop file of version {0}, and this Blockstop reads up to {known}; update Blockstop to open it", known = crate::bundle::VERSION)]
     NewerBundle(u32),
+    #[error("it is an exported conversation that cannot be read: {0}")]
+    DamagedConversation(String),
 }
 
 pub struct Imported {
@@ -101,6 +103,9 @@ pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportErr
     let read = match recognise(&mut source)? {
         (Kind::Har, text) => har::read(text, keep, found),
         (Kind::Bundle, text) => bundle::read(text, keep, found),
+        (Kind::Conversation, _) => {
+            Err(ImportError::NoStream("an exported conversation, which the window imports".into()))
+        }
         (Kind::Stream, text) => stream::read(text, keep, found),
     };
     if source.limit() == 0 { Err(ImportError::TooLarge) } else { read }
@@ -110,6 +115,7 @@ pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportErr
 pub(crate) enum Kind {
     Har,
     Bundle,
+    Conversation,
     Stream,
 }
 
@@ -117,7 +123,8 @@ pub(crate) enum Kind {
 pub(crate) fn recognise(source: impl Read) -> io::Result<(Kind, impl Read)> {
     static DOCUMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let scalars = r#"(?:"[^"]*"\s*:\s*(?:"[^"]*"|[\w.]+)\s*,\s*)*"#;
-        Regex::new(&format!(r#"(?-u)^\{{\s*{scalars}(?:("log"\s*:\s*\{{)|"format"\s*:\s*"blockstop")"#)).ok()
+        Regex::new(&format!(r#"(?-u)^\{{\s*{scalars}(?:("log"\s*:\s*\{{)|"format"\s*:\s*"blockstop(-conversation)?")"#))
+            .ok()
     });
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
     let mut start = Vec::new();
@@ -126,9 +133,10 @@ pub(crate) fn recognise(source: impl Read) -> io::Result<(Kind, impl Read)> {
     let top: usize = lines.take_while(|line| !line.trim_ascii_start().starts_with(b"{")).map(<[u8]>::len).sum();
     let rest = start[top..].trim_ascii_start();
     // Compiling the pattern would be most of the time that a short stream takes.
-    let may_be = [&b"\"log\""[..], b"\"blockstop\""].iter().any(|word| memchr::memmem::find(rest, word).is_some());
+    let may_be = [&b"\"log\""[..], b"\"blockstop"].iter().any(|word| memchr::memmem::find(rest, word).is_some());
     let kind = match may_be.then(|| DOCUMENT.as_ref()?.captures(rest)).flatten() {
         Some(found) if found.get(1).is_some() => Kind::Har,
+        Some(found) if found.get(2).is_some() => Kind::Conversation,
         Some(_) => Kind::Bundle,
         None => Kind::Stream,
     };

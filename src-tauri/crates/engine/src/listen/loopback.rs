@@ -20,6 +20,7 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
+use tokio_rustls::TlsAcceptor;
 
 use crate::connection::Arrival;
 use crate::{Error, Result};
@@ -31,6 +32,8 @@ pub type Answer = BoxStream<'static, Arrival>;
 pub struct Port {
     listener: tokio::net::TcpListener,
     pub address: SocketAddr,
+    /// With this, it speaks TLS to a client that starts to.
+    pub tls: Option<TlsAcceptor>,
 }
 
 /// Dropping it closes the port and breaks the connections.
@@ -46,7 +49,7 @@ impl Port {
             let socket = TcpSocket::new_v4()?;
             socket.set_reuseaddr(cfg!(unix))?;
             socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
-            Ok(Self { address: socket.local_addr()?, listener: socket.listen(1024)? })
+            Ok(Self { address: socket.local_addr()?, listener: socket.listen(1024)?, tls: None })
         };
         bind().map_err(|cause| Error::Port { port, cause })
     }
@@ -64,7 +67,7 @@ impl Port {
             let mut connections = JoinSet::new();
             loop {
                 match self.listener.accept().await {
-                    Ok((socket, _)) => drop(connections.spawn(converse(socket, answer.clone()))),
+                    Ok((socket, _)) => drop(connections.spawn(greet(socket, self.tls.clone(), answer.clone()))),
                     // Out of descriptors, most likely, until some connection ends.
                     Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
                 }
@@ -118,8 +121,19 @@ pub fn error(status: u16, message: &str) -> Answer {
     stream::iter([head(status, "application/json"), Arrival::Chunk(body.to_string().into())]).boxed()
 }
 
-async fn converse(socket: TcpStream, answer: Arc<impl Fn(Request) -> Answer>) {
-    let _ = socket.set_nodelay(true);
+async fn greet(socket: TcpStream, tls: Option<TlsAcceptor>, answer: Arc<impl Fn(Request) -> Answer>) -> io::Result<()> {
+    const HANDSHAKE: u8 = 0x16;
+    let mut first = [0];
+    socket.set_nodelay(true)?;
+    socket.peek(&mut first).await?;
+    match tls.filter(|_| first == [HANDSHAKE]) {
+        Some(tls) => converse(tls.accept(socket).await?, answer).await,
+        None => converse(socket, answer).await,
+    }
+    Ok(())
+}
+
+async fn converse(socket: impl AsyncRead + AsyncWrite + Unpin, answer: Arc<impl Fn(Request) -> Answer>) {
     let cut = Arc::new(AtomicBool::new(false));
     let socket = TokioIo::new(Cuttable { socket, cut: cut.clone() });
     let service = hyper::service::service_fn(|request| {
@@ -151,23 +165,24 @@ async fn converse(socket: TcpStream, answer: Arc<impl Fn(Request) -> Answer>) {
 
 /// A body that fails makes hyper throw away what it has buffered. It flushes the socket only once that buffer is
 /// empty, so failing there breaks the connection after exactly the bytes that were given.
-struct Cuttable {
-    socket: TcpStream,
+struct Cuttable<S> {
+    socket: S,
     cut: Arc<AtomicBool>,
 }
 
-impl AsyncRead for Cuttable {
+impl<S: AsyncRead + Unpin> AsyncRead for Cuttable<S> {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         Pin::new(&mut self.socket).poll_read(context, buffer)
     }
 }
 
-impl AsyncWrite for Cuttable {
+impl<S: AsyncWrite + Unpin> AsyncWrite for Cuttable<S> {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.socket).poll_write(context, bytes)
     }
 
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        ready!(Pin::new(&mut self.socket).poll_flush(context))?;
         Poll::Ready(if self.cut.load(Ordering::SeqCst) { Err(io::ErrorKind::ConnectionAborted.into()) } else { Ok(()) })
     }
 

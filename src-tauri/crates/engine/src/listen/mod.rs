@@ -3,8 +3,10 @@
 pub(crate) mod loopback;
 mod replay;
 mod tap;
+mod tls;
 
 use blockstop_wire::Dialect;
+use blockstop_wire::dialect::Vendor;
 use serde::Serialize;
 use ts_rs::TS;
 use url::Url;
@@ -14,7 +16,7 @@ pub use tap::News;
 
 use crate::fault::{Faults, Injector};
 use crate::{CaptureId, Engine, Error, Result};
-use loopback::Server;
+use loopback::{Answer, Port, Request, Server};
 
 pub struct Listener {
     server: Server,
@@ -22,6 +24,7 @@ pub struct Listener {
     about: Listening,
     /// A tap's recorder, which ends once it has stored all that it was sent.
     recorder: Option<std::thread::JoinHandle<()>>,
+    _roots: Option<tempfile::NamedTempFile>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -39,22 +42,42 @@ pub struct Listening {
 }
 
 impl Listener {
-    /// `path` is what a base URL needs after the port, where that is known.
-    fn new(server: Server, injector: Injector, does: String, dialects: &[Dialect], path: &str) -> Self {
-        let mut settings: Vec<_> = (if dialects.is_empty() { &Dialect::ALL } else { dialects })
+    /// It is for `dialects`, or for all if there are none. `path` is what a base URL needs after the port, if known.
+    fn start(
+        mut port: Port,
+        injector: Injector,
+        does: String,
+        (dialects, path): (&[Dialect], &str),
+        answer: impl Fn(Request) -> Answer + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let mut vendors: Vec<_> = (if dialects.is_empty() { &Dialect::ALL } else { dialects })
             .iter()
-            .map(|dialect| {
-                let vendor = dialect.vendor();
-                let usual = Url::parse(vendor.base_url).map(|url| url.path().to_owned()).unwrap_or_default();
-                let path = if path.is_empty() { usual.trim_end_matches('/') } else { path };
-                let url = shlex::try_quote(&format!("{}{path}", server.url())).unwrap_or_default().into_owned();
-                (vendor.name, format!("{}={url}", vendor.url_variable))
-            })
+            .map(|dialect| dialect.vendor())
             .collect();
-        settings.dedup();
+        vendors.dedup_by_key(|vendor| vendor.name);
+        let identity = vendors.iter().any(|vendor| vendor.signs).then(tls::identity).transpose();
+        let roots;
+        (port.tls, roots) = identity.map_err(|error| Error::Network(error.to_string()))?.unzip();
+        let assign = |name: &str, value: &str| format!("{name}={}", shlex::try_quote(value).unwrap_or_default());
+        let setting = |vendor: &&'static Vendor| {
+            let usual = Url::parse(vendor.base_url).map(|url| url.path().to_owned()).unwrap_or_default();
+            let address =
+                format!("{}{}", port.address, if path.is_empty() { usual.trim_end_matches('/') } else { path });
+            let line = match roots.as_ref().filter(|_| vendor.signs).map(|roots| roots.path().to_string_lossy()) {
+                Some(roots) => format!(
+                    "{} {}",
+                    assign(vendor.url_variable, &format!("https://{address}")),
+                    assign("AWS_CA_BUNDLE", &roots)
+                ),
+                None => assign(vendor.url_variable, &format!("http://{address}")),
+            };
+            (vendor.name, line)
+        };
+        let settings = vendors.iter().map(setting).collect();
+        let server = port.serve(answer);
         let about =
             Listening { port: server.address.port(), url: server.url(), does, settings, capture: None, armed: None };
-        Self { server, injector, about, recorder: None }
+        Ok(Self { server, injector, about, recorder: None, _roots: roots })
     }
 
     pub fn about(&self) -> Listening {

@@ -147,7 +147,7 @@ pub fn replay(
         Dialect::ALL.into_iter().filter(|dialect| played.iter().any(|one| one.dialect == Some(*dialect))).collect();
     let (played, requests, faults): (Vec<_>, _, _) =
         (played.into_iter().map(Arc::new).collect(), AtomicUsize::new(0), injector.clone());
-    let server = Port::bind(port)?.serve(move |request| {
+    Listener::start(Port::bind(port)?, injector, does, (&dialects, ""), move |request| {
         if request.method() != Method::POST {
             return loopback::error(405, "Blockstop answers only a POST with its recording.");
         }
@@ -157,8 +157,7 @@ pub fn replay(
         // Closing a socket with a request still unread would reset it, and lose bytes of the answer.
         let read = request.into_body().into_data_stream().count();
         faults.apply(read.map(move |_| one.play(speed)).flatten_stream())
-    });
-    Ok(Listener::new(server, injector, does, &dialects, ""))
+    })
 }
 
 impl Engine {

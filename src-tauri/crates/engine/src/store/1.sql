@@ -14,9 +14,18 @@ CREATE TABLE conversations (
     made_in_window INTEGER NOT NULL,
     options TEXT NOT NULL, -- JSON: Options
     learnt TEXT NOT NULL DEFAULT '{}', -- JSON: Learnt
+    renamed INTEGER NOT NULL DEFAULT 0,
+    pinned INTEGER NOT NULL DEFAULT 0,
+    deleted_at INTEGER,
+    remembers_from INTEGER,
+    place TEXT, -- JSON: Place
+    attached TEXT NOT NULL DEFAULT '[]', -- JSON: a list of Attachment
     draft TEXT NOT NULL DEFAULT ''
 ) STRICT;
 CREATE INDEX conversations_by_time ON conversations (updated_at);
+CREATE INDEX conversations_as_listed ON conversations (pinned, updated_at);
+CREATE INDEX conversations_by_head ON conversations (head);
+CREATE INDEX conversations_deleted ON conversations (deleted_at) WHERE deleted_at NOT NULL;
 CREATE INDEX conversations_in_turn ON conversations (id) WHERE in_turn;
 
 -- History: a tree that only grows.
@@ -27,7 +36,26 @@ CREATE TABLE messages (
     created_at INTEGER NOT NULL,
     send_key TEXT UNIQUE,
     attempt INTEGER REFERENCES attempts,
+    by_user INTEGER NOT NULL,
     body TEXT NOT NULL -- JSON: Message
+) STRICT;
+CREATE INDEX messages_as_tree ON messages (conversation, id, parent, by_user);
+CREATE INDEX messages_by_parent ON messages (parent);
+CREATE INDEX messages_by_attempt ON messages (attempt);
+
+-- The search index, by message. Unspaced scripts go in as pairs of characters.
+CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2');
+
+CREATE TABLE blobs (
+    digest TEXT NOT NULL,
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    bytes BLOB NOT NULL,
+    PRIMARY KEY (digest, conversation)
+) STRICT;
+
+CREATE TABLE servers (
+    name TEXT PRIMARY KEY,
+    saved TEXT NOT NULL -- JSON: SavedServer
 ) STRICT;
 
 CREATE TABLE recordings (
@@ -86,6 +114,7 @@ CREATE TABLE attempts (
     notice TEXT, -- JSON: Notice
     UNIQUE (conversation, number)
 ) STRICT;
+CREATE INDEX attempts_by_parent ON attempts (parent);
 
 CREATE TABLE captures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,11 +1,11 @@
 //! Attempts, and the journal of their calls.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use blockstop_wire::asked::Asked;
 use blockstop_wire::event::Usage;
 use blockstop_wire::history::Message;
-use rusqlite::{Transaction, params};
+use rusqlite::{ToSql, Transaction, params};
 
 use super::{Store, parsed};
 use crate::attempt::{Attempt, Run};
@@ -43,7 +43,7 @@ impl Store {
         let (attempt, number) = self.write_lightly(|db| {
             let attempt = self.begin_recording(db, &recording, body)?;
             let sql = "INSERT INTO attempts (id, conversation, number, parent, connection)
-                       SELECT ?1, id, (SELECT count(*) + 1 FROM attempts WHERE conversation = ?2), head, ?3
+                       SELECT ?1, id, (SELECT coalesce(max(number), 0) + 1 FROM attempts WHERE conversation = ?2), head, ?3
                        FROM conversations WHERE id = ?2 RETURNING number";
             Ok((attempt, db.query_row(sql, params![attempt, id, self.json(connection)], |row| row.get::<_, u32>(0))?))
         })?;
@@ -89,27 +89,30 @@ impl Store {
         self.write(|db| self.append(db, id, reply, Some(attempt)).map(drop))
     }
 
-    /// Oldest first, from all branches.
-    pub fn attempts(&self, id: ConversationId) -> Result<Vec<StoredAttempt>> {
-        let sql =
-            "SELECT id, number, parent, connection, usage, notice FROM attempts WHERE conversation = ? ORDER BY number";
-        self.rows(sql, [id], |row| {
-            Ok(StoredAttempt {
-                id: row.get(0)?,
-                number: row.get::<_, u32>(1)? as usize,
-                parent: row.get(2)?,
-                connection: parsed(row, 3)?,
-                usage: parsed(row, 4)?,
-                notice: parsed(row, 5)?,
-            })
-        })
+    /// Those that were sent after these messages, from all branches, oldest first.
+    pub fn attempts_after(&self, messages: &[MessageId]) -> Result<Vec<StoredAttempt>> {
+        self.attempts_where("parent IN (SELECT value FROM json_each(?)) ORDER BY id", self.json(&messages))
     }
 
-    /// The journal of a whole conversation.
-    pub fn runs(&self, id: ConversationId) -> Result<HashMap<(AttemptId, usize), Run>> {
-        let sql = "SELECT attempt, block, run FROM runs JOIN attempts ON attempt = id WHERE conversation = ?";
-        let runs = self.rows(sql, [id], |row| Ok(((row.get(0)?, row.get::<_, u32>(1)? as usize), parsed(row, 2)?)))?;
-        Ok(runs.into_iter().collect())
+    pub fn latest_attempt(&self, id: ConversationId) -> Result<Option<StoredAttempt>> {
+        Ok(self.attempts_where("conversation = ? ORDER BY number DESC LIMIT 1", id)?.pop())
+    }
+
+    fn attempts_where(&self, condition: &'static str, value: impl ToSql) -> Result<Vec<StoredAttempt>> {
+        self.rows(
+            &format!("SELECT id, number, parent, connection, usage, notice FROM attempts WHERE {condition}"),
+            [value],
+            |row| {
+                Ok(StoredAttempt {
+                    id: row.get(0)?,
+                    number: row.get::<_, u32>(1)? as usize,
+                    parent: row.get(2)?,
+                    connection: parsed(row, 3)?,
+                    usage: parsed(row, 4)?,
+                    notice: parsed(row, 5)?,
+                })
+            },
+        )
     }
 
     /// Decodes a stored attempt, or a capture's recording, again.

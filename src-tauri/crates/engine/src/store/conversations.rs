@@ -1,12 +1,13 @@
 //! Conversations, connections and the window's place among them.
 
-use rusqlite::params;
+use blockstop_wire::media::Attachment;
+use rusqlite::{ToSql, params};
 
 use super::{Store, parsed};
 use crate::connection::settings::Saved;
 use crate::connection::{Connection, Route};
-use crate::conversation::{Conversation, Learnt, Options};
-use crate::{ConnectionId, ConversationId, Result, now};
+use crate::conversation::{Conversation, Learnt, Options, Place};
+use crate::{ConnectionId, ConversationId, MessageId, Result, now};
 
 impl Store {
     pub fn create_conversation(&self, options: &Options, in_window: bool) -> Result<ConversationId> {
@@ -15,7 +16,7 @@ impl Store {
     }
 
     pub fn conversation(&self, id: ConversationId) -> Result<Conversation> {
-        let sql = "SELECT title, options, draft, head, in_turn, learnt FROM conversations WHERE id = ?";
+        let sql = "SELECT title, options, draft, head, in_turn, learnt, attached, place, pinned, remembers_from FROM conversations WHERE id = ?";
         self.row("conversation", sql, [id], |row| {
             Ok(Conversation {
                 id,
@@ -25,18 +26,22 @@ impl Store {
                 head: row.get(3)?,
                 in_turn: row.get(4)?,
                 learnt: parsed(row, 5)?,
+                attached: parsed(row, 6)?,
+                place: parsed(row, 7)?,
+                pinned: row.get(8)?,
+                remembers_from: row.get(9)?,
             })
         })
     }
 
-    /// The conversations that have a message, latest first.
-    pub fn titles(&self, most: u32) -> Result<Vec<(ConversationId, String)>> {
-        let sql = "SELECT id, title FROM conversations WHERE head NOT NULL ORDER BY updated_at DESC, id DESC LIMIT ?";
-        self.rows(sql, [most], |row| Ok((row.get(0)?, row.get(1)?)))
-    }
-
     pub fn blank_conversation(&self) -> Result<Option<ConversationId>> {
-        Ok(self.rows("SELECT id FROM conversations WHERE head IS NULL AND made_in_window", [], |row| row.get(0))?.pop())
+        Ok(self
+            .rows(
+                "SELECT id FROM conversations WHERE head IS NULL AND made_in_window AND deleted_at IS NULL",
+                [],
+                |row| row.get(0),
+            )?
+            .pop())
     }
 
     pub fn conversations_in_turn(&self) -> Result<Vec<ConversationId>> {
@@ -51,14 +56,34 @@ impl Store {
     }
 
     pub fn set_options(&self, id: ConversationId, options: &Options) -> Result<()> {
-        self.write(|db| {
-            db.execute("UPDATE conversations SET options = ? WHERE id = ?", params![self.json(options), id]).map(drop)
-        })
+        self.update(id, "options = ?2", self.json(options))
     }
 
     pub fn set_learnt(&self, id: ConversationId, learnt: &Learnt) -> Result<()> {
+        self.update(id, "learnt = ?2", self.json(learnt))
+    }
+
+    pub fn set_attached(&self, id: ConversationId, attached: &[Attachment]) -> Result<()> {
+        self.update(id, "attached = ?2", self.json(&attached))
+    }
+
+    pub fn move_head(&self, id: ConversationId, head: MessageId) -> Result<()> {
+        self.update(id, "head = ?2", head)
+    }
+
+    pub fn remember_from(&self, id: ConversationId, message: Option<MessageId>) -> Result<()> {
+        self.update(id, "remembers_from = ?2", message)
+    }
+
+    pub(super) fn update(&self, id: ConversationId, assignment: &'static str, value: impl ToSql) -> Result<()> {
         self.write(|db| {
-            db.execute("UPDATE conversations SET learnt = ? WHERE id = ?", params![self.json(learnt), id]).map(drop)
+            db.execute(&format!("UPDATE conversations SET {assignment} WHERE id = ?1"), params![id, value]).map(drop)
+        })
+    }
+
+    pub fn set_place(&self, id: ConversationId, place: Option<Place>) -> Result<()> {
+        self.write_lightly(|db| {
+            db.execute("UPDATE conversations SET place = ? WHERE id = ?", params![self.json(&place), id]).map(drop)
         })
     }
 
@@ -70,7 +95,8 @@ impl Store {
     }
 
     pub fn selected(&self) -> Result<Option<ConversationId>> {
-        self.setting("selected")
+        let sql = "SELECT id FROM conversations WHERE id = (SELECT CAST(value AS INTEGER) FROM settings WHERE name = 'selected') AND deleted_at IS NULL";
+        Ok(self.rows(sql, [], |row| row.get(0))?.pop())
     }
 
     pub fn select(&self, id: ConversationId) -> Result<()> {

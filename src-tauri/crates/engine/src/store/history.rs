@@ -1,10 +1,13 @@
 //! History's messages. Only the holder of a conversation's lock adds one or moves its head.
 
 use blockstop_wire::history::Message;
+use blockstop_wire::media::Attachment;
 use blockstop_wire::words::excerpt;
-use rusqlite::{Transaction, params};
+use rusqlite::{Row, Transaction, params};
 
 use super::{Store, parsed};
+use crate::conversation::{Options, Tree, Twig, searchable};
+use crate::terms::indexable;
 use crate::{AttemptId, ConversationId, MessageId, Result, now};
 
 pub struct StoredMessage {
@@ -13,23 +16,43 @@ pub struct StoredMessage {
     pub message: Message,
 }
 
+fn stored(row: &Row) -> rusqlite::Result<StoredMessage> {
+    Ok(StoredMessage { id: row.get(0)?, attempt: row.get(1)?, message: parsed(row, 2)? })
+}
+
 impl Store {
     /// The messages from the first down to `head`.
     pub fn branch(&self, head: Option<MessageId>) -> Result<Vec<StoredMessage>> {
         let sql = "WITH RECURSIVE branch (id) AS (SELECT ? UNION SELECT parent FROM messages JOIN branch USING (id))
                    SELECT id, attempt, body FROM messages WHERE id IN branch ORDER BY id";
-        self.rows(sql, [head], |row| {
-            Ok(StoredMessage { id: row.get(0)?, attempt: row.get(1)?, message: parsed(row, 2)? })
-        })
+        self.rows(sql, [head], stored)
     }
 
-    pub fn parent_of(&self, id: ConversationId, message: MessageId) -> Result<Option<MessageId>> {
-        self.row(
-            "message",
-            "SELECT parent FROM messages WHERE id = ? AND conversation = ?",
-            params![message, id],
-            |row| row.get(0),
-        )
+    pub fn tree(&self, id: ConversationId) -> Result<Tree> {
+        let sql =
+            "SELECT id, parent, by_user FROM messages INDEXED BY messages_as_tree WHERE conversation = ? ORDER BY id";
+        self.rows(sql, [id], |row| Ok(Twig { id: row.get(0)?, parent: row.get(1)?, by_user: row.get(2)? }))
+            .map(Tree::new)
+    }
+
+    pub fn message(&self, id: MessageId) -> Result<StoredMessage> {
+        self.row("message", "SELECT id, attempt, body FROM messages WHERE id = ?", [id], stored)
+    }
+
+    /// A whole conversation at once.
+    pub fn add_conversation(
+        &self,
+        title: &str,
+        options: &Options,
+        messages: &[Message],
+        files: &[(Attachment, Vec<u8>)],
+    ) -> Result<ConversationId> {
+        self.write(|db| {
+            let sql = "INSERT INTO conversations (title, renamed, updated_at, options, made_in_window) VALUES (?, 1, ?, ?, 0) RETURNING id";
+            let id = db.query_row(sql, params![self.secrets.mask(title.to_owned()), now(), self.json(options)], |row| row.get(0))?;
+            files.iter().try_for_each(|(about, bytes)| self.put_blob(db, id, about, bytes))?;
+            messages.iter().try_for_each(|message| self.append(db, id, message, None).map(drop)).map(|()| id)
+        })
     }
 
     pub fn was_sent(&self, send_key: &str) -> Result<bool> {
@@ -42,14 +65,17 @@ impl Store {
         id: ConversationId,
         parent: Option<MessageId>,
         text: &str,
+        attachments: Vec<Attachment>,
         send_key: Option<&str>,
     ) -> Result<()> {
-        let title = excerpt(&self.secrets.mask(text.to_owned()), 80);
+        let named = attachments.first().filter(|_| text.trim().is_empty()).map_or(text, |file| &file.name);
+        let title = excerpt(&self.secrets.mask(named.to_owned()), 80);
         self.write(|db| {
-            let sql = "UPDATE conversations SET head = ?1, in_turn = 1, title = iif(?1 IS NULL, ?2, title),
+            let sql = "UPDATE conversations SET head = ?1, in_turn = 1, title = iif(?1 IS NULL AND NOT renamed, ?2, title), 
+                attached = (SELECT json_group_array(json(value)) FROM json_each(attached) WHERE NOT instr(?5, value ->> 'digest')),
                        draft = iif(trim(draft) = trim(?3), '', draft) WHERE id = ?4";
-            db.execute(sql, params![parent, title, text, id])?;
-            let message = self.append(db, id, &Message::User { text: text.to_owned() }, None)?;
+            db.execute(sql, params![parent, title, text, id, self.json(&attachments)])?;
+            let message = self.append(db, id, &Message::User { text: text.to_owned(), attachments }, None)?;
             db.execute("UPDATE messages SET send_key = ? WHERE id = ?", params![send_key, message]).map(drop)
         })
     }
@@ -68,9 +94,14 @@ impl Store {
         message: &Message,
         attempt: Option<AttemptId>,
     ) -> rusqlite::Result<MessageId> {
-        let sql = "INSERT INTO messages (conversation, parent, created_at, attempt, body)
-                   SELECT id, head, ?, ?, ? FROM conversations WHERE id = ? RETURNING id";
-        let added = db.query_row(sql, params![now(), attempt, self.json(message), id], |row| row.get(0))?;
+        let sql = "INSERT INTO messages (conversation, parent, created_at, attempt, by_user, body)
+                   SELECT id, head, ?, ?, ?, ? FROM conversations WHERE id = ? RETURNING id";
+        let by_user = matches!(message, Message::User { .. });
+        let added = db
+            .prepare_cached(sql)?
+            .query_row(params![now(), attempt, by_user, self.json(message), id], |row| row.get(0))?;
+        let words = indexable(&self.secrets.mask(searchable(message)));
+        db.prepare_cached("INSERT INTO words (rowid, text) VALUES (?, ?)")?.execute(params![added, words])?;
         db.execute("UPDATE conversations SET head = ?, updated_at = ? WHERE id = ?", params![added, now(), id])?;
         Ok(added)
     }

@@ -9,6 +9,7 @@ use crate::{CaptureId, ConversationId, Error, Result};
 pub enum Locked {
     Conversation(ConversationId),
     Capture(CaptureId),
+    Window,
 }
 
 pub struct Lock {
@@ -20,6 +21,7 @@ impl Store {
     pub fn try_lock(&self, what: Locked) -> Result<Option<Lock>> {
         let name = match what {
             Locked::Conversation(id) => id.to_string(),
+            Locked::Window => "window".into(),
             Locked::Capture(id) => format!("capture-{id}"),
         };
         let unwritable = |cause| Error::DataFolder { path: self.home.clone(), cause };

@@ -1,9 +1,11 @@
 //! The SQLite store. Each method is one transaction, and every text is masked on its way in.
 
 mod attempts;
+mod blobs;
 mod captures;
 mod conversations;
 mod history;
+mod list;
 mod lock;
 mod open;
 mod recordings;
@@ -105,7 +107,7 @@ impl Store {
         Ok(value)
     }
 
-    fn announce(&self) {
+    pub fn announce(&self) {
         self.revision.fetch_add(1, Ordering::SeqCst);
         self.changed.send_replace(());
     }

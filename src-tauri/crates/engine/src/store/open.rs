@@ -55,8 +55,9 @@ fn connect(path: &Path, migrations: &[M]) -> Result<Connection> {
         database.execute("VACUUM INTO ?", [backup.to_string_lossy()]).map_err(|error| unusable(&error))?;
     }
     database
-        .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+        .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST")
         .map_err(|error| unusable(&error))?;
+    database.set_prepared_statement_cache_capacity(64);
     Migrations::from_slice(migrations).to_latest(&mut database).map_err(|error| unusable(&error))?;
     Ok(database)
 }

@@ -1,4 +1,4 @@
-//! Small values that belong to no conversation.
+//! What belongs to no conversation: small settings, and MCP servers.
 
 use rusqlite::params;
 use serde::Serialize;
@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Store, parsed};
 use crate::Result;
+use crate::mcp::SavedServer;
 
 impl Store {
     pub fn setting<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
@@ -13,8 +14,27 @@ impl Store {
     }
 
     pub fn set_setting(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.set_settings([(name.to_owned(), value)].into_iter())
+    }
+
+    pub fn set_settings(&self, mut values: impl Iterator<Item = (String, impl Serialize)>) -> Result<()> {
         self.write_lightly(|db| {
-            db.execute("REPLACE INTO settings VALUES (?, ?)", params![name, self.json(value)]).map(drop)
+            let mut replace = db.prepare_cached("REPLACE INTO settings VALUES (?, ?)")?;
+            values.try_for_each(|(name, value)| replace.execute(params![name, self.json(&value)]).map(drop))
         })
+    }
+
+    pub fn servers(&self) -> Result<Vec<SavedServer>> {
+        self.rows("SELECT saved FROM servers ORDER BY name", [], |row| parsed(row, 0))
+    }
+
+    pub fn save_server(&self, saved: &SavedServer) -> Result<()> {
+        self.write(|db| {
+            db.execute("REPLACE INTO servers VALUES (?, ?)", params![saved.form.name, self.json(saved)]).map(drop)
+        })
+    }
+
+    pub fn delete_server(&self, name: &str) -> Result<()> {
+        self.write(|db| db.execute("DELETE FROM servers WHERE name = ?", [name]).map(drop))
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::folder::Folder;
 use super::knowledge::{self, Index};
-use super::{Permission, RESULT_BYTES, Refusal};
+use super::{RESULT_BYTES, Refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Builtin {
@@ -18,18 +18,11 @@ pub enum Builtin {
     ListFiles,
     ReadFile,
     WriteFile,
-    GetWeather,
 }
 
 impl Builtin {
-    pub const ALL: [Self; 6] = [
-        Self::SearchKnowledgeBase,
-        Self::GetDocument,
-        Self::ListFiles,
-        Self::ReadFile,
-        Self::WriteFile,
-        Self::GetWeather,
-    ];
+    pub const ALL: [Self; 5] =
+        [Self::SearchKnowledgeBase, Self::GetDocument, Self::ListFiles, Self::ReadFile, Self::WriteFile];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
@@ -42,7 +35,6 @@ impl Builtin {
             Self::ListFiles => "list_files",
             Self::ReadFile => "read_file",
             Self::WriteFile => "write_file",
-            Self::GetWeather => "get_weather",
         }
     }
 
@@ -54,7 +46,6 @@ impl Builtin {
             Self::ListFiles => "Lists a folder",
             Self::ReadFile => "Reads a text file",
             Self::WriteFile => "Creates or replaces a file",
-            Self::GetWeather => "A mock with made-up answers",
         }
     }
 
@@ -68,7 +59,6 @@ impl Builtin {
             Self::ListFiles => "List the files and folders at a path in the user's folder.",
             Self::ReadFile => "Read a text file in the user's folder.",
             Self::WriteFile => "Create or replace a text file in the user's folder.",
-            Self::GetWeather => "Get the weather for a location. This is a mock: its answers are made up.",
         }
     }
 
@@ -78,14 +68,6 @@ impl Builtin {
 
     pub fn needs_folder(self) -> bool {
         matches!(self, Self::ListFiles | Self::ReadFile | Self::WriteFile)
-    }
-
-    pub(super) fn default_permission(self) -> Permission {
-        match self {
-            Self::GetWeather => Permission::Off,
-            _ if self.changes() => Permission::Ask,
-            _ => Permission::Allow,
-        }
     }
 
     pub(super) fn spec(self) -> ToolSpec {
@@ -104,7 +86,6 @@ impl Builtin {
             Self::WriteFile => {
                 (json!({ "path": path, "content": text("The whole new content") }), json!(["path", "content"]))
             }
-            Self::GetWeather => (json!({ "location": text("A city") }), json!(["location"])),
         };
         let mut schema = json!({ "type": "object", "properties": properties, "required": required });
         if self.changes() {
@@ -144,7 +125,6 @@ impl Builtin {
                 folder.write(&path, &content)?;
                 Ok(format!("Wrote {} to {path}.", count(content.len(), "byte")))
             }
-            (Self::GetWeather, _) => Ok(made_up_weather(&text("location"))),
             (Self::ListFiles | Self::ReadFile | Self::WriteFile, None) => {
                 Err("The user has picked no folder.".to_owned().into())
             }
@@ -157,12 +137,4 @@ impl Builtin {
 fn read(folder: &Folder, path: &str, approved: bool) -> Result<String, Refusal> {
     folder.check_access(path, approved)?;
     Ok(folder.read_text(path, 2 * RESULT_BYTES + 16)?)
-}
-
-/// The same place always gets the same weather, so that a demo repeats.
-fn made_up_weather(location: &str) -> String {
-    let seed = location.to_lowercase().bytes().fold(0_usize, |seed, byte| (seed * 31 + usize::from(byte)) % 9973);
-    let sky = ["sunny", "cloudy", "light rain", "windy"][seed % 4];
-    json!({ "location": location, "sky": sky, "celsius": 5 + seed % 23, "note": "Mock data, not a real forecast." })
-        .to_string()
 }

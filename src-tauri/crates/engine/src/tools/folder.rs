@@ -71,6 +71,10 @@ impl Folder {
         read().map_err(|error| explain(path, &error))
     }
 
+    pub fn lacks(&self, path: &str) -> bool {
+        self.dir.symlink_metadata(self.relative(path)).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+    }
+
     /// Once approved, it shows hidden and ignored entries too.
     pub fn list(&self, path: &str, approved: bool) -> Result<String, Refusal> {
         let real = self.check_access(path, approved)?;

@@ -1,25 +1,30 @@
-//! The tools that a conversation offers, and whether and how a call to one may run.
+//! The tools that a conversation can offer: the built-in ones, the user's mocks, and those of its MCP servers.
 
 mod builtin;
 mod folder;
 mod knowledge;
+mod mock;
 pub(crate) mod schema;
+mod toolbox;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use blockstop_wire::history::ToolResult;
-use blockstop_wire::input::Input;
+use blockstop_wire::history::legal;
 use blockstop_wire::request::ToolSpec;
-use blockstop_wire::words::{count, excerpt};
+use blockstop_wire::words::excerpt;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use ts_rs::TS;
 
 pub use builtin::Builtin;
 pub(crate) use knowledge::Indexes;
+pub use mock::Mock;
+pub(crate) use toolbox::{Admission, Progress, Ran, Toolbox};
 
 use crate::conversation::Options;
-use crate::{Error, Result};
-use folder::Folder;
+use crate::mcp::Server;
+use crate::{Engine, Result};
 
 /// The most of a result that is sent to the model.
 const RESULT_BYTES: usize = 256 << 10;
@@ -35,27 +40,27 @@ pub enum Permission {
     Off,
 }
 
-pub(crate) enum Admission {
-    Allowed,
-    /// The user approved this tool in advance.
-    Approved,
-    Ask {
-        why: String,
-    },
-    Denied,
-    NoSuchTool(String),
-    Mismatch(String),
+/// A tool as one conversation has it.
+pub struct Tool {
+    pub spec: ToolSpec,
+    /// For the user.
+    pub summary: String,
+    pub changes: bool,
+    pub permission: Permission,
+    pub lacks_folder: bool,
+    pub(crate) kind: Kind,
 }
 
-pub(crate) enum Ran {
-    Finished(ToolResult),
-    /// It did nothing, because this input needs the user's approval.
-    MustAsk {
-        why: String,
+pub(crate) enum Kind {
+    Builtin(Builtin),
+    Mock {
+        answer: Option<String>,
     },
+    /// With the name that its server knows it by.
+    Remote(Arc<Server>, String),
 }
 
-/// Why a tool gave no answer.
+/// Why a built-in tool gave no answer.
 enum Refusal {
     Failed(String),
     /// The path is hidden or git-ignored, and the call was not approved.
@@ -68,91 +73,62 @@ impl From<String> for Refusal {
     }
 }
 
-/// The tools of one turn.
-pub(crate) struct Toolbox {
-    options: Options,
-    approved: Vec<String>,
-    folder: Option<Folder>,
-    index: Arc<knowledge::Index>,
+impl Tool {
+    pub fn is_offered(&self) -> bool {
+        self.permission != Permission::Off && !self.lacks_folder
+    }
 }
 
-impl Options {
-    pub fn permission(&self, tool: Builtin) -> Permission {
-        self.permissions.get(tool.name()).copied().unwrap_or(tool.default_permission())
-    }
-
+impl Engine {
     /// Always in the same order, since signed thinking is bound to the list.
-    pub(crate) fn offered(&self) -> impl Iterator<Item = Builtin> {
-        let usable = |tool: &Builtin| self.folder.is_some() || !tool.needs_folder();
-        Builtin::ALL.into_iter().filter(usable).filter(|tool| self.permission(*tool) != Permission::Off)
-    }
-}
-
-pub(crate) fn specs(options: &Options) -> Vec<ToolSpec> {
-    options.offered().map(Builtin::spec).collect()
-}
-
-impl Toolbox {
-    pub fn new(options: &Options, approved: &[String], indexes: &Indexes) -> Result<Self> {
-        let folder = options
-            .folder
-            .as_ref()
-            .map(|path| Folder::open(path).map_err(|cause| Error::ToolFolder { path: path.clone(), cause }));
-        let index = indexes.of(options.folder.as_deref());
-        Ok(Self { options: options.clone(), approved: approved.to_vec(), folder: folder.transpose()?, index })
-    }
-
-    fn find(&self, name: &str) -> Option<Builtin> {
-        self.options.offered().find(|tool| tool.name() == name)
-    }
-
-    pub fn changes(&self, name: &str) -> bool {
-        self.find(name).is_some_and(Builtin::changes)
-    }
-
-    pub fn admit(&self, name: &str, input: &Input) -> Admission {
-        let Some(tool) = self.find(name) else {
-            let offered: Vec<_> = self.options.offered().map(Builtin::name).collect();
-            let no_folder = Builtin::named(name).is_some_and(Builtin::needs_folder) && self.folder.is_none();
-            let why = if no_folder { ", because the user has picked no folder" } else { "" };
-            let name = excerpt(name, 80);
-            return Admission::NoSuchTool(format!(
-                "No tool named \"{name}\" is available{why}. The tools are: [{}].",
-                offered.join(", ")
-            ));
+    pub fn catalog(&self, options: &Options) -> Result<Vec<Tool>> {
+        let tool = |spec: ToolSpec, summary: &str, changes, usual, kind| Tool {
+            permission: options.permissions.get(&spec.name).copied().unwrap_or(usual),
+            lacks_folder: options.folder.is_none() && matches!(kind, Kind::Builtin(builtin) if builtin.needs_folder()),
+            summary: excerpt(summary, 120),
+            spec,
+            changes,
+            kind,
         };
-        if let Some(mismatch) = schema::mismatch(&tool.spec().schema, input) {
-            return Admission::Mismatch(format!(
-                "The input does not fit the schema of {name}: {mismatch}. The call was not run."
-            ));
+        let mut tools = Vec::from(Builtin::ALL.map(|builtin| {
+            let usual = if builtin.changes() { Permission::Ask } else { Permission::Allow };
+            tool(builtin.spec(), builtin.summary(), builtin.changes(), usual, Kind::Builtin(builtin))
+        }));
+        tools.extend(self.mocks()?.into_iter().map(|mock| {
+            let summary = if mock.answer.is_some() { "A mock with a fixed answer" } else { "A mock that you answer" };
+            let spec = ToolSpec { schema: mock.compact_schema(), name: mock.name, description: mock.description };
+            tool(spec, summary, false, Permission::Off, Kind::Mock { answer: mock.answer })
+        }));
+        let mut names = HashSet::new();
+        for server in self.picked_servers(options) {
+            for remote in server.tools.lock().iter() {
+                let name = remote_name(&server.form.name, &remote.name, &mut names);
+                let spec = ToolSpec { name, description: remote.description.clone(), schema: remote.schema.clone() };
+                // A server's word that a tool only reads decides when it may start, never whether it asks.
+                tools.push(tool(
+                    spec,
+                    &remote.description,
+                    !remote.read_only,
+                    Permission::Ask,
+                    Kind::Remote(server.clone(), remote.name.clone()),
+                ));
+            }
         }
-        match self.options.permission(tool) {
-            _ if self.approved.iter().any(|approved| approved == name) => Admission::Approved,
-            Permission::Allow => Admission::Allowed,
-            Permission::Ask if tool.changes() => Admission::Ask { why: "This call changes your folder.".into() },
-            Permission::Ask => Admission::Ask { why: "This tool is set to ask first.".into() },
-            Permission::Deny | Permission::Off => Admission::Denied,
-        }
+        Ok(tools)
     }
 
-    /// Blocks until the tool is done.
-    pub fn run(&self, name: &str, input: &Input, approved: bool) -> Ran {
-        let tool = self.find(name).ok_or_else(|| Refusal::Failed("There is no such tool.".into()));
-        Ran::Finished(match tool.and_then(|tool| tool.run(input, self.folder.as_ref(), &self.index, approved)) {
-            Ok(text) => ToolResult::ok(shortened(text)),
-            Err(Refusal::Failed(why)) => ToolResult::error(shortened(why)),
-            Err(Refusal::Private) => {
-                return Ran::MustAsk { why: "This path is hidden or git-ignored, so it may hold secrets.".into() };
-            }
-        })
+    pub(crate) fn offered(&self, options: &Options) -> Result<Vec<Tool>> {
+        Ok(self.catalog(options)?.into_iter().filter(Tool::is_offered).collect())
     }
 }
 
-/// Within the limit, note included.
-fn shortened(mut text: String) -> String {
-    if text.len() > RESULT_BYTES {
-        text.truncate(text.floor_char_boundary(RESULT_BYTES - 128));
-        text += &format!("\n[Cut after {}: a result is limited to 256 KiB.]", count(text.len(), "byte"));
+/// `SERVER__TOOL`, within what providers accept. A name that had to be cut, or is taken, ends in a digest.
+fn remote_name(server: &str, tool: &str, taken: &mut HashSet<String>) -> String {
+    let whole = format!("{server}__{tool}");
+    let name = legal(&whole, "");
+    if name.len() == whole.chars().count() && taken.insert(name.clone()) {
+        name
+    } else {
+        format!("{name:.55}_{:.8x}", Sha256::digest(whole))
     }
-    text
 }

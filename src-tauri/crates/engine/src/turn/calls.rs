@@ -4,6 +4,7 @@
 //! is called only once the reply is in history, and only after its start is in the journal. Order is
 //! kept around a change: it waits for every call before it, and every call after it waits for it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,22 +12,26 @@ use blockstop_wire::event::StopKind;
 use blockstop_wire::history::ToolResult;
 use blockstop_wire::input::{Input, Verdict};
 use blockstop_wire::reply::Call;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
-use super::Command;
-use crate::attempt::{Attempt, Outcome, Run, Shared, Stage};
-use crate::tools::{Admission, Ran, Toolbox};
+use super::{Command, Decision};
+use crate::attempt::{Attempt, Outcome, Run, Shared, Stage, Wants};
+use crate::tools::{Admission, Permission, Ran, Toolbox};
 use crate::{ConversationId, Engine, Result};
 
 /// How long Stop waits to learn the outcome of a tool that is already running.
 const STOP_GRACE: Duration = Duration::from_secs(2);
 
 pub struct Calls {
+    engine: Arc<Engine>,
+    id: ConversationId,
     toolbox: Arc<Toolbox>,
     attempt: Shared,
     sent: Instant,
     running: JoinSet<(usize, Ran)>,
+    /// Dropping one cancels its call.
+    cancels: HashMap<usize, oneshot::Sender<()>>,
     /// The pipeline's milestones when the calls were last reviewed.
     reviewed: u64,
     /// A run has changed since calls were last started.
@@ -34,8 +39,18 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(toolbox: Arc<Toolbox>, attempt: Shared) -> Self {
-        Self { toolbox, attempt, sent: Instant::now(), running: JoinSet::new(), reviewed: 0, stirred: false }
+    pub fn new(engine: Arc<Engine>, id: ConversationId, toolbox: Arc<Toolbox>, attempt: Shared) -> Self {
+        Self {
+            engine,
+            id,
+            toolbox,
+            attempt,
+            cancels: HashMap::new(),
+            sent: Instant::now(),
+            running: JoinSet::new(),
+            reviewed: 0,
+            stirred: false,
+        }
     }
 
     /// Since the request was sent.
@@ -61,20 +76,50 @@ impl Calls {
         }
     }
 
-    pub fn decide(&mut self, command: Command) {
-        let Command::Decide { attempt: id, block, approve } = command else { return };
-        let mut attempt = self.attempt.lock();
-        let ours = attempt.id == id;
-        if let Some(run) = attempt.runs.get_mut(&block).filter(|run| ours && matches!(run.stage, Stage::Asking { .. }))
-        {
-            run.approved = approve;
-            run.stage = if approve {
-                Stage::Waiting
-            } else {
-                refused(Outcome::Denied, "The user denied this call, so it was not run.")
-            };
-            self.stirred = true;
+    pub fn decide(&mut self, command: Command) -> Result<()> {
+        let Command::Decide { attempt: id, block, decision } = command else { return Ok(()) };
+        let (micros, mut attempt) = (self.micros(), self.attempt.lock());
+        let name = attempt
+            .reply()
+            .blocks
+            .get(block)
+            .and_then(|block| block.call())
+            .filter(|_| attempt.id == id)
+            .map(|call| call.name.clone());
+        let Some((name, run)) = name.zip(attempt.runs.get_mut(&block)) else { return Ok(()) };
+        let wants = if let Stage::Asking(question) = &run.stage { Some(question.wants) } else { None };
+        self.stirred = true;
+        match (decision, wants) {
+            (Decision::Cancel, _) => drop(self.cancels.remove(&block)),
+            (Decision::Deny(why), Some(_)) => {
+                let why = Some(why.trim())
+                    .filter(|why| !why.is_empty())
+                    .map(|why| format!(" Their reason: {why}"))
+                    .unwrap_or_default();
+                run.stage = refused(Outcome::Denied, &format!("The user denied this call, so it was not run.{why}"));
+            }
+            (Decision::Answer(text), Some(Wants::Answer)) => {
+                let stage = Stage::Done { outcome: Outcome::Ran, result: ToolResult::ok(text) };
+                *run = Run { approved: true, started: Some(micros), finished: Some(micros), ..Run::at(stage) };
+            }
+            (Decision::Once, Some(Wants::Approval | Wants::Once)) => (run.stage, run.approved) = (Stage::Waiting, true),
+            (Decision::Always, Some(Wants::Approval)) => {
+                (run.stage, run.approved) = (Stage::Waiting, true);
+                let Attempt { pipeline, runs, .. } = &mut *attempt;
+                for (other, _) in pipeline.reply().client_calls().filter(|(_, call)| call.name == name) {
+                    let asking = runs.get_mut(&other).filter(
+                        |run| matches!(&run.stage, Stage::Asking(question) if question.wants == Wants::Approval),
+                    );
+                    asking.into_iter().for_each(|run| run.stage = Stage::Waiting);
+                }
+                self.toolbox.allow(&name);
+                let mut options = self.engine.store.conversation(self.id)?.options;
+                options.permissions.insert(name, Permission::Allow);
+                self.engine.store.set_options(self.id, &options)?;
+            }
+            _ => {}
         }
+        Ok(())
     }
 
     /// Starts the reading tools whose turn it is, while the reply still streams.
@@ -96,7 +141,14 @@ impl Calls {
         let mut attempt = self.attempt.lock();
         let Some(run) = attempt.runs.get_mut(&block).filter(|run| run.stage == Stage::Running) else { return };
         match ran {
-            Ran::MustAsk { why } => *run = Run::at(Stage::Asking { why }),
+            Ran::MustAsk(question) => *run = Run::at(Stage::Asking(question)),
+            Ran::Lost(why) => {
+                let result = ToolResult::error(format!(
+                    "{why} Its outcome is unknown, so check its effect before repeating it."
+                ));
+                (run.stage, run.finished) = (Stage::Done { outcome: Outcome::Unknown, result }, Some(micros));
+                attempt.reply().blocks[block].call().into_iter().for_each(|call| self.toolbox.doubt(&call.name));
+            }
             Ran::Finished(result) => {
                 let outcome = if result.is_error { Outcome::Failed } else { Outcome::Ran };
                 (run.stage, run.finished) = (Stage::Done { outcome, result }, Some(micros));
@@ -113,12 +165,8 @@ impl Calls {
 
     /// Runs the calls of a committed reply until each has its result in history. Returns the command
     /// that cut that short, if one did.
-    pub async fn finish(
-        &mut self,
-        engine: &Engine,
-        id: ConversationId,
-        inbox: &mut mpsc::UnboundedReceiver<Command>,
-    ) -> Result<Option<Command>> {
+    pub async fn finish(&mut self, inbox: &mut mpsc::UnboundedReceiver<Command>) -> Result<Option<Command>> {
+        let (engine, id) = (self.engine.clone(), self.id);
         let mut open: Vec<_> = self
             .attempt
             .lock()
@@ -147,7 +195,7 @@ impl Calls {
                         interruption = Some(command);
                         self.wind_down().await;
                     }
-                    command => self.decide(command),
+                    command => self.decide(command)?,
                 },
                 () = self.collect() => {}
             }
@@ -168,6 +216,7 @@ impl Calls {
             }
         };
         let _ = tokio::time::timeout(STOP_GRACE, drained).await;
+        self.running.shutdown().await;
         self.abandon();
     }
 
@@ -200,10 +249,20 @@ impl Calls {
         let input = call.and_then(|call| Some((call.name.clone(), call.verdict.as_ref()?.input()?.clone())));
         let (Some(run), Some((name, input))) = (runs.get_mut(&block), input) else { return };
         (run.stage, run.started, run.early) = (Stage::Running, Some(micros), early);
-        let (toolbox, approved) = (self.toolbox.clone(), run.approved);
-        let work = tokio::task::spawn_blocking(move || toolbox.run(&name, &input, approved));
-        self.running
-            .spawn(async move { (block, work.await.unwrap_or_else(|_| Ran::Finished(ToolResult::outcome_unknown()))) });
+        let (engine, attempt) = (self.engine.clone(), self.attempt.clone());
+        let progress = Arc::new(move |progress| {
+            attempt.lock().runs.entry(block).and_modify(|run| run.progress = Some(progress));
+            engine.notify();
+        });
+        let work = self.toolbox.clone().run(self.engine.clone(), name, input, run.approved, progress);
+        let (cancel, cancelled) = oneshot::channel();
+        self.cancels.insert(block, cancel);
+        self.running.spawn(async move {
+            tokio::select! {
+                ran = work => (block, ran),
+                _ = cancelled => (block, Ran::Lost("The user cancelled this call after it had started.".into())),
+            }
+        });
     }
 }
 
@@ -211,7 +270,7 @@ fn admit(toolbox: &Toolbox, call: &Call, input: &Input) -> Run {
     let stage = match toolbox.admit(&call.name, input) {
         Admission::Allowed => Stage::Waiting,
         Admission::Approved => return Run { approved: true, ..Run::at(Stage::Waiting) },
-        Admission::Ask { why } => Stage::Asking { why },
+        Admission::Ask(question) => Stage::Asking(question),
         Admission::Denied => refused(Outcome::Denied, "The user's settings deny this tool, so it was not run."),
         Admission::NoSuchTool(why) => refused(Outcome::NoSuchTool, &why),
         Admission::Mismatch(why) => refused(Outcome::SchemaMismatch, &why),

@@ -8,6 +8,7 @@ mod recover;
 mod run;
 mod stream;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,7 +20,8 @@ use ts_rs::TS;
 use url::Url;
 
 use crate::attempt::Shared;
-use crate::conversation::{Conversation, Options};
+pub use crate::attempt::{Question, Wants};
+use crate::conversation::{Conversation, Options, read_file};
 use crate::notice::Kind;
 use crate::store::{Lock, Locked, StoredAttempt};
 use crate::tools::Toolbox;
@@ -38,6 +40,8 @@ pub struct Policy {
     pub approved: Vec<String>,
     /// The base URL as typed on the command line.
     pub explicit_url: Option<Url>,
+    /// The files to send, in place of those that wait in the window's composer.
+    pub files: Option<Vec<PathBuf>>,
     pub warn_after: Duration,
     pub fail_after: Duration,
 }
@@ -46,7 +50,15 @@ impl Default for Policy {
     fn default() -> Self {
         // Healthy calls have been silent for over five minutes.
         let (warn_after, fail_after) = (Duration::from_secs(15), Duration::from_secs(600));
-        Self { retries: 2, options: None, approved: Vec::new(), explicit_url: None, warn_after, fail_after }
+        Self {
+            retries: 2,
+            options: None,
+            approved: Vec::new(),
+            explicit_url: None,
+            files: None,
+            warn_after,
+            fail_after,
+        }
     }
 }
 
@@ -61,7 +73,7 @@ pub struct Prompt {
 }
 
 /// Steers a running turn.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 #[ts(export)]
 pub enum Command {
@@ -74,11 +86,25 @@ pub enum Command {
     Decide {
         attempt: AttemptId,
         block: usize,
-        approve: bool,
+        decision: Decision,
     },
     #[serde(skip)]
     #[ts(skip)]
     Quit,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Once,
+    /// Allows the tool in this conversation.
+    Always,
+    /// With a reason for the model, which may be empty.
+    Deny(String),
+    /// What a mock tool returns.
+    Answer(String),
+    /// Gives up on a call that is running.
+    Cancel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
@@ -87,6 +113,8 @@ pub enum Phase {
     Idle,
     /// Another process is running a turn in this conversation.
     Elsewhere,
+    /// Its MCP servers are starting.
+    Starting,
     Streaming {
         silence: Option<Silence>,
     },
@@ -110,6 +138,7 @@ pub struct Silence {
 /// The outside of a running turn.
 pub(crate) struct Handle {
     commands: mpsc::UnboundedSender<Command>,
+    pub toolbox: Arc<Toolbox>,
     state: Mutex<(Phase, Option<(AttemptId, Shared)>)>,
     /// Its sender is dropped when the turn has ended and let go of its lock.
     running: watch::Receiver<()>,
@@ -133,7 +162,20 @@ impl Handle {
 impl Engine {
     /// Saves the message and starts its turn, stopping one that is running. On an error nothing was saved.
     pub async fn send(self: &Arc<Self>, id: ConversationId, prompt: &Prompt, policy: Policy) -> Result<()> {
-        if prompt.text.trim().is_empty() {
+        let replaced = prompt
+            .replaces
+            .map(|message| self.store.tree(id)?.get(message).ok_or(Error::NotFound("message")))
+            .transpose()?;
+        let carried = replaced.map(|replaced| self.store.message(replaced.id)).transpose()?;
+        let mut attachments = carried.map(|carried| carried.message.attachments().to_vec()).unwrap_or_default();
+        let from_composer = policy.files.is_none();
+        attachments.extend(if from_composer { self.store.conversation(id)?.attached } else { Vec::new() });
+        for path in policy.files.iter().flatten() {
+            let (attachment, bytes) = read_file(path)?;
+            self.store.add_blob(id, &attachment, &bytes)?;
+            attachments.push(attachment);
+        }
+        if prompt.text.trim().is_empty() && attachments.is_empty() {
             return Err(Error::EmptyPrompt);
         }
         let _handover = self.handover.lock().await;
@@ -142,8 +184,9 @@ impl Engine {
         }
         let lock = self.take_over(id).await?;
         self.start(id, lock, policy, |conversation| {
-            let parent = prompt.replaces.map_or(Ok(conversation.head), |message| self.store.parent_of(id, message))?;
-            self.store.add_prompt(id, parent, &prompt.text, prompt.key.as_deref())
+            self.check_attachments(&conversation.options, &attachments)?;
+            let parent = replaced.map_or(conversation.head, |replaced| replaced.parent);
+            self.store.add_prompt(id, parent, &prompt.text, attachments, prompt.key.as_deref())
         })
         .await
     }
@@ -153,7 +196,7 @@ impl Engine {
     /// that is the latest attempt, so a command that arrives twice acts once.
     pub async fn retry(self: &Arc<Self>, id: ConversationId, attempt: Option<AttemptId>, policy: Policy) -> Result<()> {
         let _handover = self.handover.lock().await;
-        let latest = self.store.attempts(id)?.pop();
+        let latest = self.store.latest_attempt(id)?;
         if latest.as_ref().map(|latest| latest.id) != attempt || self.turn(id).is_some() {
             return Ok(());
         }
@@ -163,7 +206,7 @@ impl Engine {
                 return Err(Error::NotFound("turn to retry"));
             };
             if latest.and_then(|latest| latest.notice).is_some_and(|notice| notice.kind == Kind::TokenLimit) {
-                let connection = self.connection(&conversation.options.route)?;
+                let connection = self.connection_of(&conversation.options)?;
                 let mut learnt = conversation.learnt_about(&connection);
                 let reached = learnt.limit(&connection);
                 learnt.raised = reached.saturating_mul(2).min(HIGHEST_MAX_TOKENS).max(reached);
@@ -180,7 +223,7 @@ impl Engine {
         let _lock = self.take_over(id).await?;
         let head = self.store.conversation(id)?.head;
         let latest =
-            self.store.attempts(id)?.pop().filter(|latest| latest.id == attempt && Some(latest.parent) == head);
+            self.store.latest_attempt(id)?.filter(|latest| latest.id == attempt && Some(latest.parent) == head);
         let Some(latest) =
             latest.filter(|latest| latest.notice.as_ref().is_some_and(|notice| notice.kind == Kind::Failed))
         else {
@@ -204,14 +247,14 @@ impl Engine {
         }
     }
 
-    /// Ends every turn, leaving each call answered, and every tap and replay.
+    /// Ends every turn, leaving each call answered, and every tap, replay and MCP server.
     pub async fn quit(&self) {
         let running: Vec<_> = self.turns.lock().keys().copied().collect();
         running.iter().for_each(|id| self.command(*id, Command::Quit));
         for id in running {
             self.idle(id).await;
         }
-        self.stop_listeners(|_| true).await;
+        tokio::join!(self.stop_listeners(|_| true), self.stop_servers());
     }
 
     pub(crate) fn turn(&self, id: ConversationId) -> Option<Arc<Handle>> {
@@ -220,7 +263,7 @@ impl Engine {
 
     /// Where a retry goes on from: never from a finished answer.
     fn resume_point(&self, conversation: &Conversation, latest: Option<&StoredAttempt>) -> Result<Option<MessageId>> {
-        let Some(last) = self.store.branch(conversation.head)?.pop() else { return Ok(None) };
+        let Some(last) = conversation.head.map(|head| self.store.message(head)).transpose()? else { return Ok(None) };
         let noticed = latest
             .filter(|latest| Some(latest.id) == last.attempt)
             .and_then(|latest| Some((latest, latest.notice.as_ref()?)));
@@ -233,7 +276,7 @@ impl Engine {
     }
 
     /// Stops our own turn, takes the lock, and leaves the conversation with every call answered.
-    async fn take_over(&self, id: ConversationId) -> Result<Lock> {
+    pub(crate) async fn take_over(&self, id: ConversationId) -> Result<Lock> {
         self.command(id, Command::Stop);
         self.idle(id).await;
         // Another program's recovery holds a lock for a moment, and is no reason to refuse.
@@ -248,7 +291,7 @@ impl Engine {
     }
 
     /// `begin` is the first write, and runs only once everything that the turn needs is at hand.
-    async fn start(
+    pub(crate) async fn start(
         self: &Arc<Self>,
         id: ConversationId,
         lock: Lock,
@@ -259,12 +302,17 @@ impl Engine {
         if let Some(options) = &policy.options {
             conversation.options = crate::conversation::checked(options)?;
         }
-        let destination = self.destination(&conversation.options.route, policy.explicit_url.as_ref()).await?;
-        let toolbox = Arc::new(Toolbox::new(&conversation.options, &policy.approved, &self.indexes)?);
+        let mut destination = self.destination(&conversation.options.route, policy.explicit_url.as_ref()).await?;
+        destination.connection = conversation.options.applied_to(destination.connection);
+        let toolbox = Arc::new(Toolbox::new(self, id, &conversation.options, &policy.approved)?);
         let (commands, inbox) = mpsc::unbounded_channel();
         let (alive, running) = watch::channel(());
-        let handle =
-            Arc::new(Handle { commands, state: Mutex::new((Phase::Streaming { silence: None }, None)), running });
+        let handle = Arc::new(Handle {
+            commands,
+            toolbox,
+            state: Mutex::new((Phase::Streaming { silence: None }, None)),
+            running,
+        });
         self.turns.lock().insert(id, handle.clone());
         let finish = Finish { engine: self.clone(), id, lock: Some(lock), _alive: alive };
         if policy.options.is_some() {
@@ -272,16 +320,8 @@ impl Engine {
         }
         self.unsaved.lock().remove(&id);
         begin(&conversation)?;
-        let turn = run::Turn {
-            engine: self.clone(),
-            id,
-            options: conversation.options,
-            destination,
-            toolbox,
-            policy,
-            handle,
-            inbox,
-        };
+        let turn =
+            run::Turn { engine: self.clone(), id, options: conversation.options, destination, policy, handle, inbox };
         tokio::spawn(async move {
             if let Err(error) = turn.run().await {
                 finish.engine.unsaved.lock().insert(id, error.to_string());

@@ -30,7 +30,7 @@ impl Engine {
             return Ok(());
         }
         self.replayed.clear();
-        if let Some(unsettled) = self.store.attempts(id)?.pop().filter(|latest| latest.usage.is_none()) {
+        if let Some(unsettled) = self.store.latest_attempt(id)?.filter(|latest| latest.usage.is_none()) {
             let mut attempt = self.store.replay(unsettled.id)?;
             attempt.close(Close::Interrupted);
             let notice = notice::failure(&attempt, &unsettled.connection)
@@ -44,9 +44,9 @@ impl Engine {
         if let Some(reply) = branch.iter().nth_back(answered.len())
             && let Some(attempt) = reply.attempt
         {
-            let mut journal = self.store.runs(id)?;
+            let mut journal = self.store.runs_of(attempt)?;
             for block in reply.message.client_calls().filter(|block| !answered.contains(block)) {
-                let mut run = journal.remove(&(attempt, block)).unwrap_or(Run::at(Stage::Waiting));
+                let mut run = journal.remove(&block).unwrap_or(Run::at(Stage::Waiting));
                 run.abandon();
                 self.store.journal(id, attempt, &[(block, &run)])?;
             }

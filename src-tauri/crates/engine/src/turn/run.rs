@@ -17,7 +17,6 @@ use crate::conversation::Options;
 use crate::notice::{self, Failure, Kind, Notice};
 use crate::recording::Close;
 use crate::store::Settlement;
-use crate::tools::Toolbox;
 use crate::{ConversationId, Engine, Result, now};
 
 const MOST_ROUNDS: usize = 50;
@@ -29,7 +28,6 @@ pub struct Turn {
     pub id: ConversationId,
     pub options: Options,
     pub destination: Destination,
-    pub toolbox: Arc<Toolbox>,
     pub policy: Policy,
     pub handle: Arc<Handle>,
     pub inbox: mpsc::UnboundedReceiver<Command>,
@@ -51,6 +49,9 @@ enum Next {
 impl Turn {
     /// An error means that the store failed. The turn then stays marked as open, for recovery.
     pub async fn run(mut self) -> Result<()> {
+        if !self.gather_tools().await? {
+            return self.engine.store.end_turn(self.id);
+        }
         let mut tally = Tally::default();
         loop {
             match self.attempt(&mut tally).await? {
@@ -61,6 +62,21 @@ impl Turn {
         }
     }
 
+    /// Returns whether to go on.
+    async fn gather_tools(&mut self) -> Result<bool> {
+        if !self.options.servers.is_empty() {
+            self.set_phase(Phase::Starting);
+            // A task of its own, so that Stop leaves the servers starting for the next turn.
+            let (engine, options) = (self.engine.clone(), self.options.clone());
+            let started = tokio::spawn(async move { engine.start_servers(&options).await });
+            if !self.wait_for(started).await {
+                return Ok(false);
+            }
+        }
+        self.handle.toolbox.fill(self.engine.offered(&self.options)?);
+        Ok(true)
+    }
+
     pub fn set_phase(&self, phase: Phase) {
         self.handle.state.lock().0 = phase;
         self.engine.notify();
@@ -68,7 +84,7 @@ impl Turn {
 
     async fn attempt(&mut self, tally: &mut Tally) -> Result<Next> {
         let connection = self.destination.connection.clone();
-        let request = self.engine.next_request(self.id, &self.options, &connection)?;
+        let request = self.engine.next_request(self.id, &self.options, &connection, &self.handle.toolbox.specs())?;
         let (sent, arrivals) = self.destination.send(&request).await;
         let attempt = self.engine.store.begin_attempt(self.id, &connection, sent, &request.body)?;
         let id = attempt.id;
@@ -76,7 +92,7 @@ impl Turn {
         self.handle.state.lock().1 = Some((id, attempt.clone()));
         self.set_phase(Phase::Streaming { silence: None });
 
-        let mut calls = Calls::new(self.toolbox.clone(), attempt.clone());
+        let mut calls = Calls::new(self.engine.clone(), self.id, self.handle.toolbox.clone(), attempt.clone());
         self.stream(&attempt, &mut calls, self.engine.injector.apply(arrivals)).await?;
         let failure = notice::failure(&attempt.lock(), &connection);
         let next = match failure {
@@ -115,7 +131,7 @@ impl Turn {
             return Ok(Next::End);
         }
         self.set_phase(Phase::Calling);
-        let interruption = calls.finish(&self.engine, self.id, &mut self.inbox).await?;
+        let interruption = calls.finish(&mut self.inbox).await?;
 
         let malformed =
             attempt.lock().runs.values().any(|run| run.outcome().is_some_and(|outcome| outcome.is_malformed()));
@@ -185,6 +201,11 @@ impl Turn {
     async fn count_down(&mut self, delay: Duration, retry: u32) -> bool {
         let until = now().saturating_add(i64::try_from(delay.as_millis()).unwrap_or(i64::MAX));
         self.set_phase(Phase::Waiting { until, retry, of: self.policy.retries });
+        self.wait_for(tokio::time::sleep(delay)).await
+    }
+
+    /// Returns whether to go on.
+    async fn wait_for(&mut self, work: impl Future) -> bool {
         let ended = async {
             loop {
                 match self.inbox.recv().await {
@@ -194,7 +215,10 @@ impl Turn {
                 }
             }
         };
-        tokio::time::timeout(delay, ended).await.unwrap_or(true)
+        tokio::select! {
+        go_on = ended => go_on,
+        _ = work => true,
+        }
     }
 }
 
@@ -202,6 +226,10 @@ fn describe(extra: Extra) -> &'static str {
     match extra {
         Extra::EagerInput => "eager input streaming, which the server does not accept, so inputs may arrive in bursts",
         Extra::ForcedChoice => "a forced tool choice, which the model does not accept",
+        Extra::Cache => "prompt caching, which the server does not accept",
+        Extra::Effort => "a thinking effort, which the model does not accept",
+        Extra::Images => "images, which the model does not accept; it is told that they were left out",
+        Extra::Pdfs => "PDFs, which the model does not accept; it is told that they were left out",
         Extra::Usage => "asking for token counts, which the server does not accept",
         Extra::OldLimitName => "max_tokens, and sends max_completion_tokens instead",
         Extra::Thinking => "asking for thinking, which the model does not accept",

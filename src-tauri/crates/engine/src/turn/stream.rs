@@ -64,7 +64,7 @@ impl Turn {
                     Some(Command::Stop) => return Ok(Close::Stopped),
                     Some(Command::Cut) => return Ok(Close::Cut),
                     Some(Command::Quit) | None => return Ok(Close::Interrupted),
-                    Some(command) => calls.decide(command),
+                    Some(command) => calls.decide(command)?,
                 },
                 () = calls.collect() => {}
                 () = &mut alarm => {}

@@ -2,6 +2,7 @@
 
 use blockstop_wire::finding::Code;
 use blockstop_wire::input::Verdict;
+use blockstop_wire::media::Attachment;
 use blockstop_wire::reply::Call;
 use blockstop_wire::snapshot::{Characters, Kind, Snapshot};
 use blockstop_wire::words::excerpt;
@@ -10,7 +11,7 @@ use ts_rs::TS;
 
 use super::scene::Scene;
 use crate::AttemptId;
-use crate::attempt::{Outcome, Run, Stage};
+use crate::attempt::{Outcome, Question, Run, Stage, Wants};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct CallCard {
@@ -19,8 +20,11 @@ pub struct CallCard {
     pub name: String,
     pub glimpse: String,
     pub status: Status,
-    /// Why it waits for the user's approval, if it does.
-    pub asks: Option<String>,
+    /// What it waits for from the user, if anything.
+    pub asks: Option<Question>,
+    pub running: bool,
+    /// Those in its result.
+    pub images: Vec<Attachment>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -55,15 +59,17 @@ impl CallCard {
             (Some(verdict), None) => Status::new(Tone::Bad, verdict.name()),
         };
         let asks = run.and_then(|run| match &run.stage {
-            Stage::Asking { why } => Some(why.clone()),
+            Stage::Asking(question) => Some(question.clone()),
             _ => None,
         });
-        Self { attempt: scene.attempt.id, block, name: call.label().to_owned(), glimpse: glimpse(text), status, asks }
+        Self { status, asks, ..Self::stored(scene.attempt.id, block, call.label(), text, run) }
     }
 
     pub(crate) fn stored(attempt: AttemptId, block: usize, name: &str, input: &str, run: Option<&Run>) -> Self {
         let status = run.map_or_else(Status::of_server_call, Status::of);
-        Self { attempt, block, name: name.to_owned(), glimpse: glimpse(input), status, asks: None }
+        let images = run.and_then(Run::result).map(|result| result.images.clone()).unwrap_or_default();
+        let running = run.is_some_and(|run| run.stage == Stage::Running);
+        Self { attempt, block, name: name.to_owned(), glimpse: glimpse(input), status, asks: None, running, images }
     }
 }
 
@@ -79,10 +85,14 @@ impl Status {
     fn of(run: &Run) -> Self {
         let took = duration(run.finished.unwrap_or(0).saturating_sub(run.started.unwrap_or(0)));
         match &run.stage {
-            Stage::Asking { .. } => Self::new(Tone::Asking, "needs approval"),
+            Stage::Asking(Question { wants: Wants::Answer, .. }) => Self::new(Tone::Asking, "needs an answer"),
+            Stage::Asking(_) => Self::new(Tone::Asking, "needs approval"),
             Stage::Waiting if run.approved => Self::new(Tone::Live, "approved · waits its turn"),
             Stage::Waiting => Self::new(Tone::Live, "waits its turn"),
-            Stage::Running => Self::new(Tone::Live, "running"),
+            Stage::Running => Self::new(
+                Tone::Live,
+                run.progress.as_ref().map_or("running".into(), |progress| format!("running · {progress}")),
+            ),
             Stage::Done { outcome, .. } => match outcome {
                 Outcome::Ran if run.early => Self::new(Tone::Good, format!("ran at block stop · {took}")),
                 Outcome::Ran => Self::new(Tone::Good, format!("ran · {took}")),

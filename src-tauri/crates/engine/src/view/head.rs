@@ -1,29 +1,43 @@
 //! Everything about the open conversation except its messages.
 
+use blockstop_wire::abilities::Abilities;
+use blockstop_wire::media::Attachment;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::Tone;
+use super::transcript::Stretch;
+use super::{Status, Tone};
 use crate::connection::Route;
 use crate::conversation::{Conversation, Options};
 use crate::notice::Kind;
 use crate::store::StoredAttempt;
-use crate::tools::{Builtin, Permission};
-use crate::{AttemptId, ConversationId, Engine, Result, demo};
+use crate::tools::{self, Builtin, Permission, Tool};
+use crate::{AttemptId, ConversationId, Engine, MessageId, Result, demo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Head {
     pub id: ConversationId,
     pub title: String,
+    pub pinned: bool,
     pub options: Options,
+    /// The model in use, what it can do, and the connection's own model and output limit.
+    pub model: String,
+    pub abilities: Abilities,
+    pub usual: (String, u32),
+    pub attached: Vec<Attachment>,
+    /// The first and the last message shown, where there are more beyond it.
+    pub earlier: Option<MessageId>,
+    pub later: Option<MessageId>,
+    pub servers: Vec<ServerRow>,
     /// The connections to choose from. The conversation's own is among them.
     pub routes: Vec<RouteChoice>,
     pub tools: Vec<ToolChoiceRow>,
     pub can_force_tools: bool,
-    /// Oldest first, from all branches.
+    /// Those of the messages shown, oldest first, and how many there are in all.
     pub attempts: Vec<AttemptRow>,
-    /// Tokens read and written by the latest attempt that succeeded.
-    pub tokens: Option<(u64, u64)>,
+    pub attempt_count: usize,
+    /// Tokens read, read from the cache, and written by the attempt that made the last reply shown.
+    pub tokens: Option<(u64, u64, u64)>,
     pub suggestions: Vec<&'static str>,
 }
 
@@ -36,13 +50,21 @@ pub struct RouteChoice {
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct ToolChoiceRow {
-    pub name: &'static str,
-    pub summary: &'static str,
+    pub name: String,
+    pub server: Option<String>,
+    pub summary: String,
     /// What the model is told.
-    pub description: &'static str,
+    pub description: String,
     pub permission: Permission,
     pub lacks_folder: bool,
     pub offered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ServerRow {
+    pub name: String,
+    pub picked: bool,
+    pub status: Status,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -55,41 +77,66 @@ pub struct AttemptRow {
 }
 
 impl Engine {
-    /// `called` says whether an attempt made a call.
-    pub(super) fn head(
-        &self,
-        conversation: &Conversation,
-        attempts: &[StoredAttempt],
-        called: impl Fn(AttemptId) -> bool,
-    ) -> Result<Head> {
+    pub(super) fn head(&self, conversation: &Conversation, stretch: &Stretch) -> Result<Head> {
         let options = &conversation.options;
-        let connection = self.connection(&options.route)?;
+        let usual = self.connection(&options.route)?;
+        let connection = options.applied_to(usual.clone());
         let mut routes = vec![(Route::Demo, demo::LABEL.to_owned())];
         routes.extend(self.connections()?.into_iter().map(|(id, saved)| (Route::Saved(id), saved.label())));
-        routes.extend(matches!(options.route, Route::Named(_)).then(|| (options.route.clone(), connection.label())));
-        let tool = |tool: Builtin| ToolChoiceRow {
-            name: tool.name(),
-            summary: tool.summary(),
-            description: tool.description(),
-            permission: options.permission(tool),
-            lacks_folder: tool.needs_folder() && options.folder.is_none(),
-            offered: options.offered().any(|offered| offered == tool),
+        routes.extend(matches!(options.route, Route::Named(_)).then(|| (options.route.clone(), String::new())));
+        let route = |(route, label): (Route, String)| {
+            let chosen = route == options.route;
+            RouteChoice {
+                chosen,
+                label: if chosen && route != Route::Demo { connection.label() } else { label },
+                route,
+            }
         };
-        let mut usages =
-            attempts.iter().rev().filter(|attempt| attempt.notice.is_none()).filter_map(|attempt| attempt.usage);
+        let tool = |tool: Tool| ToolChoiceRow {
+            offered: tool.is_offered(),
+            server: if let tools::Kind::Remote(server, _) = &tool.kind { Some(server.form.name.clone()) } else { None },
+            name: tool.spec.name,
+            summary: tool.summary,
+            description: tool.spec.description,
+            permission: tool.permission,
+            lacks_folder: tool.lacks_folder,
+        };
+        let tools: Vec<_> = self.catalog(options)?.into_iter().map(tool).collect();
+        let can_write = tools.iter().any(|tool| tool.offered && tool.name == Builtin::WriteFile.name());
+        let servers = self.servers.lock().clone().into_iter().map(|server| {
+            let (name, state) = (server.form.name.clone(), server.state());
+            ServerRow {
+                picked: options.servers.contains(&name),
+                name,
+                status: Status::new(state.tone(), state.describe()),
+            }
+        });
+        let answered = stretch
+            .messages
+            .iter()
+            .rev()
+            .filter_map(|stored| stretch.attempts.iter().find(|attempt| Some(attempt.id) == stored.attempt));
+        let mut usages = answered.filter_map(|attempt| attempt.usage);
+        let called = |attempt: &StoredAttempt| stretch.runs.get(&attempt.id).is_some_and(|runs| !runs.is_empty());
         Ok(Head {
             id: conversation.id,
             title: conversation.title.clone(),
+            pinned: conversation.pinned,
             options: options.clone(),
-            routes: routes
-                .into_iter()
-                .map(|(route, label)| RouteChoice { chosen: route == options.route, route, label })
-                .collect(),
-            tools: Builtin::ALL.map(tool).into(),
+            model: connection.model.clone(),
+            abilities: self.abilities(&connection)?,
+            usual: (usual.model, usual.max_tokens),
+            attached: conversation.attached.clone(),
+            earlier: None,
+            later: None,
+            servers: servers.collect(),
+            routes: routes.into_iter().map(route).collect(),
+            tools,
             can_force_tools: (connection.dialect.api().can_force_tools)(&connection.model),
-            attempts: attempts.iter().map(|attempt| row(attempt, called(attempt.id))).collect(),
-            tokens: usages.find_map(|usage| Some((usage.total_input()?, usage.output?))),
-            suggestions: if options.route == Route::Demo { demo::suggestions(options) } else { Vec::new() },
+            attempts: stretch.attempts.iter().map(|attempt| row(attempt, called(attempt))).collect(),
+            attempt_count: stretch.attempts.len(),
+            tokens: usages.find_map(|usage| Some((usage.total_input()?, usage.cache_read.unwrap_or(0), usage.output?))),
+            suggestions: if options.route == Route::Demo { demo::suggestions(can_write) } else { Vec::new() },
         })
     }
 }

@@ -6,11 +6,13 @@
 //! [`Engine::page`]: crate::Engine::page
 
 mod card;
+mod citations;
 mod curl;
 mod head;
 mod inspector;
 mod lines;
 mod link;
+mod reach;
 mod scene;
 mod timeline;
 mod trail;
@@ -23,6 +25,7 @@ pub use inspector::AttemptView;
 pub(crate) use lines::Layouts;
 pub use lines::{EventFilter, Line, Lookup, Mark, Node, Page, PageRequest, Shape, Source};
 pub use link::{Link, Pick};
+pub use reach::Reach;
 pub use scene::Until;
 pub use timeline::{Seek, Timeline};
 pub use trail::{Lead, TrailStep};

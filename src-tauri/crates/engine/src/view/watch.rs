@@ -1,14 +1,15 @@
 //! Follows one conversation and says what changed since it was last asked. A front end asks when it is
 //! ready to draw, so a burst of a thousand events costs it one patch.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 use tokio::sync::watch;
 use ts_rs::TS;
 
-use super::{CallCard, Entry, Head, Item, transcript};
+use super::{CallCard, Entry, Head, Item, Reach, transcript};
+use crate::conversation::Listed;
 use crate::turn::Phase;
 use crate::{AttemptId, ConversationId, Engine, Result};
 
@@ -19,11 +20,12 @@ pub struct Watcher {
     /// The store's revision, the live attempt and whether a turn ran, when the store was last read.
     loaded: Option<(u64, Option<AttemptId>, bool)>,
     elsewhere: bool,
+    reach: Reach,
     /// What the front end holds: the stored entries, then the live ones.
     entries: Vec<Entry>,
     stored: usize,
     head: Option<Head>,
-    titles: Option<Vec<(ConversationId, String)>>,
+    titles: Option<Vec<Listed>>,
 }
 
 /// A part that is `None` has not changed.
@@ -31,7 +33,7 @@ pub struct Watcher {
 #[ts(export)]
 pub struct Patch {
     pub head: Option<Head>,
-    pub conversations: Option<Vec<(ConversationId, String)>>,
+    pub conversations: Option<Vec<Listed>>,
     /// The conversations in which this program is running a turn.
     pub busy: Vec<ConversationId>,
     /// Changes when captures, taps or armed faults do.
@@ -51,7 +53,7 @@ pub struct Patch {
 pub enum Edit {
     Put {
         at: usize,
-        entry: Entry,
+        entry: Box<Entry>,
     },
     /// Adds to the text of a text or thinking entry.
     Append {
@@ -61,8 +63,13 @@ pub enum Edit {
 }
 
 impl Engine {
-    /// Its first patch holds everything.
+    /// The end of a conversation, with no list of the others.
     pub fn watch(self: &Arc<Self>, id: ConversationId) -> Watcher {
+        self.watch_within(id, Reach::default())
+    }
+
+    /// Its first patch holds everything.
+    pub fn watch_within(self: &Arc<Self>, id: ConversationId, reach: Reach) -> Watcher {
         let mut changed = self.changed.subscribe();
         changed.mark_changed();
         Watcher {
@@ -71,6 +78,7 @@ impl Engine {
             changed,
             loaded: None,
             elsewhere: false,
+            reach,
             entries: Vec::new(),
             stored: 0,
             head: None,
@@ -112,7 +120,10 @@ impl Watcher {
         if self.elsewhere {
             patch.phase = Phase::Elsewhere;
         }
-        let live = attempt.iter().flat_map(|(_, attempt)| transcript::live(attempt.lock().now()));
+        let live = attempt
+            .iter()
+            .filter(|_| self.reach.to.is_none())
+            .flat_map(|(_, attempt)| transcript::live(attempt.lock().now()));
         fresh.extend(live.map(|entry| self.masked(entry)));
         patch.edits = (from..).zip(&fresh).filter_map(|(at, entry)| edit(at, self.entries.get(at), entry)).collect();
         self.entries.splice(from.., fresh);
@@ -133,20 +144,41 @@ impl Watcher {
     fn load(&mut self, patch: &mut Patch, ours: bool) -> Result<Vec<Entry>> {
         let store = &self.engine.store;
         let conversation = store.conversation(self.id)?;
-        let (branch, attempts, runs) =
-            (store.branch(conversation.head)?, store.attempts(self.id)?, store.runs(self.id)?);
+        let tree = store.tree(self.id)?;
+        let branch = tree.branch(conversation.head);
+        let shown = self.reach.within(&branch);
+        let ids: Vec<_> = branch[shown.clone()].iter().map(|twig| twig.id).collect();
+        let messages = ids.iter().map(|id| store.message(*id)).collect::<Result<Vec<_>>>()?;
+        let (attempts, latest) = (store.attempts_after(&ids)?, store.latest_attempt(self.id)?);
+        let runs = attempts
+            .iter()
+            .map(|attempt| Ok((attempt.id, store.runs_of(attempt.id)?)))
+            .collect::<Result<HashMap<_, _>>>()?;
         self.elsewhere =
             conversation.in_turn && !ours && patch.problem.is_none() && self.engine.turn(self.id).is_none();
-        let in_turn = ours || conversation.in_turn && patch.problem.is_none();
-        let mut entries = transcript::stored(&branch, &attempts, &runs, in_turn);
+        let stretch = transcript::Stretch {
+            tree: &tree,
+            messages: &messages,
+            attempts: &attempts,
+            runs: &runs,
+            latest: latest.as_ref().map(|latest| latest.id),
+            remembers_from: conversation.remembers_from,
+            at_end: shown.end == branch.len(),
+            in_turn: ours || conversation.in_turn && patch.problem.is_none(),
+        };
+        let mut entries = stretch.entries();
         if let Some(live) = patch.live {
             let notice = transcript::notice_key(Some(live));
             entries.retain(|entry| entry.attempt != Some(live) && entry.key != notice);
         }
-        let called: HashSet<_> = runs.keys().map(|(attempt, _)| *attempt).collect();
-        patch.head =
-            changed(&mut self.head, self.engine.head(&conversation, &attempts, |attempt| called.contains(&attempt))?);
-        patch.conversations = changed(&mut self.titles, store.titles(u32::MAX)?);
+        let head = Head {
+            earlier: ids.first().copied().filter(|_| shown.start > 0),
+            later: ids.last().copied().filter(|_| !stretch.at_end),
+            attempt_count: latest.map_or(0, |latest| latest.number),
+            ..self.engine.head(&conversation, &stretch)?
+        };
+        patch.head = changed(&mut self.head, head);
+        patch.conversations = changed(&mut self.titles, store.listed(self.reach.listed)?);
         Ok(entries)
     }
 }
@@ -158,13 +190,15 @@ fn changed<T: Clone + PartialEq>(sent: &mut Option<T>, now: T) -> Option<T> {
 fn edit(at: usize, before: Option<&Entry>, entry: &Entry) -> Option<Edit> {
     let grown = match (before.filter(|before| before.key == entry.key).map(|before| &before.item), &entry.item) {
         _ if before == Some(entry) => return None,
-        (Some(Item::Text { text: old, open: true }), Item::Text { text, open: true })
+        (Some(Item::Text { citations: old, .. }), Item::Text { citations, .. }) if old != citations => None,
+        (Some(Item::Text { text: old, open: true, .. }), Item::Text { text, open: true, .. })
         | (Some(Item::Thinking { text: old, open: true }), Item::Thinking { text, open: true }) => {
             text.strip_prefix(old.as_str())
         }
         _ => None,
     };
-    Some(
-        grown.map_or_else(|| Edit::Put { at, entry: entry.clone() }, |text| Edit::Append { at, text: text.to_owned() }),
-    )
+    Some(grown.map_or_else(
+        || Edit::Put { at, entry: Box::new(entry.clone()) },
+        |text| Edit::Append { at, text: text.to_owned() },
+    ))
 }

@@ -51,6 +51,23 @@ pub(super) fn event(payload: &str, named: Option<&str>) -> Event<'static> {
     Event::Error(read_error(payload, named).unwrap_or_else(unread))
 }
 
+/// Whether a rejection says that the request does not fit the model's context window.
+pub fn is_overflow(message: &str) -> bool {
+    const SAYINGS: [&str; 9] = [
+        "prompt is too long",
+        "input is too long",
+        "context_length",
+        "context length",
+        "context window",
+        "context size",
+        "context limit",
+        "too many tokens",
+        "maximum number of tokens",
+    ];
+    let message = message.to_lowercase();
+    SAYINGS.iter().any(|saying| message.contains(saying))
+}
+
 /// Which of the extras that were sent a rejection blames.
 pub fn blamed_extra(message: &str, sent: &[Extra]) -> Option<Extra> {
     [
@@ -58,6 +75,13 @@ pub fn blamed_extra(message: &str, sent: &[Extra]) -> Option<Extra> {
         (Extra::EagerInput, "beta"),
         (Extra::ForcedChoice, "tool_choice"),
         (Extra::ForcedChoice, "toolChoice"),
+        (Extra::Cache, "cache_control"),
+        (Extra::Cache, "cachePoint"),
+        (Extra::Cache, "caching"),
+        (Extra::Effort, "effort"),
+        (Extra::Effort, "output_config"),
+        (Extra::Effort, "outputConfig"),
+        (Extra::Effort, "budget_tokens"),
         (Extra::Usage, "stream_options"),
         (Extra::OldLimitName, "max_completion_tokens"),
         (Extra::Reasoning, "signature"),
@@ -67,6 +91,14 @@ pub fn blamed_extra(message: &str, sent: &[Extra]) -> Option<Extra> {
         (Extra::Reasoning, "reasoning_details"),
         (Extra::Thinking, "thinking"),
         (Extra::Thinking, "reasoning"),
+        (Extra::Effort, "thinking"),
+        (Extra::Pdfs, "PDF"),
+        (Extra::Pdfs, "pdf"),
+        (Extra::Pdfs, "document"),
+        (Extra::Pdfs, "file"),
+        (Extra::Images, "image"),
+        (Extra::Images, "multimodal"),
+        (Extra::Images, "vision"),
     ]
     .into_iter()
     .find_map(|(extra, word)| (sent.contains(&extra) && message.contains(word)).then_some(extra))

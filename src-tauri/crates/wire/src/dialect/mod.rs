@@ -15,15 +15,18 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub(crate) use anthropic::model::abilities as claude_abilities;
 pub use bedrock::{model_in, region_of, url_in};
 pub use bedrock_invoke::unwrapped;
-pub use error::{blamed_extra, read_error};
+pub use error::{blamed_extra, is_overflow, read_error};
+pub(crate) use openai::reasons;
 pub(crate) use stray::{before_dialect, note_damage};
 
 use crate::event::Event;
 use crate::frame::{Frame, write};
 use crate::history::{Adapted, Entry, adapt};
 use crate::json::{Fields, Json, member, merge};
+use crate::media::MediaLimits;
 use crate::request::{Extras, Prompt, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -66,7 +69,7 @@ impl Dialect {
     pub fn encode(prompt: &Prompt) -> Request {
         let adapted = adapt(prompt);
         let mut extras = Extras::allowed_by(prompt);
-        extras.note_reasoning(&adapted);
+        extras.note_history(&adapted);
         let Spelt { path, mut body } = (prompt.dialect.api().encode)(prompt, &adapted, &mut extras);
         merge(&mut body, prompt.extra_body);
         Request { path, body: Json::of(&body).text().to_owned(), extras: extras.used, origin: adapted.origin }
@@ -103,6 +106,7 @@ pub struct Api {
     pub headers: &'static [(&'static str, &'static str)],
     /// The headers that carry a key (the first argument) to a host.
     pub key_headers: fn(&str, &str) -> Headers,
+    pub media: MediaLimits,
     /// Whether this model can be made to call a tool.
     pub can_force_tools: fn(&str) -> bool,
     /// One event, as a dump holds it, in the container that it travels in.

@@ -48,3 +48,9 @@ pub fn stop(word: String, kind: StopKind, refusal: &str) -> Event<'static> {
         explanation: refused.then(|| refusal.to_owned()),
     })
 }
+
+/// Whether it is one of OpenAI's reasoning models.
+pub fn reasons(model: &str) -> bool {
+    let generation = |prefix| model.strip_prefix(prefix).and_then(|rest: &str| rest.chars().next()?.to_digit(10));
+    generation("gpt-").is_some_and(|generation| generation >= 5) || generation("o").is_some()
+}

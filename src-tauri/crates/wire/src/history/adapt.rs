@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Content, Message, Origin, Part, ToolResult};
 use crate::json::{Fields, Json};
+use crate::media::Attachment;
 use crate::request::{Extra, Prompt, ToolSpec};
 
 /// The longest tool name, and the longest id, that every provider accepts.
@@ -26,6 +27,8 @@ pub struct Adapted<'a> {
     pub tools: Cow<'a, [ToolSpec]>,
     /// What a reply to this request is bound to.
     pub origin: Origin,
+    /// The kinds of file that the messages hold.
+    pub media: Vec<Extra>,
 }
 
 pub struct Said<'a> {
@@ -36,11 +39,20 @@ pub struct Said<'a> {
 /// `fields` are present only when the destination is their origin.
 #[derive(Serialize)]
 pub enum Entry<'a> {
-    Text { text: &'a str, fields: Option<&'a Fields> },
+    Text { text: Cow<'a, str>, fields: Option<&'a Fields> },
     Thinking { text: &'a str, signature: Option<&'a str>, fields: &'a Fields },
     Call { id: String, name: String, server: bool, input: &'a Json, fields: Option<&'a Fields> },
     Opaque { fields: &'a Fields, reasoning: bool },
-    Result { id: String, result: Cow<'a, ToolResult> },
+    Result { id: String, result: Cow<'a, ToolResult>, images: Vec<File<'a>> },
+    File(File<'a>),
+}
+
+/// An image or a PDF that the destination takes.
+#[derive(Serialize)]
+pub struct File<'a> {
+    pub about: &'a Attachment,
+    #[serde(skip)]
+    pub base64: &'a str,
 }
 
 impl Entry<'_> {
@@ -59,29 +71,43 @@ impl Said<'_> {
 impl Adapted<'_> {
     /// The messages as `{role, content}`, with each entry spelt as one block.
     pub(crate) fn by_role(&self, block: impl Fn(&Entry) -> Fields) -> Vec<Fields> {
-        let message = |said: &Said| {
-            let content: Vec<_> = said.followed().iter().map(&block).collect();
+        self.by_role_ending(block, |_| ())
+    }
+
+    /// `end` may change the blocks of the last message.
+    pub(crate) fn by_role_ending(
+        &self,
+        block: impl Fn(&Entry) -> Fields,
+        end: impl Fn(&mut Vec<Fields>),
+    ) -> Vec<Fields> {
+        let message = |(at, said): (usize, &Said)| {
+            let mut content: Vec<_> = said.followed().iter().map(&block).collect();
+            if at + 1 == self.messages.len() {
+                end(&mut content);
+            }
             crate::fields! { "role": if said.by_user { "user" } else { "assistant" }, "content": content }
         };
-        self.messages.iter().map(message).collect()
+        self.messages.iter().enumerate().map(message).collect()
     }
 }
 
 pub fn adapt<'a>(prompt: &Prompt<'a>) -> Adapted<'a> {
-    let mut out = Builder { messages: Vec::new(), digest: Sha256::new(), ids: HashSet::new() };
+    let mut out =
+        Builder { messages: Vec::new(), digest: Sha256::new(), ids: HashSet::new(), media: Vec::new(), excess: 0 };
+    let files = prompt.history.iter().flat_map(Message::attachments).filter(|file| !file.is_text());
+    out.excess = files.map(|file| file.bytes).sum::<usize>().saturating_sub(prompt.dialect.api().media.total_bytes);
     out.digest.update(Json::of(&(prompt.host, prompt.system, prompt.tools, prompt.extra_body)).text());
     let history = prompt.history;
     for (position, message) in history.iter().enumerate() {
         match message {
-            Message::User { text } if text.trim().is_empty() => {}
-            Message::User { text } => out.push(true, Entry::Text { text, fields: None }),
+            Message::User { text, attachments } => out.prompt(prompt, text, attachments),
             Message::Assistant { origin, parts, .. } => out.reply(prompt, origin, parts, history, position),
             Message::Result { .. } => {}
         }
     }
     let origin = Origin { dialect: prompt.dialect, host: prompt.host.to_owned(), prefix: out.prefix() };
     let tools = if prompt.tools.is_empty() { stand_ins(&out.messages).into() } else { prompt.tools.into() };
-    Adapted { messages: out.messages, tools, origin }
+    Adapted { messages: out.messages, tools, origin, media: out.media }
 }
 
 fn stand_ins(messages: &[Said]) -> Vec<ToolSpec> {
@@ -101,10 +127,59 @@ struct Builder<'a> {
     messages: Vec<Said<'a>>,
     digest: Sha256,
     ids: HashSet<String>,
+    media: Vec<Extra>,
+    /// How many bytes of files still have to be left out, oldest first, for the request to fit.
+    excess: usize,
 }
 
 impl<'a> Builder<'a> {
-    fn reply(&mut self, prompt: &Prompt, origin: &Origin, parts: &'a [Part], history: &'a [Message], position: usize) {
+    fn prompt(&mut self, prompt: &Prompt<'a>, text: &'a str, attachments: &'a [Attachment]) {
+        for about in attachments {
+            let said = |text: String| Entry::Text { text: text.into(), fields: None };
+            let entry = match prompt.contents.get(&about.digest).filter(|_| about.is_text()) {
+                Some(text) => said(format!("<file name={}>\n{text}\n</file>", Json::of(&about.name).text())),
+                None => self.file(prompt, about).map_or_else(said, Entry::File),
+            };
+            self.push(true, entry);
+        }
+        // Converse rejects a document that comes with no text.
+        let text = if text.trim().is_empty() && !attachments.is_empty() { "(no text)" } else { text };
+        if !text.trim().is_empty() {
+            self.push(true, Entry::Text { text: text.into(), fields: None });
+        }
+    }
+
+    /// The file or, if the destination would reject it, the words that stand in for it.
+    fn file(&mut self, prompt: &Prompt<'a>, about: &'a Attachment) -> Result<File<'a>, String> {
+        let kind = if about.is_image() { Extra::Images } else { Extra::Pdfs };
+        let fits = self.excess == 0 && prompt.dialect.api().media.refusal(std::slice::from_ref(about)).is_none();
+        self.excess = self.excess.saturating_sub(about.bytes);
+        let base64 = prompt.contents.get(&about.digest).filter(|_| fits && !prompt.without.contains(&kind));
+        let base64 =
+            base64.ok_or_else(|| format!("[{} is left out, because this model cannot be sent it.]", about.name))?;
+        self.media.extend((!self.media.contains(&kind)).then_some(kind));
+        Ok(File { about, base64 })
+    }
+
+    fn answer(&mut self, prompt: &Prompt<'a>, id: String, result: Option<&'a ToolResult>) -> Entry<'a> {
+        let (mut said, mut images) = (result.map_or(Cow::Owned(ToolResult::not_run()), Cow::Borrowed), Vec::new());
+        for about in result.iter().flat_map(|result| &result.images) {
+            match self.file(prompt, about) {
+                Ok(image) => images.push(image),
+                Err(words) => said.to_mut().text += &format!("\n{words}"),
+            }
+        }
+        Entry::Result { id, result: said, images }
+    }
+
+    fn reply(
+        &mut self,
+        prompt: &Prompt<'a>,
+        origin: &Origin,
+        parts: &'a [Part],
+        history: &'a [Message],
+        position: usize,
+    ) {
         let native = origin.dialect == prompt.dialect && origin.host == prompt.host;
         let reasoning_holds = native && !prompt.without.contains(&Extra::Reasoning) && origin.prefix == self.prefix();
         let later = &history[position + 1..];
@@ -114,16 +189,13 @@ impl<'a> Builder<'a> {
             let fields = &part.fields;
             let entry = match &part.content {
                 Content::Text(text) if text.trim().is_empty() => continue,
-                Content::Text(text) => Entry::Text { text, fields: native.then_some(fields) },
+                Content::Text(text) => Entry::Text { text: text.into(), fields: native.then_some(fields) },
                 Content::Thinking { text, signature } if reasoning_holds => {
                     Entry::Thinking { text, signature: signature.as_deref(), fields }
                 }
                 Content::Call { id, name, server: false, input } => {
                     let id = self.unique_id(id);
-                    let result = results
-                        .get(&part.block)
-                        .map_or(Cow::Owned(ToolResult::not_run()), |found| Cow::Borrowed(*found));
-                    answers.push(Entry::Result { id: id.clone(), result });
+                    answers.push(self.answer(prompt, id.clone(), results.get(&part.block).copied()));
                     Entry::Call {
                         id,
                         name: legal(name, "unnamed"),
@@ -189,7 +261,8 @@ fn stands(id: &str, parts: &[Part], later: &[Message]) -> bool {
         }
 }
 
-fn legal(name: &str, if_empty: &str) -> String {
+/// Within what every provider accepts as a name or an id.
+pub fn legal(name: &str, if_empty: &str) -> String {
     let name = if name.is_empty() { if_empty } else { name };
     name.chars()
         .take(NAME_BYTES)

@@ -6,12 +6,13 @@ mod adapt;
 
 use serde::{Deserialize, Serialize};
 
-pub use adapt::{Adapted, Entry, Said, adapt};
+pub use adapt::{Adapted, Entry, File, Said, adapt, legal};
 
 use crate::dialect::Dialect;
 use crate::event::StopKind;
 use crate::input::Verdict;
 use crate::json::{Fields, Json};
+use crate::media::Attachment;
 use crate::reply::{Block, Body, Reply};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,18 +20,13 @@ use crate::reply::{Block, Body, Reply};
 pub enum Message {
     User {
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        attachments: Vec<Attachment>,
     },
     /// `paused` says that the provider has more to add when the reply is sent back.
-    Assistant {
-        origin: Origin,
-        parts: Vec<Part>,
-        paused: bool,
-    },
+    Assistant { origin: Origin, parts: Vec<Part>, paused: bool },
     /// Answers a call of the latest assistant message, named by its part's `block`.
-    Result {
-        block: usize,
-        result: ToolResult,
-    },
+    Result { block: usize, result: ToolResult },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,15 +61,17 @@ pub enum Content {
 pub struct ToolResult {
     pub text: String,
     pub is_error: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Attachment>,
 }
 
 impl ToolResult {
     pub fn ok(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_error: false }
+        Self { text: text.into(), is_error: false, images: Vec::new() }
     }
 
     pub fn error(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_error: true }
+        Self { is_error: true, ..Self::ok(text) }
     }
 
     /// Providers reject an empty result.
@@ -98,6 +96,14 @@ impl ToolResult {
 }
 
 impl Message {
+    pub fn attachments(&self) -> &[Attachment] {
+        match self {
+            Self::User { attachments, .. } => attachments,
+            Self::Result { result, .. } => &result.images,
+            Self::Assistant { .. } => &[],
+        }
+    }
+
     /// A reply that ended normally. A call that is not valid goes in with the input `{}`.
     pub fn whole(reply: &Reply, origin: Origin) -> Self {
         let standing = reply.blocks.iter().enumerate().filter(|(_, block)| !block.void);

@@ -56,7 +56,7 @@ impl Engine {
         let does = format!("Forwards to {host}{path}");
         let proxy = forward::Proxy { host, path: path.clone(), client, queue, injector: injector.clone() };
         let mut listener =
-            Listener::new(port.serve(move |request| proxy.forward(request)), injector, does, &dialects, &path);
+            Listener::start(port, injector, does, (&dialects, &path), move |request| proxy.forward(request))?;
         (listener.about.capture, listener.recorder) = (Some(capture), Some(recorder));
         Ok(listener)
     }

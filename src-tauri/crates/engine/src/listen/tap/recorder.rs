@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use blockstop_wire::asked::Asked;
 use blockstop_wire::finding::{Code, Remark};
@@ -30,6 +30,8 @@ use crate::{AttemptId, CaptureId, Engine, Error, Result};
 pub const REQUEST_BYTES: usize = 64 << 20;
 /// How far the recorder may fall behind before a response is no longer copied.
 const BACKLOG_BYTES: usize = 256 << 20;
+
+const NAP: Duration = Duration::from_millis(2);
 
 pub enum Note {
     Request(Box<Copied>),
@@ -122,7 +124,8 @@ impl Recorder {
         let mut due: Option<Instant> = None;
         loop {
             let received = match due {
-                Some(due) => inbox.recv_timeout(due.saturating_duration_since(Instant::now())),
+                // While traffic flows it naps, because waking a thread that waits would cost each chunk a system call.
+                Some(_) => inbox.try_recv(),
                 None => inbox.recv().map_err(Into::into),
             };
             match received {
@@ -133,8 +136,8 @@ impl Recorder {
                     }
                     due.get_or_insert_with(|| Instant::now() + FLUSH_EVERY);
                 }
-                Err(mpsc::RecvTimeoutError::Timeout) => {}
-                Err(mpsc::RecvTimeoutError::Disconnected) => return,
+                Err(mpsc::TryRecvError::Empty) => std::thread::sleep(NAP),
+                Err(mpsc::TryRecvError::Disconnected) => return,
             }
             if due.take_if(|due| *due <= Instant::now()).is_some() {
                 self.guarded(Self::flush);

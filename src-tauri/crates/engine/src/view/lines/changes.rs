@@ -1,7 +1,8 @@
-//! What changed from one request to the next, as a unified diff of their trees.
+//! Unified diffs: from one request to the next, and from a file to what a call would write.
 
 use std::time::Duration;
 
+use blockstop_wire::json::{Fields, member};
 use blockstop_wire::snapshot::Snapshot;
 use similar::{ChangeTag, TextDiff};
 
@@ -21,21 +22,44 @@ impl Engine {
         if before == after {
             return Ok(format!("@ It is the same as the request of {name}."));
         }
-        let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&before, &after);
-        let mut text = format!("@ Since {name}\n");
-        for (at, hunk) in diff.grouped_ops(3).iter().enumerate() {
-            text += if at > 0 { "@ …\n" } else { "" };
-            for change in hunk.iter().flat_map(|op| diff.iter_changes(op)) {
-                let sign = match change.tag() {
-                    ChangeTag::Equal => "  ",
-                    ChangeTag::Insert => "+ ",
-                    ChangeTag::Delete => "- ",
-                };
-                text.extend([sign, change.value()]);
-            }
-        }
-        Ok(text)
+        Ok(unified(&format!("Since {name}"), &before, &after))
     }
+
+    pub(super) fn file_changes(&self, id: AttemptId, block: usize) -> Result<String> {
+        let input: Fields = serde_json::from_str(&self.call_input(id, block)?).unwrap_or_default();
+        let [path, content] = ["path", "content"].map(|key| member::<String>(&input, key).unwrap_or_default());
+        let turn = self.turns.lock().values().find(|turn| turn.attempt().is_some_and(|(live, _)| live == id)).cloned();
+        let name = path.replace('\n', "\\n");
+        Ok(match turn.and_then(|turn| turn.toolbox.present_text(&path)) {
+            Some(present) if present.is_empty() => unified(&format!("{name} is new or empty"), "", &content),
+            Some(present) if present == content => format!("@ {name} has this content already"),
+            Some(present) => unified(&format!("{name} is replaced"), &present, &content),
+            None => unified(&format!("{name} is replaced whole, and what it holds now cannot be shown"), "", &content),
+        })
+    }
+}
+
+fn unified(title: &str, before: &str, after: &str) -> String {
+    // Split only at LF, as the view does, so that no other break can hide a line's sign.
+    let [before, after] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&before, &after);
+    let mut text = format!("@ {title}\n");
+    for (at, hunk) in diff.grouped_ops(3).iter().enumerate() {
+        text += if at > 0 { "@ …\n" } else { "" };
+        for change in hunk.iter().flat_map(|op| diff.iter_changes(op)) {
+            let sign = match change.tag() {
+                ChangeTag::Equal => "  ",
+                ChangeTag::Insert => "+ ",
+                ChangeTag::Delete => "- ",
+            };
+            text.extend([
+                sign,
+                change.value(),
+                if change.value().ends_with('\n') { "" } else { "\n@ No line break at the end\n" },
+            ]);
+        }
+    }
+    text
 }
 
 /// One value on each line and no commas, so that adding to a list changes nothing before it.

@@ -75,6 +75,11 @@ pub enum Source {
     Changes {
         attempt: AttemptId,
     },
+    /// What a call to `write_file` that is waiting would change.
+    Diff {
+        attempt: AttemptId,
+        block: usize,
+    },
     /// The request that would be sent next.
     History {
         conversation: ConversationId,
@@ -193,11 +198,15 @@ impl Engine {
                 let text = events::text(scene.attempt, event);
                 self.flow_page(request, text.len() as u64, &Text::exact(&text))
             }),
-            Source::Block { .. } | Source::Request { .. } | Source::Changes { .. } | Source::History { .. } => {
+            Source::Block { .. }
+            | Source::Request { .. }
+            | Source::Changes { .. }
+            | Source::Diff { .. }
+            | Source::History { .. } => {
                 let (version, document) = (self.version(request.source), self.document(request.source)?);
                 let Document { text, snapshot } = &*document;
                 Ok(match request.source {
-                    Source::Changes { .. } => self.flow_page(request, version, &Text::diff(text)),
+                    Source::Changes { .. } | Source::Diff { .. } => self.flow_page(request, version, &Text::diff(text)),
                     _ if snapshot.error().is_some() || text.is_empty() => {
                         self.flow_page(request, version, &Text::exact(text))
                     }
@@ -216,6 +225,7 @@ impl Engine {
         let text = match source {
             Source::History { conversation } => return self.next_body(conversation, None),
             Source::Request { attempt } => return self.store.request_body(attempt),
+            Source::Diff { attempt, block } => return self.file_changes(attempt, block),
             Source::Changes { attempt } => return self.changes(attempt),
             Source::Events { attempt } => return self.at(attempt, until, events::all_text),
             Source::Bytes { attempt, event } | Source::Frame { attempt, event } => {

@@ -3,7 +3,7 @@
 use super::model;
 use crate::dialect::Spelt;
 use crate::fields;
-use crate::history::{Adapted, Entry};
+use crate::history::{Adapted, Entry, File};
 use crate::json::Fields;
 use crate::request::{Extra, Extras, Prompt, ToolChoice, ToolSpec};
 
@@ -11,6 +11,9 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     let (has_tools, chosen) = (!prompt.tools.is_empty(), extras.choice(prompt));
     let mut body = fields! { "model": prompt.model, "max_tokens": prompt.max_tokens, "stream": true };
     body.extend(thinking(prompt, chosen, extras));
+    if extras.want(Extra::Cache, caches(prompt.model)) {
+        body.extend(cache_control());
+    }
     if let Some(system) = prompt.system {
         body.extend(fields! { "system": system });
     }
@@ -28,10 +31,42 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
 
 /// Thinking cannot be combined with a forced call, and its text is withheld unless asked for.
 pub fn thinking(prompt: &Prompt, choice: &ToolChoice, extras: &mut Extras) -> Fields {
-    if extras.want(Extra::Thinking, *choice == ToolChoice::Auto && model::is_at_least(prompt.model, (4, 6))) {
-        fields! { "thinking": fields! { "type": "adaptive", "display": "summarized" } }
+    let mut members = Fields::new();
+    if model::is_at_least(prompt.model, (4, 6)) || !prompt.model.contains("claude") {
+        if extras.want(Extra::Thinking, *choice == ToolChoice::Auto && prompt.model.contains("claude")) {
+            members.extend(fields! { "thinking": fields! { "type": "adaptive", "display": "summarized" } });
+        }
+        members.extend(
+            extras
+                .effort(prompt)
+                .map(|effort| fields! { "output_config": fields! { "effort": effort } })
+                .unwrap_or_default(),
+        );
+    } else if *choice == ToolChoice::Auto
+        && prompt.max_tokens >= 2048
+        && let Some(effort) = extras.effort(prompt)
+    {
+        // Older models take a budget, of at least 1,024 tokens and less than the limit.
+        let budget = (2048 << (2 * (effort as u32).min(2))).min(prompt.max_tokens / 2);
+        members.extend(fields! { "thinking": fields! { "type": "enabled", "budget_tokens": budget } });
+    }
+    members
+}
+
+pub fn caches(model: &str) -> bool {
+    model::is_at_least(model, (4, 0))
+}
+
+pub fn cache_control() -> Fields {
+    fields! { "cache_control": fields! { "type": "ephemeral" } }
+}
+
+fn file(File { about, base64 }: &File) -> Fields {
+    let source = fields! { "type": "base64", "media_type": about.media_type, "data": base64 };
+    if about.is_image() {
+        fields! { "type": "image", "source": source }
     } else {
-        Fields::new()
+        fields! { "type": "document", "source": source, "title": about.name, "citations": fields! { "enabled": true } }
     }
 }
 
@@ -63,7 +98,7 @@ pub fn choice(choice: &ToolChoice, parallel: bool) -> Fields {
     spelled
 }
 
-fn block(entry: &Entry) -> Fields {
+pub fn block(entry: &Entry) -> Fields {
     let (mut block, own) = match entry {
         Entry::Text { text, fields } => (fields! { "type": "text", "text": text }, *fields),
         Entry::Thinking { text, signature, fields } => {
@@ -73,8 +108,15 @@ fn block(entry: &Entry) -> Fields {
             (fields! { "type": "tool_use", "id": id, "name": name, "input": input }, *fields)
         }
         Entry::Opaque { fields, .. } => (Fields::new(), Some(*fields)),
-        Entry::Result { id, result } => {
+        Entry::File(attached) => (file(attached), None),
+        Entry::Result { id, result, images } => {
             let mut block = fields! { "type": "tool_result", "tool_use_id": id, "content": result.never_blank() };
+            if !images.is_empty() {
+                let parts = [fields! { "type": "text", "text": result.never_blank() }]
+                    .into_iter()
+                    .chain(images.iter().map(file));
+                block.extend(fields! { "content": parts.collect::<Vec<_>>() });
+            }
             if result.is_error {
                 block.extend(fields! { "is_error": true });
             }

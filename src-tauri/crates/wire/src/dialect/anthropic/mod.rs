@@ -5,6 +5,7 @@ pub(super) mod encode;
 pub(super) mod model;
 
 use super::{Api, Headers, Vendor, bearer, bedrock, bedrock_invoke, named_sse};
+use crate::media::MediaLimits;
 
 const HOST: &str = "https://api.anthropic.com";
 pub const VERSION: &str = "2026-10-21";
@@ -25,6 +26,14 @@ pub const API: Api = Api {
     models_path: Some("/v1/models?limit=1000"),
     headers: &[("anthropic-version", VERSION)],
     key_headers,
+    media: MediaLimits {
+        image_bytes: 7_500_000,
+        image_side: 8000,
+        pdf_bytes: 22_000_000,
+        images: 100,
+        pdfs: 100,
+        total_bytes: 22_000_000,
+    },
     can_force_tools: model::can_force_tools,
     framed: |event| {
         // A dump of InvokeModel's events may still have each in its chunk.

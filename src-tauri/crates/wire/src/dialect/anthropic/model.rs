@@ -1,5 +1,7 @@
 //! What a Claude model accepts, read from its id. Any other model gets the plainest request.
 
+use crate::abilities::{Abilities, Effort};
+
 /// The family and version in ids such as `claude-sonnet-5-6` and `us.anthropic.claude-opus-5`.
 fn version(model: &str) -> Option<(&str, (u32, u32))> {
     let mut words = model.split_once("claude-")?.1.split(['-', '.', '@', ':']);
@@ -11,6 +13,22 @@ fn version(model: &str) -> Option<(&str, (u32, u32))> {
 
 pub fn is_at_least(model: &str, least: (u32, u32)) -> bool {
     version(model).is_some_and(|(_, version)| version >= least)
+}
+
+pub fn abilities(model: &str) -> Option<Abilities> {
+    let (_, version) = version(model)?;
+    let is_offered = |effort: &Effort| match effort {
+        Effort::Xhigh => version >= (4, 7),
+        Effort::Max => version >= (4, 6),
+        _ => true,
+    };
+    Some(Abilities {
+        efforts: Some(Effort::ALL.into_iter().filter(is_offered).collect()),
+        context: Some(if version >= (5, 0) { 1_000_000 } else { 200_000 }),
+        max_output: (version >= (5, 0)).then_some(128_000),
+        images: Some(true),
+        pdfs: Some(true),
+    })
 }
 
 pub fn can_force_tools(model: &str) -> bool {

@@ -1,8 +1,10 @@
 //! Spells a prompt as a Converse request.
 
+use std::cell::Cell;
+
 use crate::dialect::{Spelt, anthropic, bedrock};
 use crate::fields;
-use crate::history::{Adapted, Entry};
+use crate::history::{Adapted, Entry, File};
 use crate::json::{Fields, Json};
 use crate::request::{Extra, Extras, Prompt, ToolChoice, ToolSpec};
 
@@ -11,6 +13,7 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     let is_claude = prompt.model.contains("claude");
     let mut body = fields! { "inferenceConfig": fields! { "maxTokens": prompt.max_tokens } };
     let mut own = anthropic::encode::thinking(prompt, choice, extras);
+    body.extend(own.shift_remove("output_config").map(|config| ("outputConfig".to_owned(), config)));
     if let Some(system) = prompt.system {
         body.extend(fields! { "system": [fields! { "text": system }] });
     }
@@ -35,7 +38,13 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     if !own.is_empty() {
         body.extend(fields! { "additionalModelRequestFields": own });
     }
-    body.extend(fields! { "messages": adapted.by_role(block) });
+    let caches =
+        extras.want(Extra::Cache, anthropic::encode::caches(prompt.model) || prompt.model.contains("amazon.nova"));
+    let point = || fields! { "cachePoint": fields! { "type": "default" } };
+    let documents = Cell::new(0);
+    let messages =
+        adapted.by_role_ending(|entry| block(entry, &documents), |content| content.extend(caches.then(point)));
+    body.extend(fields! { "messages": messages });
     Spelt { path: bedrock::path(prompt.model, super::API.operation), body }
 }
 
@@ -50,8 +59,21 @@ fn tool(tool: &ToolSpec) -> Fields {
     fields! { "toolSpec": fields! { "name": tool.name, "description": tool.description, "inputSchema": fields! { "json": tool.schema } } }
 }
 
-fn block(entry: &Entry) -> Fields {
+/// A document's name must be unique in the request, and may hold little but letters and digits.
+fn file(File { about, base64 }: &File, documents: &Cell<usize>) -> Fields {
+    let (format, source) = (about.media_type.rsplit('/').next(), fields! { "bytes": base64 });
+    if about.is_image() {
+        return fields! { "image": fields! { "format": format, "source": source } };
+    }
+    documents.set(documents.get() + 1);
+    let words = about.name.split(|char: char| !char.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = format!("{:.100}-{}", words.collect::<Vec<_>>().join("-"), documents.get());
+    fields! { "document": fields! { "format": format, "name": name, "source": source } }
+}
+
+fn block(entry: &Entry, documents: &Cell<usize>) -> Fields {
     match entry {
+        Entry::File(attached) => file(attached, documents),
         Entry::Text { text, .. } => fields! { "text": text },
         Entry::Thinking { text, signature, .. } => {
             fields! { "reasoningContent": fields! { "reasoningText": fields! { "text": text, "signature": signature } } }
@@ -65,8 +87,11 @@ fn block(entry: &Entry) -> Fields {
         }
         Entry::Opaque { fields, reasoning: true } => fields! { "reasoningContent": fields },
         Entry::Opaque { fields, .. } => fields! { "toolResult": fields },
-        Entry::Result { id, result } => {
-            let mut answer = fields! { "toolUseId": id, "content": [fields! { "text": result.never_blank() }] };
+        Entry::Result { id, result, images } => {
+            let parts = [fields! { "text": result.never_blank() }]
+                .into_iter()
+                .chain(images.iter().map(|image| file(image, documents)));
+            let mut answer = fields! { "toolUseId": id, "content": parts.collect::<Vec<_>>() };
             if result.is_error {
                 answer.extend(fields! { "status": "error" });
             }

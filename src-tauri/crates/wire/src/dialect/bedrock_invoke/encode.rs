@@ -15,6 +15,13 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     let mut body = fields! { "anthropic_version": version };
     let messages = anthropic::encode::encode(prompt, adapted, extras).body;
     body.extend(messages.into_iter().filter(|(key, _)| key != "model" && key != "stream"));
+    // Bedrock is not known to place the cache's breakpoint by itself, so it goes on the last block.
+    if body.shift_remove("cache_control").is_some() {
+        let messages = adapted.by_role_ending(anthropic::encode::block, |content| {
+            content.last_mut().into_iter().for_each(|last| last.extend(anthropic::encode::cache_control()));
+        });
+        body.extend(fields! { "messages": messages });
+    }
     Spelt { path: bedrock::path(prompt.model, super::API.operation), body }
 }
 

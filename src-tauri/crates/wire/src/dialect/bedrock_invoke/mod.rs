@@ -6,6 +6,7 @@ mod encode;
 pub use decode::unwrapped;
 
 use super::{Api, anthropic, bearer, bedrock};
+use crate::media::MediaLimits;
 
 pub const API: Api = Api {
     name: "bedrock-invoke",
@@ -15,6 +16,14 @@ pub const API: Api = Api {
     models_path: None,
     headers: &[("x-amzn-bedrock-accept", "application/json")],
     key_headers: bearer,
+    media: MediaLimits {
+        image_bytes: 3_750_000,
+        image_side: 8000,
+        pdf_bytes: 13_000_000,
+        images: 100,
+        pdfs: 100,
+        total_bytes: 13_000_000,
+    },
     can_force_tools: anthropic::model::can_force_tools,
     framed: encode::framed,
     overloaded: bedrock::OVERLOADED,

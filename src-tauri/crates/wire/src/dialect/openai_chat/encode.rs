@@ -3,7 +3,7 @@
 use super::habits::Demands;
 use crate::dialect::Spelt;
 use crate::fields;
-use crate::history::{Adapted, Entry};
+use crate::history::{Adapted, Entry, File};
 use crate::json::{Fields, Json, member};
 use crate::request::{Extra, Extras, Prompt, ToolSpec};
 
@@ -16,6 +16,7 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     if extras.want(Extra::Usage, true) {
         body.extend(fields! { "stream_options": fields! { "include_usage": true } });
     }
+    body.extend(extras.effort(prompt).map(|effort| ("reasoning_effort".to_owned(), Json::of(&effort))));
     let function = |members: Fields| fields! { "type": "function", "function": members };
     body.extend(crate::dialect::openai::tools(prompt, adapted, extras, function, |tool: &ToolSpec| {
         tool.with_schema_as("parameters")
@@ -42,25 +43,46 @@ pub fn can_replay(entry: &Entry) -> bool {
 fn text_of(entries: &[Entry]) -> Option<String> {
     let texts: Vec<_> = entries
         .iter()
-        .filter_map(|entry| if let Entry::Text { text, .. } = entry { Some(*text) } else { None })
+        .filter_map(|entry| if let Entry::Text { text, .. } = entry { Some(text.as_ref()) } else { None })
         .collect();
     (!texts.is_empty()).then(|| texts.join("\n\n"))
 }
 
+fn file(File { about, base64 }: &File) -> Fields {
+    if about.is_image() {
+        fields! { "type": "image_url", "image_url": fields! { "url": about.data_url(base64) } }
+    } else {
+        fields! { "type": "file", "file": fields! { "filename": about.name, "file_data": about.data_url(base64) } }
+    }
+}
+
+/// A tool's message can hold only text, so its images go in the user's that follows.
 fn user(entries: &[Entry], demands: &Demands, messages: &mut Vec<Fields>) {
-    let before = messages.len();
+    let (before, mut parts) = (messages.len(), Vec::new());
+    let text_part = |text: &str| fields! { "type": "text", "text": text };
     for entry in entries {
-        if let Entry::Result { id, result } = entry {
-            messages.push(fields! { "role": "tool", "tool_call_id": demands.id(id), "content": result.marked() });
+        match entry {
+            Entry::Result { id, result, images } => {
+                messages.push(fields! { "role": "tool", "tool_call_id": demands.id(id), "content": result.marked() });
+                parts.extend(
+                    images.first().map(|_| text_part(&format!("The result of {} has these images:", demands.id(id)))),
+                );
+                parts.extend(images.iter().map(file));
+            }
+            Entry::File(attached) => parts.push(file(attached)),
+            _ => {}
         }
     }
-    if let Some(text) = text_of(entries) {
-        messages.extend(
-            (demands.mistral && messages.len() > before)
-                .then(|| fields! { "role": "assistant", "content": "(interrupted)" }),
-        );
-        messages.push(fields! { "role": "user", "content": text });
-    }
+    let content = match text_of(entries) {
+        Some(text) if parts.is_empty() => Json::of(&text),
+        None if parts.is_empty() => return,
+        text => Json::of(&parts.into_iter().chain(text.as_deref().map(text_part)).collect::<Vec<_>>()),
+    };
+    messages.extend(
+        (demands.mistral && messages.len() > before)
+            .then(|| fields! { "role": "assistant", "content": "(interrupted)" }),
+    );
+    messages.push(fields! { "role": "user", "content": content });
 }
 
 fn assistant(entries: &[Entry], demands: &Demands) -> Fields {

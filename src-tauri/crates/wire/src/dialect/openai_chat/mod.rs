@@ -5,6 +5,7 @@ mod encode;
 mod habits;
 
 use super::{Api, Vendor};
+use crate::media::MediaLimits;
 
 pub const VENDOR: Vendor = Vendor {
     name: "OpenAI",
@@ -24,6 +25,14 @@ pub const API: Api = Api {
     models_path: Some("/models"),
     headers: &[],
     key_headers: habits::key_headers,
+    media: MediaLimits {
+        image_bytes: 20_000_000,
+        image_side: usize::MAX,
+        pdf_bytes: 32_000_000,
+        images: 500,
+        pdfs: 100,
+        total_bytes: 35_000_000,
+    },
     can_force_tools: super::anthropic::model::can_force_tools,
     framed: |event| crate::frame::write::sse(None, event),
     overloaded: r#"{"error":{"type":"server_error","code":"overloaded","message":"Overloaded"}}"#,

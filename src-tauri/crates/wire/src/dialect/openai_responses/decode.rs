@@ -210,7 +210,11 @@ impl Responses {
                 (!state.has_deltas)
                     .then(|| emit(Event::Text { index, piece: parts("content", "text").concat().into() }));
                 self.refusal = parts("content", "refusal").pop().unwrap_or(std::mem::take(&mut self.refusal));
+                let content = member::<Vec<Fields>>(&item, "content").unwrap_or_default();
+                let cited: Vec<Json> =
+                    content.iter().filter_map(|part| member::<Vec<Json>>(part, "annotations")).flatten().collect();
                 item.retain(|key, value| key == "phase" && value.text() != "null");
+                item.extend((!cited.is_empty()).then(|| ("citations".to_owned(), Json::of(&cited))));
             }
             "reasoning" => {
                 let text = [parts("summary", "text"), parts("content", "text")].concat().join("\n\n");

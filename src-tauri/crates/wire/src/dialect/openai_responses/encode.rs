@@ -5,16 +5,17 @@
 
 use crate::dialect::{Spelt, openai};
 use crate::fields;
-use crate::history::{Adapted, Entry};
+use crate::history::{Adapted, Entry, File};
 use crate::json::{Fields, Json, member};
 use crate::request::{Extra, Extras, Prompt, ToolSpec};
 
 pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt {
     let mut body =
         fields! { "model": prompt.model, "max_output_tokens": prompt.max_tokens, "stream": true, "store": false };
-    if extras.want(Extra::Thinking, reasons(prompt.model)) {
-        body.extend(fields! { "reasoning": fields! { "summary": "auto" } });
-    }
+    let summary = extras.want(Extra::Thinking, openai::reasons(prompt.model)).then(|| fields! { "summary": "auto" });
+    let effort = extras.effort(prompt).map(|effort| fields! { "effort": effort });
+    let reasoning: Fields = summary.into_iter().chain(effort).flatten().collect();
+    body.extend((!reasoning.is_empty()).then(|| ("reasoning".to_owned(), Json::of(&reasoning))));
     body.extend(prompt.system.map(|system| ("instructions".to_owned(), Json::of(system))));
     let function = |members: Fields| fields! { "type": "function" }.into_iter().chain(members).collect();
     // Strict is the default here, and would reject a schema with optional fields.
@@ -24,11 +25,6 @@ pub fn encode(prompt: &Prompt, adapted: &Adapted, extras: &mut Extras) -> Spelt 
     let items = adapted.messages.iter().flat_map(|said| said.followed().iter().map(|entry| item(entry, said.by_user)));
     body.extend(fields! { "input": items.collect::<Vec<_>>() });
     Spelt { path: super::API.operation.into(), body }
-}
-
-fn reasons(model: &str) -> bool {
-    let generation = |prefix| model.strip_prefix(prefix).and_then(|rest: &str| rest.chars().next()?.to_digit(10));
-    generation("gpt-").is_some_and(|generation| generation >= 5) || generation("o").is_some()
 }
 
 /// An id alone refers to a stored item, and nothing is stored.
@@ -46,6 +42,14 @@ pub fn can_replay(entry: &Entry) -> bool {
     }
 }
 
+fn file(File { about, base64 }: &File) -> Fields {
+    if about.is_image() {
+        fields! { "type": "input_image", "image_url": about.data_url(base64) }
+    } else {
+        fields! { "type": "input_file", "filename": about.name, "file_data": about.data_url(base64) }
+    }
+}
+
 fn item(entry: &Entry, by_user: bool) -> Fields {
     let (mut item, own) = match entry {
         Entry::Text { text, fields } => {
@@ -56,10 +60,17 @@ fn item(entry: &Entry, by_user: bool) -> Fields {
             (fields! { "type": "function_call", "call_id": id, "name": name, "arguments": input.text() }, *fields)
         }
         Entry::Thinking { fields, .. } | Entry::Opaque { fields, .. } => (Fields::new(), Some(*fields)),
-        Entry::Result { id, result } => {
-            (fields! { "type": "function_call_output", "call_id": id, "output": result.marked() }, None)
+        Entry::File(attached) => (fields! { "type": "message", "role": "user", "content": [file(attached)] }, None),
+        Entry::Result { id, result, images } => {
+            let parts =
+                [fields! { "type": "input_text", "text": result.marked() }].into_iter().chain(images.iter().map(file));
+            let output =
+                if images.is_empty() { Json::of(&result.marked()) } else { Json::of(&parts.collect::<Vec<_>>()) };
+            (fields! { "type": "function_call_output", "call_id": id, "output": output }, None)
         }
     };
     item.extend(own.cloned().unwrap_or_default());
+    // They are kept for showing, and are no member of an item.
+    item.shift_remove("citations");
     item
 }

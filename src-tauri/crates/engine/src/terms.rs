@@ -12,23 +12,34 @@ pub fn folded(text: &str) -> String {
     if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().flat_map(char::to_lowercase).collect() }
 }
 
-/// A run's last character also stands alone in a document, so that every character starts some term.
-fn terms(text: &str, in_document: bool) -> Vec<String> {
+/// The terms of each word or unspaced run. A run's last character also stands alone in a document, so that every
+/// character starts some term.
+fn runs(text: &str, in_document: bool) -> Vec<Vec<String>> {
     let chars: Vec<char> = folded(text).chars().collect();
-    let runs = chars
-        .split(|char| !char.is_alphanumeric())
-        .flat_map(|word| word.chunk_by(|a, b| is_unspaced(*a) == is_unspaced(*b)));
-    let mut terms = Vec::new();
-    for run in runs {
-        match run {
-            [first, .., last] if is_unspaced(*first) => {
-                terms.extend(run.windows(2).map(String::from_iter));
-                terms.extend(in_document.then(|| last.to_string()));
-            }
-            _ => terms.push(String::from_iter(run)),
+    let words = chars.split(|char| !char.is_alphanumeric());
+    let runs = words.flat_map(|word| word.chunk_by(|a, b| is_unspaced(*a) == is_unspaced(*b))).map(|run| match run {
+        [first, .., last] if is_unspaced(*first) => {
+            run.windows(2).map(String::from_iter).chain(in_document.then(|| last.to_string())).collect()
         }
-    }
-    terms
+        _ => vec![String::from_iter(run)],
+    });
+    runs.collect()
+}
+
+fn terms(text: &str, in_document: bool) -> Vec<String> {
+    runs(text, in_document).concat()
+}
+
+/// An expression that matches documents with every word. The last word may be only begun.
+pub fn all_of(text: &str) -> Option<String> {
+    let runs = runs(text, false);
+    let phrases = runs.iter().enumerate().take(Query::MOST_TERMS).map(|(at, run)| {
+        let phrase = run.join(" ");
+        let is_lone = phrase.chars().count() == 1;
+        let is_begun = if phrase.starts_with(is_unspaced) { is_lone } else { at + 1 == runs.len() && !is_lone };
+        format!("\"{phrase}\"{}", if is_begun { "*" } else { "" })
+    });
+    Some(phrases.collect::<Vec<_>>().join(" ")).filter(|expression| !expression.is_empty())
 }
 
 /// Text as the index takes it. Its tokenizer splits ASCII just as we would.

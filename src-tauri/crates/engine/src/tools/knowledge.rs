@@ -1,8 +1,6 @@
 //! The knowledge base: ranked full-text search over the folder's text files or, with no folder, over
 //! Blockstop's own manual. The index lives in memory and catches up with the folder before each search.
 
-mod terms;
-
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +12,7 @@ use rusqlite::{Connection, params};
 use serde_json::json;
 
 use super::folder::Folder;
-use terms::Query;
+use crate::terms::{self, Query};
 
 const FILE_BYTES: usize = 8 << 20;
 const MOST_RESULTS: u64 = 100;
@@ -24,7 +22,7 @@ macro_rules! pages {
 }
 
 const MANUAL: &[(&str, &str)] = pages!("architecture.md" "chatting.md" "command-line.md" "findings.md" "history.md"
-    "importing.md" "inspecting.md" "performance.md" "providers.md" "reproducing.md" "storage.md" "tapping.md" "tools.md");
+    "importing.md" "inspecting.md" "mcp.md" "performance.md" "providers.md" "reproducing.md" "storage.md" "tapping.md" "tools.md");
 
 /// The index of the folder that was last used.
 #[derive(Default)]

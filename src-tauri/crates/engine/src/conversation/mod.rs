@@ -1,16 +1,30 @@
-//! Conversations, their options, and the request that each would send next.
+//! Conversations and their options.
 
-use std::collections::BTreeMap;
+mod attach;
+mod branches;
+mod list;
+mod request;
+mod search;
+mod tree;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use blockstop_wire::Dialect;
-use blockstop_wire::history::Message;
-use blockstop_wire::request::{Extra, Prompt, Request, ToolChoice};
+use blockstop_wire::abilities::Effort;
+use blockstop_wire::request::{Extra, ToolChoice};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub(crate) use attach::{identify, read_file};
+pub use blockstop_wire::media::Attachment;
+pub use list::Listed;
+pub use search::Hit;
+pub(crate) use search::searchable;
+pub use tree::Fork;
+pub(crate) use tree::{Tree, Twig};
+
 use crate::connection::{Connection, Route};
-use crate::tools::{self, Permission};
+use crate::tools::Permission;
 use crate::{ConversationId, Engine, Error, MessageId, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -18,6 +32,13 @@ use crate::{ConversationId, Engine, Error, MessageId, Result};
 #[ts(export)]
 pub struct Options {
     pub route: Route,
+    /// In place of the connection's own.
+    pub model: Option<String>,
+    pub max_tokens: Option<u32>,
+    pub system: String,
+    pub effort: Option<Effort>,
+    /// The MCP servers whose tools it offers, by name.
+    pub servers: BTreeSet<String>,
     /// The folder that the built-in tools work in.
     pub folder: Option<PathBuf>,
     /// Where it differs from the tool's default.
@@ -31,6 +52,11 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             route: Route::Demo,
+            model: None,
+            max_tokens: None,
+            system: String::new(),
+            effort: None,
+            servers: BTreeSet::new(),
             folder: None,
             permissions: BTreeMap::new(),
             parallel: true,
@@ -55,12 +81,23 @@ impl Learnt {
     }
 }
 
+/// Where the chat is scrolled to: a message, and how many pixels its top is below the view's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct Place(pub MessageId, pub i32);
+
 #[derive(Clone, Debug)]
 pub struct Conversation {
     pub id: ConversationId,
     pub title: String,
     pub options: Options,
     pub draft: String,
+    /// The files that wait for the next message.
+    pub attached: Vec<Attachment>,
+    pub place: Option<Place>,
+    pub pinned: bool,
+    /// Messages before this one are left out of requests, on the branches that hold it.
+    pub(crate) remembers_from: Option<MessageId>,
     /// The last message of the current branch.
     pub(crate) head: Option<MessageId>,
     /// A turn began and has not recorded its end.
@@ -82,22 +119,26 @@ impl Engine {
 
     /// The conversation that a message was last added to.
     pub fn latest_conversation(&self) -> Result<Option<Conversation>> {
-        self.store.titles(1)?.first().map(|(id, _)| self.store.conversation(*id)).transpose()
+        self.store.latest()?.map(|id| self.store.conversation(id)).transpose()
     }
 
     pub fn create_conversation(&self, options: &Options) -> Result<ConversationId> {
         self.store.create_conversation(&checked(options)?, false)
     }
 
-    /// The window's empty chat. A fresh one takes the connection and folder of the one that is open,
-    /// but not its permissions.
+    /// The window's empty chat.
     pub fn blank_conversation(&self) -> Result<ConversationId> {
         if let Some(blank) = self.store.blank_conversation()? {
             return Ok(blank);
         }
+        self.store.create_conversation(&self.inherited_options()?, true)
+    }
+
+    /// A new chat takes the model, the folder and the servers of the one that is open, but not its permissions.
+    pub(crate) fn inherited_options(&self) -> Result<Options> {
         let open = self.store.selected()?.map(|id| self.store.conversation(id)).transpose()?;
-        let Options { route, folder, .. } = open.map(|open| open.options).unwrap_or_default();
-        self.store.create_conversation(&Options { route, folder, ..Options::default() }, true)
+        let Options { route, model, effort, folder, servers, .. } = open.map(|open| open.options).unwrap_or_default();
+        Ok(Options { route, model, effort, folder, servers, ..Options::default() })
     }
 
     /// Makes `wanted` the conversation that the window opens with; with `None`, says which that is.
@@ -112,7 +153,11 @@ impl Engine {
 
     /// A turn that is running keeps the options that it started with.
     pub fn set_options(&self, id: ConversationId, options: &Options) -> Result<()> {
-        let unchanged = self.store.conversation(id)?.options.folder == options.folder;
+        let before = self.store.conversation(id)?;
+        if before.options.max_tokens != options.max_tokens {
+            self.store.set_learnt(id, &Learnt { raised: 0, ..before.learnt })?;
+        }
+        let unchanged = before.options.folder == options.folder;
         self.store.set_options(id, &if unchanged { options.clone() } else { checked(options)? })
     }
 
@@ -120,42 +165,9 @@ impl Engine {
         self.store.set_draft(id, draft)
     }
 
-    /// The request that the conversation would send now. Turns, the History tab and exports all use this.
-    pub(crate) fn next_request(
-        &self,
-        id: ConversationId,
-        options: &Options,
-        connection: &Connection,
-    ) -> Result<Request> {
-        let conversation = self.store.conversation(id)?;
-        let history: Vec<_> = self.store.branch(conversation.head)?.into_iter().map(|stored| stored.message).collect();
-        let learnt = conversation.learnt_about(connection);
-        let tools = tools::specs(options);
-        let offered = !matches!(&options.choice, ToolChoice::Tool(name) if tools.iter().all(|tool| tool.name != *name));
-        let starts_turn = matches!(history.last(), None | Some(Message::User { .. }));
-        Ok(Dialect::encode(&Prompt {
-            dialect: connection.dialect,
-            host: &connection.host(),
-            model: &connection.model,
-            max_tokens: learnt.limit(connection),
-            system: None,
-            tools: &tools,
-            choice: if offered && starts_turn { &options.choice } else { &ToolChoice::Auto },
-            parallel: options.parallel,
-            history: &history,
-            extra_body: &connection.extra_fields(),
-            without: &learnt.rejected,
-        }))
-    }
-
-    /// The body of [`Self::next_request`] for the conversation's own options, in `dialect` if one is given.
-    pub fn next_body(&self, id: ConversationId, dialect: Option<Dialect>) -> Result<String> {
-        let options = self.store.conversation(id)?.options;
-        let mut connection = self.connection(&options.route)?;
-        if let Some(dialect) = dialect.filter(|dialect| *dialect != connection.dialect) {
-            (connection.dialect, connection.extra_body) = (dialect, String::new());
-        }
-        Ok(self.next_request(id, &options, &connection)?.body)
+    /// `None` is the end.
+    pub fn set_place(&self, id: ConversationId, place: Option<Place>) -> Result<()> {
+        self.store.set_place(id, place)
     }
 }
 

@@ -1,0 +1,204 @@
+//! How to reach one MCP server, and reading that from the config of Claude Desktop, Cursor or VS Code.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::connection::parse_base_url;
+use crate::{Error, Result};
+
+const CONFIG_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct ServerForm {
+    pub name: String,
+    pub is_http: bool,
+    /// A URL, or a command line as a shell would split it. No shell runs it.
+    pub target: String,
+    /// The folder to run it in, or empty.
+    pub folder: String,
+    /// Its headers, or its environment. An empty value keeps the one that is saved.
+    pub values: Vec<(String, String)>,
+    /// How long a call may go without an answer or any progress.
+    pub timeout_seconds: u32,
+}
+
+impl Default for ServerForm {
+    fn default() -> Self {
+        let (name, target, folder, values) = Default::default();
+        Self { name, is_http: false, target, folder, values, timeout_seconds: 60 }
+    }
+}
+
+impl ServerForm {
+    pub(super) fn check(&self) -> Result<()> {
+        let refuse = |why: &str| Err(Error::Setting(format!("The server \"{}\" cannot be used: {why}.", self.name)));
+        match self.words() {
+            _ if self.name.trim().is_empty() => Err(Error::Setting("The server needs a name.".into())),
+            _ if self.timeout_seconds == 0 => refuse("its time-out must be at least a second"),
+            _ if self.values.iter().any(|(name, _)| name.is_empty() || name.contains(['=', '\0'])) => {
+                refuse("one of its values has no usable name")
+            }
+            _ if self.is_http && !self.target.starts_with("${") => parse_base_url(&self.target).map(drop),
+            None => refuse("a quote in its command is not closed"),
+            Some(words) if words.is_empty() => refuse("its command is empty"),
+            Some(_) => Ok(()),
+        }
+    }
+
+    pub(super) fn words(&self) -> Option<Vec<String>> {
+        shlex::split(&self.target)
+    }
+}
+
+/// The config files of other programs that exist on this machine, each with its program's name.
+pub fn known_configs() -> Vec<(&'static str, PathBuf)> {
+    let known = [
+        ("Claude Desktop", dirs::config_dir(), "Claude/claude_desktop_config.json"),
+        ("Cursor", dirs::home_dir(), ".cursor/mcp.json"),
+        ("VS Code", dirs::config_dir(), "Code/User/mcp.json"),
+    ];
+    known
+        .into_iter()
+        .filter_map(|(name, base, file)| Some((name, base?.join(file))))
+        .filter(|(_, path)| path.is_file())
+        .collect()
+}
+
+pub fn read_config_file(path: &Path) -> Result<Vec<ServerForm>> {
+    let named = |why: String| Error::Setting(format!("{}: {why}", path.display()));
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).and_then(|file| file.take(CONFIG_BYTES).read_to_end(&mut bytes));
+    file.map_err(|cause| named(format!("it cannot be read: {cause}.")))?;
+    let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();
+    let workspace = if folder.ends_with(".vscode") || folder.ends_with(".cursor") {
+        folder.parent()
+    } else {
+        Some(folder.as_path())
+    };
+    read_config(&encoding_rs::UTF_8.decode(&bytes).0, workspace).map_err(|error| named(error.to_string()))
+}
+
+/// It may be a whole file, only its list of servers, or one `"name": {…}` from that list.
+pub fn read_config(text: &str, workspace: Option<&Path>) -> Result<Vec<ServerForm>> {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = if text.starts_with('"') { format!("{{{text}\n}}") } else { text.to_owned() };
+    let config: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default())
+        .map_err(|why| Error::Setting(format!("The config is not JSON: {why}.")))?;
+    let listed = ["/mcpServers", "/servers", "/mcp/servers"].iter().find_map(|path| config.pointer(path));
+    let entries = listed.unwrap_or(&config).as_object().into_iter().flatten();
+    let entries =
+        entries.filter(|(_, entry)| listed.is_some() || !entry["command"].is_null() || !entry["url"].is_null());
+    let forms =
+        entries.filter(|(_, entry)| entry["disabled"] != true).map(|(name, entry)| form(name, entry, workspace));
+    let forms: Vec<_> = forms.collect::<Result<_>>()?;
+    if forms.is_empty() && listed.is_none() {
+        return Err(Error::Setting("The config names no server. It should have \"mcpServers\" or \"servers\".".into()));
+    }
+    Ok(forms)
+}
+
+fn form(name: &str, entry: &Value, workspace: Option<&Path>) -> Result<ServerForm> {
+    let refuse = |why: &str| Error::Setting(format!("The server \"{name}\" cannot be used: {why}."));
+    let text = |value: &Value| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        workspace.map_or(text.clone(), |folder| text.replace("${workspaceFolder}", &folder.to_string_lossy()))
+    };
+    let url = ["url", "serverUrl"].iter().find_map(|key| entry[key].as_str());
+    let target = match (url, entry["command"].as_str()) {
+        _ if entry["type"] == "sse" => {
+            return Err(refuse("it uses the retired HTTP+SSE transport; give its Streamable HTTP address"));
+        }
+        _ if !entry["envFile"].is_null() => {
+            return Err(refuse("it has an envFile, which is not read; move the values to \"env\""));
+        }
+        _ if !entry["args"].is_null() && !entry["args"].is_array() => {
+            return Err(refuse("its \"args\" must be a list"));
+        }
+        (Some(url), _) => url.to_owned(),
+        // Cursor lets the arguments stand in the command.
+        (None, Some(line)) if entry["args"].is_null() && line.contains(' ') && !Path::new(line).exists() => {
+            text(&entry["command"])
+        }
+        (None, Some(_)) => {
+            let words: Vec<_> = [&entry["command"]]
+                .into_iter()
+                .chain(entry["args"].as_array().into_iter().flatten())
+                .map(text)
+                .collect();
+            shlex::try_join(words.iter().map(String::as_str)).map_err(|_| refuse("its command holds a NUL"))?
+        }
+        (None, None) => return Err(refuse("it has neither a \"command\" nor a \"url\"")),
+    };
+    let values = entry[if url.is_some() { "headers" } else { "env" }].as_object().into_iter().flatten();
+    let form = ServerForm {
+        name: name.to_owned(),
+        is_http: url.is_some(),
+        target,
+        folder: Some(&entry["cwd"]).filter(|folder| folder.is_string()).map(text).unwrap_or_default(),
+        values: values.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), text(value))).collect(),
+        ..ServerForm::default()
+    };
+    form.check().map(|()| form)
+}
+
+/// Fills in `${env:NAME}`, `${NAME}` and `${userHome}`. It is done at each start, so no such value is stored.
+pub(super) fn expand(text: &str) -> Result<String, String> {
+    static VARIABLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\$\{(\w+:)?([\w.-]+)\}").ok());
+    let mut missing = None;
+    let fill = |found: &Captures| {
+        let value = match (found.get(1).map(|kind| kind.as_str()), &found[2]) {
+            (None, "userHome") => dirs::home_dir().map(|home| home.to_string_lossy().into_owned()),
+            (None | Some("env:"), name) => std::env::var(name).ok(),
+            _ => None,
+        };
+        value.unwrap_or_else(|| missing.insert(found[0].to_owned()).clone())
+    };
+    let expanded = VARIABLE.as_ref().map_or(text.into(), |variable| variable.replace_all(text, fill)).into_owned();
+    missing.map_or(Ok(expanded), |name| {
+        Err(format!("{name} has no value. Put the value in its place, or set that variable."))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_clients_config_and_a_part_of_one_give_the_same_server() {
+        let entry = r#""files": { /* local */ "command": "npx", "args": ["-y", "my files", 7,], "env": {"PORT": 1}, }"#;
+        let shapes = [
+            "{\"mcpServers\": {@,}}",
+            "\u{feff}// VS Code\r\n{\"inputs\": [], \"servers\": {@}}",
+            "{\"mcp\": {\"servers\": {@}}}",
+            "{@}",
+            "@,",
+        ];
+        for shape in shapes {
+            let form = read_config(&shape.replace('@', entry), None).unwrap().remove(0);
+            assert_eq!(
+                (form.words().unwrap(), form.values),
+                (["npx", "-y", "my files", "7"].map(String::from).into(), vec![("PORT".into(), "1".into())])
+            );
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_used_is_named() {
+        for (config, says) in [
+            ("{\"a\": 1}", "names no server"),
+            ("{\"servers\": {\"a\": {}}}", "neither"),
+            ("{\"a\": {\"url\": \"http://127.0.0.1\", \"type\": \"sse\"}}", "retired"),
+            ("{\n\"a\": }", "line 2"),
+        ] {
+            assert!(read_config(config, None).unwrap_err().to_string().contains(says), "{config}");
+        }
+        assert!(expand("Bearer ${input:token}").unwrap_err().starts_with("${input:token} has no value"));
+    }
+}

@@ -1,0 +1,226 @@
+//! One live connection to a server, from its start to its end.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use http::{HeaderName, HeaderValue};
+use rmcp::model::{ClientConfig, Implementation, ProgressNotificationParam, ProtocolVersion};
+use rmcp::service::{
+    ClientInitializeError, ClientLifecycleMode, NotificationContext, RunningService, serve_client_with_lifecycle,
+};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{AuthClient, IntoTransport, StreamableHttpClientTransport};
+use rmcp::{ClientHandler, Peer, RoleClient};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::ChildStderr;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use url::Url;
+
+use super::config::expand;
+use super::process::{self, Watchdog};
+use super::{Server, State};
+use crate::Engine;
+use crate::connection::parse_base_url;
+use crate::error::chain;
+use crate::recording::Headers;
+
+/// A first `npx` has to download its server.
+const START_PATIENCE: Duration = Duration::from_secs(120);
+const STOP_PATIENCE: Duration = Duration::from_millis(500);
+const LOG_LINE_BYTES: u64 = 4096;
+
+type Service = RunningService<RoleClient, Handler>;
+
+/// Dropping it ends the server.
+pub struct Session {
+    pub peer: Peer<RoleClient>,
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<()>,
+}
+
+#[derive(Clone)]
+struct Handler {
+    engine: Weak<Engine>,
+    server: Weak<Server>,
+}
+
+impl ClientHandler for Handler {
+    fn get_info(&self) -> ClientConfig {
+        let mut info = ClientConfig::default();
+        info.client_info = Implementation::new("Blockstop", env!("CARGO_PKG_VERSION"));
+        info
+    }
+
+    async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        let listener =
+            self.server.upgrade().and_then(|server| server.listeners.lock().get(&progress.progress_token).cloned());
+        let amount = match progress.total.filter(|total| *total > 0.0) {
+            Some(total) => format!("{:.0}%", 100.0 * progress.progress / total),
+            None => progress.progress.to_string(),
+        };
+        let said = progress.message.map(|message| format!(" {}", blockstop_wire::words::excerpt(&message, 40)));
+        listener.into_iter().for_each(|tell| tell(amount.clone() + said.as_deref().unwrap_or_default()));
+    }
+
+    async fn on_tool_list_changed(&self, context: NotificationContext<RoleClient>) {
+        if let Some((engine, server)) = self.engine.upgrade().zip(self.server.upgrade()) {
+            let _ = engine.list_tools(&server, &context.peer).await;
+        }
+    }
+}
+
+impl Session {
+    /// A failure is the state that it leaves the server in.
+    pub async fn open(engine: &Arc<Engine>, server: &Arc<Server>) -> Result<Self, State> {
+        let handler = Handler { engine: Arc::downgrade(engine), server: Arc::downgrade(server) };
+        let open = async {
+            let (url, values) = engine.server_values(server).await.map_err(State::Failed)?;
+            let (service, watchdog) = match url {
+                Some(url) => (over_http(engine, handler.clone(), &url, &values).await?, None),
+                None => over_stdio(server, handler.clone(), &values)
+                    .await
+                    .map(|(service, watchdog)| (service, Some(watchdog)))?,
+            };
+            engine.list_tools(server, service.peer()).await.map_err(State::Failed)?;
+            let (stop, stopped) = oneshot::channel();
+            Ok(Self {
+                peer: service.peer().clone(),
+                stop,
+                task: tokio::spawn(attend(service, watchdog, stopped, handler.clone())),
+            })
+        };
+        let late =
+            || State::Failed(format!("It did not answer within {} seconds of starting.", START_PATIENCE.as_secs()));
+        tokio::time::timeout(START_PATIENCE, open).await.map_err(|_| late())?
+    }
+
+    pub async fn close(self) {
+        drop(self.stop);
+        let _ = self.task.await;
+    }
+}
+
+/// Notices when the server ends by itself, and ends it when asked to.
+async fn attend(service: Service, watchdog: Option<Watchdog>, stopped: oneshot::Receiver<()>, handler: Handler) {
+    let cancel = service.cancellation_token();
+    let mut ended = std::pin::pin!(service.waiting());
+    tokio::select! {
+        _ = &mut ended => if let Some((engine, server)) = handler.engine.upgrade().zip(handler.server.upgrade()) {
+            engine.set_state(&server, State::Failed("It has exited. The next call starts it again.".into()));
+        },
+        _ = stopped => {
+            cancel.cancel();
+            let _ = tokio::time::timeout(STOP_PATIENCE, &mut ended).await;
+        }
+    }
+    if let Some(watchdog) = watchdog {
+        watchdog.end_group().await;
+    }
+}
+
+async fn serve<E: std::error::Error + Send + Sync + 'static, A>(
+    handler: Handler,
+    transport: impl IntoTransport<RoleClient, E, A>,
+    old_only: bool,
+) -> Result<Service, Box<ClientInitializeError>> {
+    let either = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: Some(ProtocolVersion::V_2025_11_25),
+    };
+    serve_client_with_lifecycle(handler, transport, if old_only { ClientLifecycleMode::Initialize } else { either })
+        .await
+        .map_err(Box::new)
+}
+
+async fn over_stdio(server: &Arc<Server>, handler: Handler, values: &Headers) -> Result<(Service, Watchdog), State> {
+    // Some older servers exit at a first request that is not `initialize`.
+    for old_only in [false, true] {
+        server.log.lock().clear();
+        let (process, stderr, watchdog) = process::spawn(&server.form, values).await.map_err(State::Failed)?;
+        let drained = stderr.map(|stderr| tokio::spawn(drain(stderr, handler.clone())));
+        match serve(handler.clone(), process, old_only).await {
+            Ok(service) => return Ok((service, watchdog)),
+            Err(_) if !old_only => watchdog.end_group().await,
+            Err(error) => {
+                watchdog.end_group().await;
+                let _ = tokio::time::timeout(STOP_PATIENCE, futures_util::future::OptionFuture::from(drained)).await;
+                return Err(State::Failed(format!("It did not start ({}).{}", chain(&error), server.last_words())));
+            }
+        }
+    }
+    Err(State::Stopped)
+}
+
+/// A server blocks once nobody reads its stderr.
+async fn drain(stderr: ChildStderr, handler: Handler) {
+    let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
+    while (&mut stderr).take(LOG_LINE_BYTES).read_until(b'\n', &mut line).await.is_ok_and(|read| read > 0) {
+        if let Some((engine, server)) = handler.engine.upgrade().zip(handler.server.upgrade()) {
+            server.note(engine.keys.secrets.mask(String::from_utf8_lossy(line.trim_ascii_end()).into_owned()));
+        }
+        line.clear();
+    }
+}
+
+/// The keychain is asked for tokens only once the server has asked for them.
+async fn over_http(engine: &Arc<Engine>, handler: Handler, url: &Url, values: &Headers) -> Result<Service, State> {
+    let failed = |error: &(dyn std::error::Error + 'static)| {
+        State::Failed(format!("It could not be reached: {}.", chain(error)))
+    };
+    let header =
+        |(name, value): &(String, String)| Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?));
+    let headers = values
+        .iter()
+        .map(header)
+        .collect::<Option<_>>()
+        .ok_or(State::Failed("One of its headers cannot be sent.".into()))?;
+    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
+    let client = engine.clients.to(url).map_err(|error| failed(&error))?;
+    let judge = |error: Box<ClientInitializeError>| match error.is_authorization_required() {
+        true => State::SignedOut { challenge: error.auth_challenge().map(str::to_owned) },
+        false => failed(&error),
+    };
+    match serve(handler.clone(), StreamableHttpClientTransport::with_client(client.clone(), config.clone()), false)
+        .await
+        .map_err(judge)
+    {
+        Err(State::SignedOut { .. }) if values.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization")) => {
+            Err(State::Failed("It refused its Authorization header. Check the value.".into()))
+        }
+        Err(State::SignedOut { .. }) if let Some(manager) = engine.signed_in(url).await => {
+            serve(handler, StreamableHttpClientTransport::with_client(AuthClient::new(client, manager), config), false)
+                .await
+                .map_err(judge)
+        }
+        served => served,
+    }
+}
+
+impl Engine {
+    /// The server's URL if it has one, and its headers or its environment, with the secrets and variables filled in.
+    pub(super) async fn server_values(&self, server: &Server) -> Result<(Option<Url>, Headers), String> {
+        let entered = self.server_secrets(server).await.map_err(|error| error.to_string())?;
+        if let Some((name, _)) =
+            server.form.values.iter().find(|(name, _)| entered.headers.iter().all(|(other, _)| other != name))
+        {
+            return Err(format!("The value of {name} was held in memory only. Enter it again."));
+        }
+        let values = entered.headers.into_iter().map(|(name, value)| Ok((name, expand(&value)?)));
+        let values: Headers = values.collect::<Result<_, String>>()?;
+        values.iter().for_each(|(name, value)| self.keys.secrets.learn_named(name, value));
+        if !server.form.is_http {
+            return Ok((None, values));
+        }
+        let query = server
+            .form
+            .target
+            .split_once('?')
+            .map(|_| entered.key.ok_or("Its URL's query was held in memory only. Enter it again."));
+        let address = server.form.target.split('?').next().unwrap_or_default();
+        let mut url = parse_base_url(&expand(address)?).map_err(|error| error.to_string())?;
+        query.transpose()?.map(|query| expand(&query)).transpose()?.iter().for_each(|query| url.set_query(Some(query)));
+        url.query_pairs().for_each(|(name, value)| self.keys.secrets.learn_named(&name, &value));
+        Ok((Some(url), values))
+    }
+}

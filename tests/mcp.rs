@@ -1,0 +1,264 @@
+//! MCP, against the official servers and two of our own on the official SDKs. `scripts/test` installs them.
+
+use std::process::Stdio;
+
+use blockstop_engine::mcp::{ServerForm, read_config};
+use blockstop_engine::tools::Permission;
+use blockstop_engine::turn::{Command, Decision, Wants};
+use blockstop_engine::view::Tone;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::Child;
+
+use crate::support::speak::Reply;
+use crate::support::world::{World, run};
+use crate::support::{eventually, isolated};
+use crate::{assert_holds, assert_lacks};
+
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/mcp");
+
+pub fn official(name: &str) -> String {
+    format!("{HERE}/node_modules/@modelcontextprotocol/server-{name}/dist/index.js")
+}
+
+fn awkward(world: &World) -> Value {
+    json!({ "command": "node", "args": [format!("{HERE}/awkward.js"), world.path("notes")] })
+}
+
+pub async fn listening(world: &World, args: &[&str]) -> (Child, String) {
+    let mut child = isolated("node", &world.home())
+        .args(args)
+        .current_dir(HERE)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    loop {
+        if let Some(port) = lines.next_line().await.unwrap().expect("the server ended").strip_prefix("port ") {
+            tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+            return (child, format!("http://127.0.0.1:{port}/mcp"));
+        }
+    }
+}
+
+/// Saves it as the server `s`, starts it, and allows all its tools.
+async fn add(world: &World, entry: Value, timeout_seconds: u32) {
+    let form = read_config(&json!({ "s": entry }).to_string(), None).unwrap().remove(0);
+    world.engine.save_server(ServerForm { timeout_seconds, ..form }, None).await.unwrap();
+    world.engine.restart_server("s").await.unwrap();
+    world.change(|options| options.servers = ["s".into()].into());
+    allow_all(world);
+}
+
+fn allow_all(world: &World) {
+    let tools = world.engine.catalog(&world.engine.conversation(world.id).unwrap().options).unwrap();
+    tools.iter().for_each(|tool| world.permit(&tool.spec.name, Permission::Allow));
+}
+
+fn is_alive(pid: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
+async fn the_everything_server_gives_text_images_structure_and_progress_over_both_transports() {
+    for over_http in [false, true] {
+        let world = World::new().await;
+        let (_child, url) =
+            listening(&world, &["--import", "./loopback.js", &official("everything"), "streamableHttp"]).await;
+        add(
+            &world,
+            if over_http {
+                json!({ "url": url })
+            } else {
+                json!({ "command": "node", "args": [official("everything")] })
+            },
+            2,
+        )
+        .await;
+        assert_eq!(world.engine.server_views().await[0].status.text, "Running, on protocol 2025-11-25.");
+        assert_eq!(world.call("s__echo", json!({ "message": "東京" })).await.unwrap(), "Echo: 東京");
+        assert_eq!(
+            world
+                .call("s__get-structured-content", json!({ "location": "Chicago" }))
+                .await
+                .unwrap()
+                .matches("temperature")
+                .count(),
+            1
+        );
+        assert_holds!(
+            world.call("s__get-sum", r#"{"a": 123456789012345678901234567890, "b": 1}"#).await.unwrap_err(),
+            "/a",
+            "never rounded"
+        );
+
+        // Longer than the time-out, which its progress restarts.
+        world
+            .provider
+            .will_say(Reply::new().calls("s__trigger-long-running-operation", json!({ "duration": 3, "steps": 6 })));
+        world.begin("Go").await;
+        world.call_is(3, "running · 50%").await;
+        world.idle().await;
+        assert_holds!(world.results().pop().unwrap().1, "completed");
+
+        world.provider.will_say(Reply::new().calls("s__get-tiny-image", "{}"));
+        world.turn("Go").await;
+        let sent = world.provider.last().body["messages"].as_array().unwrap().last().unwrap()["content"][0]["content"]
+            [1]
+        .clone();
+        let shown = world.engine.image_url(&world.calls().await[4].images[0]).unwrap();
+        assert_eq!(shown, format!("data:image/png;base64,{}", sent["source"]["data"].as_str().unwrap()));
+        world.engine.quit().await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
+async fn the_filesystem_server_reads_at_block_stop_writes_after_the_end_and_asks_for_both() {
+    let world = World::new().await;
+    let config =
+        json!({ "mcpServers": { "fs": { "command": "node", "args": [official("filesystem"), world.path("")] } } });
+    world.engine.import_servers(read_config(&config.to_string(), None).unwrap()).await.unwrap();
+    world.change(|options| options.servers = ["fs".into()].into());
+    world.turn("Not reviewed yet").await;
+    let view = world.engine.server_views().await.remove(0);
+    assert!(view.tools.is_empty() && view.review.unwrap().contains("server-filesystem"));
+    world.engine.restart_server("fs").await.unwrap();
+
+    let reply = Reply::new().calls("fs__read_text_file", json!({ "path": world.path("in.txt") }));
+    let spoken =
+        reply.calls("fs__write_file", json!({ "path": world.path("out.txt"), "content": "new" })).speak(world.dialect);
+    world.provider.will(crate::support::provider::Answer::gated(&spoken, &[spoken.before_stop()]));
+    world.begin("Go").await;
+    for call in [0, 1] {
+        world.decide(&world.call_is(call, "needs approval").await, true);
+    }
+    world.call_is(0, "ran at block stop").await;
+    assert_eq!((world.call_is(1, "approved").await.running, world.file("out.txt")), (false, None));
+    world.provider.release();
+    world.idle().await;
+    assert!(world.results()[0].1.contains("old content") && world.file("out.txt").unwrap() == "new");
+    world.engine.quit().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
+async fn a_crash_or_a_hang_fails_its_call_and_repeating_it_is_the_users_decision() {
+    let world = World::new().await;
+    add(&world, awkward(&world), 3).await;
+    assert_eq!(world.engine.server_views().await[0].status.text, "Running, on protocol 2026-07-28.");
+    assert_holds!(world.call("s__crash", "{}").await.unwrap_err(), "exited during the call", "outcome is unknown");
+    eventually("its stderr", async || {
+        world
+            .engine
+            .server_views()
+            .await
+            .pop()
+            .filter(|view| view.log.contains("out of luck") && view.status.tone == Tone::Bad)
+    })
+    .await;
+    assert_eq!(world.call("s__a_dotted_name", "{}").await.unwrap(), "found");
+
+    world.provider.will_say(Reply::new().calls("s__hang", "{}")).will_say(Reply::new().calls("s__hang", "{}"));
+    world.begin("Go").await;
+    let again = world.call_is(3, "needs approval").await;
+    assert_holds!(world.results().pop().unwrap().1, "timed out", "3 seconds");
+    let notes = async |wanted: &str| {
+        eventually(wanted, async || world.file("notes").filter(|notes| notes.replace('\n', " ") == wanted)).await
+    };
+    notes("started cancelled ").await;
+    assert_eq!(again.asks.as_ref().unwrap().wants, Wants::Once);
+    world.decide(&again, true);
+    notes("started cancelled started ").await;
+    world.steer(Command::Decide { attempt: again.attempt, block: again.block, decision: Decision::Cancel }).await;
+    notes("started cancelled started cancelled ").await;
+    assert_holds!(world.results().pop().unwrap().1, "The user cancelled", "outcome is unknown");
+    world.engine.quit().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
+async fn a_flood_on_stderr_is_drained_into_a_bounded_log() {
+    let world = World::new().await;
+    add(&world, awkward(&world), 60).await;
+    assert_eq!(world.call("s__chatter", "{}").await.unwrap(), "said it all");
+    assert_eq!(world.engine.server_views().await[0].log.lines().count(), 500);
+    world.engine.quit().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
+async fn no_child_or_grandchild_outlives_the_program_however_it_ends() {
+    for killed in [false, true] {
+        let world = World::new().await;
+        world.put("mcp.json", format!("// Mine\n{{\"mcpServers\": {{\"s\": {},}},}}", awkward(&world)));
+        let last = Reply::text("Done.").speak(world.dialect);
+        world
+            .provider
+            .will_say(Reply::new().calls("s__breed", "{}"))
+            .will(crate::support::provider::Answer::gated(&last, &[10]));
+        let mut chat = world.chat(&["--mcp-config", "folder/mcp.json", "--allow", "s__breed", "Go"]).spawn().unwrap();
+        eventually("the result", async || (world.provider.requests().len() == 2).then_some(())).await;
+        let (_, pids) = world.results().remove(0);
+        assert!(pids.split(' ').all(is_alive), "{pids}");
+        if killed {
+            chat.kill().await.unwrap();
+        } else {
+            world.provider.release();
+            assert!(chat.wait().await.unwrap().success());
+        }
+        eventually("both to end", async || (!pids.split(' ').any(is_alive)).then_some(())).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
+async fn a_server_gets_the_login_shells_path_and_its_own_variables_but_none_of_ours() {
+    let world = World::new().await;
+    let node = run(isolated("sh", &world.home()).args(["-c", "command -v node"])).await.out;
+    world.put("bin/launch", format!("#!/bin/sh\nexec {} {}", node.trim(), official("everything")));
+    world
+        .put("shell", format!("#!/bin/sh\necho Welcome\nPATH={}:$PATH exec sh -c \"$2\"", world.path("bin").display()));
+    run(isolated("chmod", &world.home()).arg("+x").args([world.path("bin/launch"), world.path("shell")])).await;
+    let servers = json!({ "s": { "command": "launch", "env": { "MODE": "${env:OUTER}", "S_TOKEN": "token-0123456789" } }, "gone": { "command": "no-such-program" } });
+    world.put("mcp.json", json!({ "servers": servers }).to_string());
+    world.provider.will_say(Reply::new().calls("s__get-env", "{}").calls("s__echo", json!({ "message": "a" })));
+    let mut chat = world.chat(&["--mcp-config", "folder/mcp.json", "--allow", "s__get-env", "Go"]);
+    let ours = [("ANTHROPIC_API_KEY", "sk-ours-0123456789"), ("PYTHONHOME", "/bundle"), ("OUTER", "from outside")];
+    let output = run(chat.envs(ours).env("SHELL", world.path("shell"))).await;
+    assert_holds!(
+        output.err,
+        "Server s: launch",
+        "The command no-such-program was not found",
+        "--allow s__echo approves it"
+    );
+    let results = world.results();
+    assert_holds!(results[0].1, "from outside", "folder/bin", "S_TOKEN");
+    assert_lacks!(results[0].1, "ANTHROPIC_API_KEY", "PYTHONHOME");
+    assert_lacks!(world.stored_bytes(), "token-0123456789");
+    assert!(results[1].0 && output.code == 0);
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
+async fn oauth_is_completed_in_a_browser_and_no_token_is_stored() {
+    let world = World::new().await;
+    let (_child, url) = listening(&world, &["guarded.js"]).await;
+    add(&world, json!({ "url": url, "headers": { "X-Team": "blue" } }), 60).await;
+    assert!(world.engine.server_views().await[0].signed_out);
+    let browser = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    world
+        .engine
+        .sign_in("s", |page| drop(tokio::spawn(browser.get(page).header("sec-fetch-site", "cross-site").send())))
+        .await
+        .unwrap();
+    allow_all(&world);
+    // The result repeats the token, so its being masked shows that it was sent and is known.
+    assert_holds!(world.call("s__whoami", "{}").await.unwrap(), "team blue, token ", "********");
+    world.engine.restart_server("s").await.unwrap();
+    assert_eq!(world.engine.server_views().await[0].status.tone, Tone::Good);
+    world.engine.sign_out("s").await.unwrap();
+    assert_holds!(world.call("s__whoami", "{}").await.unwrap_err(), "needs you to sign in");
+}

@@ -1,0 +1,130 @@
+<!-- What a waiting call would do, and the user's answer to it. -->
+<script lang="ts">
+  import type { CallCard } from "../backend/types/CallCard";
+  import type { Decision } from "../backend/types/Decision";
+  import type { Question } from "../backend/types/Question";
+  import Segments from "../controls/Segments.svelte";
+  import Lines from "../lines/Lines.svelte";
+  import { MODIFIER } from "../window/commands.svelte";
+  import { chat } from "./chat.svelte";
+
+  const { call, question }: { call: CallCard; question: Question } = $props();
+  const { attempt, block } = $derived(call);
+  const writes = $derived(call.name === "write_file");
+  let shown: "diff" | "snapshot" = $derived(writes ? "diff" : "snapshot");
+  let typed = $state("");
+  let field: HTMLElement | undefined = $state();
+
+  function decide(decision: Decision): void {
+    chat.steer({ decide: { attempt, block, decision } });
+    document.querySelector<HTMLElement>("[aria-label=Message]")?.focus();
+  }
+
+  function keydown(event: KeyboardEvent): void {
+    const plain = !event.ctrlKey && !event.metaKey && !event.shiftKey && !event.isComposing && event.keyCode !== 229;
+    const act =
+      event.target === field
+        ? { Enter: () => decide(question.wants === "answer" ? { answer: typed } : { deny: typed }) }[event.key]
+        : {
+            y: () => decide("once"),
+            a: () => decide("always"),
+            n: () => decide({ deny: typed }),
+            r: () => field?.focus(),
+          }[event.key];
+    if (!act || !plain || event.repeat) return;
+    event.preventDefault();
+    act();
+  }
+</script>
+
+<!-- svelte-ignore a11y_no_noninteractive_element_interactions (it only hears its own controls' keys) -->
+<div
+  role="group"
+  aria-label="Waiting: {call.name}"
+  tabindex="-1"
+  data-waiting={question.wants === "answer" ? undefined : ""}
+  onkeydown={keydown}
+>
+  <div class="input">
+    <Lines
+      source={{ is: shown, attempt, block }}
+      version={chat.head}
+      label={shown === "diff" ? "Changes to approve" : "Input to approve"}
+      most={14}
+      counts
+    />
+  </div>
+  <div class="column decision">
+    <div class="row small">
+      <span class="dim grow">{question.why}</span>
+      {#if writes}<Segments label="Show" options={{ diff: "Diff", snapshot: "Input" }} bind:value={shown} />{/if}
+    </div>
+    {#if question.wants === "answer"}
+      <textarea
+        class="field mono"
+        rows="2"
+        aria-label="The tool's answer"
+        placeholder="The tool's answer"
+        data-waiting
+        bind:this={field}
+        bind:value={typed}></textarea>
+      <div class="row">
+        <button class="button end" onclick={() => decide({ deny: "" })}>Deny</button>
+        <button class="button primary" onclick={() => decide({ answer: typed })}>Answer</button>
+      </div>
+    {:else}
+      <div class="row buttons">
+        <input
+          class="field compact small"
+          aria-label="A reason to deny it"
+          placeholder="A reason to deny it"
+          bind:this={field}
+          bind:value={typed}
+        />
+        <button class="button" onclick={() => decide({ deny: typed })}>Deny</button>
+        {#if question.wants === "approval"}
+          <button class="button" title="Allow this tool in this conversation" onclick={() => decide("always")}>
+            Always
+          </button>
+        {/if}
+        <button class="button primary" onclick={() => decide("once")}>Approve</button>
+      </div>
+      <p class="label keys">
+        {MODIFIER} J, then Y approves, {question.wants === "approval" ? "A always," : ""} N denies, R gives a reason
+      </p>
+    {/if}
+  </div>
+</div>
+
+<style>
+  [role="group"] {
+    border-radius: 0 0 var(--radius-card) var(--radius-card);
+  }
+
+  .input {
+    padding: 8px 2px 8px 6px;
+    border-block: 1px solid var(--line);
+    background: var(--bg);
+  }
+
+  .decision {
+    padding: 8px 12px;
+    gap: 8px;
+    line-height: 1.4;
+  }
+
+  .buttons {
+    flex-wrap: wrap;
+    justify-content: end;
+    gap: 6px;
+  }
+
+  input {
+    flex: 1 1 150px;
+    width: auto;
+  }
+
+  .keys {
+    font-weight: 400;
+  }
+</style>

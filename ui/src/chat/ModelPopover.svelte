@@ -1,0 +1,164 @@
+<!-- This conversation's own connection, model, limits and system prompt. -->
+<script lang="ts">
+  import ChevronDown from "@lucide/svelte/icons/chevron-down";
+  import { Popover } from "bits-ui";
+
+  import { api } from "../backend/api";
+  import type { Effort } from "../backend/types/Effort";
+  import type { Head } from "../backend/types/Head";
+  import Menu, { type Choice } from "../controls/Menu.svelte";
+  import Segments from "../controls/Segments.svelte";
+  import { settingsDialog } from "../settings/settingsDialog.svelte";
+  import { chat } from "./chat.svelte";
+
+  const { head }: { head: Head } = $props();
+  const { options, abilities, usual } = $derived(head);
+  const EFFORTS: Record<Effort, string> = { low: "Low", medium: "Medium", high: "High", xhigh: "Higher", max: "Max" };
+
+  let open = $state(false);
+  let models: string[] = $state.raw([]);
+  let system = $derived(open ? options.system : "");
+  const label = $derived(head.routes.find(({ chosen }) => chosen)?.label);
+  const route = $derived(JSON.stringify(options.route));
+  const routes: Choice[] = $derived(
+    head.routes.map(({ route, label, chosen }) => ({
+      text: label,
+      chosen,
+      pick: () => chat.change({ route, model: null, max_tokens: null }),
+    })),
+  );
+  const efforts = $derived(
+    Object.fromEntries([["usual", "Default"], ...(abilities.efforts ?? []).map((effort) => [effort, EFFORTS[effort]])]),
+  );
+
+  $effect(() => {
+    const asked = route;
+    models = [];
+    if (open && asked !== '"demo"')
+      api.listModels(JSON.parse(asked)).then(
+        (listed) => asked === route && (models = listed),
+        () => undefined,
+      );
+  });
+
+  function saveSystem(): void {
+    if (system !== options.system) chat.change({ system });
+  }
+
+  function setOpen(next: boolean): void {
+    if (!next) saveSystem();
+    open = next;
+  }
+</script>
+
+<Popover.Root bind:open={() => open, setOpen}>
+  <Popover.Trigger class="button menu-button" title="Model and system prompt">
+    <span class="clip">{label}</span><ChevronDown size={13} class="dim" />
+  </Popover.Trigger>
+  <Popover.Portal>
+    <Popover.Content class="floating" align="end" sideOffset={6} collisionPadding={8} role="dialog" aria-label="Model">
+      <div class="form">
+        <div class="labelled">
+          Connection
+          <div class="row">
+            <Menu label="Connection" choices={routes}>{label}</Menu>
+            <button
+              class="link accent small end"
+              onclick={() => (setOpen(false), (settingsDialog.page = "connections"))}
+            >
+              {routes.length > 1 ? "Edit connections…" : "Connect a model…"}
+            </button>
+          </div>
+        </div>
+        {#if options.route !== "demo"}
+          <div class="row pair">
+            <label class="grow">
+              Model
+              <input
+                class="field mono"
+                spellcheck="false"
+                placeholder={usual[0]}
+                value={options.model}
+                onchange={({ currentTarget }) => chat.change({ model: currentTarget.value.trim() || null })}
+              />
+            </label>
+            {#if models.length > 0}
+              <Menu
+                label="Listed models"
+                choices={models.map((model) => ({
+                  text: model,
+                  chosen: model === head.model,
+                  pick: () => chat.change({ model }),
+                }))}
+              >
+                {models.length} listed
+              </Menu>
+            {/if}
+            <label class="limit">
+              Output limit
+              <input
+                class="field mono"
+                type="number"
+                min="1"
+                max={abilities.max_output}
+                placeholder={String(usual[1])}
+                value={options.max_tokens}
+                onchange={({ currentTarget }) =>
+                  chat.change({
+                    max_tokens:
+                      Math.min(Math.max(0, Math.floor(currentTarget.valueAsNumber)), abilities.max_output ?? 4e6) ||
+                      null,
+                  })}
+              />
+            </label>
+          </div>
+        {/if}
+        {#if abilities.efforts?.length}
+          <div class="labelled">
+            Thinking effort
+            <div class="row">
+              <Segments
+                label="Thinking effort"
+                options={efforts}
+                bind:value={
+                  () => (options.effort && options.effort in efforts ? options.effort : "usual"),
+                  (effort) => chat.change({ effort: effort === "usual" ? null : (effort as Effort) })
+                }
+              />
+            </div>
+          </div>
+        {/if}
+        <label>
+          System prompt
+          <textarea
+            class="field"
+            rows="5"
+            placeholder="Instructions for this conversation"
+            bind:value={system}
+            onblur={saveSystem}></textarea>
+        </label>
+      </div>
+    </Popover.Content>
+  </Popover.Portal>
+</Popover.Root>
+
+<style>
+  .form {
+    width: 440px;
+    max-height: var(--bits-floating-available-height);
+    padding: 14px;
+  }
+
+  .form :global(.button) {
+    height: 32px;
+    font-weight: 400;
+  }
+
+  .pair {
+    align-items: end;
+  }
+
+  .limit {
+    width: 96px;
+  }
+</style>

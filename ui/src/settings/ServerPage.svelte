@@ -1,0 +1,101 @@
+<!-- One server's state, tools and stderr. -->
+<script lang="ts">
+  import { api } from "../backend/api";
+  import type { ServerView } from "../backend/types/ServerView";
+  import { chat } from "../chat/chat.svelte";
+  import DeleteButton from "../controls/DeleteButton.svelte";
+  import Fold from "../controls/Fold.svelte";
+  import Toggle from "../controls/Toggle.svelte";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+
+  const { server, notes, edit, gone }: { server: ServerView; notes: string[]; edit: () => void; gone: () => unknown } =
+    $props();
+  const { form, status, review, signed_out, tools, log } = $derived(server);
+  let refusal = $state("");
+  let signing = $state(false);
+
+  async function trying(work: (name: string) => Promise<unknown>): Promise<void> {
+    refusal = "";
+    await work(form.name).catch((why) => (refusal = String(why)));
+    signing = false;
+  }
+
+  function start(): void {
+    void trying(api.restartServer);
+    if (review !== null) chat.pickServer(form.name, true);
+  }
+</script>
+
+<div class="column">
+  <div class="form">
+    {#each notes as note (note)}<p class="small tone-live">{note}</p>{/each}
+    <div>
+      <h3><b>{form.name}</b></h3>
+      <p class="row" role="status">
+        <ToneIcon tone={status.tone} />
+        {#if review !== null}
+          {form.is_http
+            ? "Your calls would go to this address. Connect only if you trust it."
+            : "This would run on your computer, with your rights. Run it only if you trust it."}
+        {:else}
+          {signing ? "Waiting for your browser…" : status.text}
+        {/if}
+      </p>
+    </div>
+    <pre class="mono">{review ?? form.target}</pre>
+    {#if refusal}<p class="alert" role="alert">{refusal}</p>{/if}
+    {#if review === null}
+      <div class="row">
+        <span class="grow">Offer its tools in this chat</span>
+        <Toggle
+          label="Offer its tools in this chat"
+          on={chat.head?.options.servers.includes(form.name) ?? false}
+          set={(on) => chat.pickServer(form.name, on)}
+        />
+      </div>
+      <Fold summary="Tools ({tools.length})" open={status.tone !== "bad"}>
+        {#each tools as [name, description] (name)}
+          <p class="clip small" title={description}>
+            <span class="mono">{name}</span> <span class="dim">{description}</span>
+          </p>
+        {:else}
+          <p class="small dim">It has listed none.</p>
+        {/each}
+      </Fold>
+      {#if !form.is_http}
+        <Fold summary="Its stderr" open={status.tone === "bad"}>
+          <pre class="mono" aria-label="Stderr" role="log">{log || "Nothing so far."}</pre>
+        </Fold>
+      {/if}
+    {/if}
+  </div>
+  <footer class="row">
+    <button class="button" onclick={edit}>Edit</button>
+    <DeleteButton
+      question="Delete it and its secrets?"
+      remove={() => trying((name) => api.deleteServer(name).then(gone))}
+    />
+    <span class="grow"></span>
+    {#if form.is_http && status.tone === "good"}<button class="button" onclick={() => trying(api.signOut)}>
+        Sign out
+      </button>{/if}
+    {#if signed_out}
+      <button class="button primary" onclick={() => ((signing = true), trying(api.signIn))}>Sign in</button>
+    {:else if review !== null}
+      <button class="button primary" onclick={start}>{form.is_http ? "Connect" : "Run this command"}</button>
+    {:else}
+      <button class="button" onclick={start}>{status.tone === "quiet" ? "Start" : "Restart"}</button>
+    {/if}
+  </footer>
+</div>
+
+<style>
+  pre {
+    margin: 0;
+    padding: 8px 10px;
+    border: 1px solid var(--line);
+    border-radius: var(--radius-card);
+    background: var(--bg);
+    white-space: pre-wrap;
+  }
+</style>

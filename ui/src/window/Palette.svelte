@@ -1,0 +1,126 @@
+<!-- One box for commands and for searching every conversation. -->
+<script lang="ts">
+  import { api } from "../backend/api";
+  import { coalesce } from "../backend/coalesce";
+  import { reporting } from "../backend/problem.svelte";
+  import type { Hit } from "../backend/types/Hit";
+  import { chat } from "../chat/chat.svelte";
+  import { commands, isAvailable, MODIFIER, run } from "./commands.svelte";
+
+  interface Row {
+    title: string;
+    aside: string;
+    snippet?: Hit["snippet"];
+    pick: () => unknown;
+  }
+
+  let query = $state("");
+  let hits: Hit[] = $state.raw([]);
+  let searched = $state("");
+  let active = $state(0);
+
+  const words = $derived(query.toLowerCase().split(" "));
+  const rows: Row[] = $derived([
+    ...commands.items
+      .filter(
+        ([, id, label]) =>
+          id !== "palette" &&
+          isAvailable(id) &&
+          words.every((word) =>
+            label
+              .toLowerCase()
+              .split(" ")
+              .some((own) => own.startsWith(word)),
+          ),
+      )
+      .map(([menu, id, title, key]) => ({ title, aside: key ? `${MODIFIER} ${key}` : menu, pick: () => run(id) })),
+    ...hits.map(({ conversation, title, message, snippet }) => ({
+      title,
+      aside: message === null ? "Chat" : "Message",
+      snippet: message === null ? undefined : snippet,
+      pick: () => chat.open(conversation, message),
+    })),
+  ]);
+
+  const search = coalesce(() => reporting(async () => ([searched, hits] = [query, await api.search(query)])));
+
+  function pick(row: Row | undefined): void {
+    commands.palette = !row;
+    // The dialog gives the focus back first.
+    if (row) setTimeout(row.pick);
+  }
+
+  function keydown(event: KeyboardEvent): void {
+    const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (event.isComposing || event.keyCode === 229) return;
+    if (by || event.key === "Enter") event.preventDefault();
+    if (by) active = (active + by + rows.length) % (rows.length || 1);
+    if (event.key === "Enter") pick(rows[active]);
+  }
+
+  $effect(() => document.getElementById(`palette-${active}`)?.scrollIntoView({ block: "nearest" }));
+</script>
+
+<input
+  role="combobox"
+  aria-label="Search messages and commands"
+  aria-controls="palette"
+  aria-expanded={rows.length > 0}
+  aria-activedescendant={rows.length > 0 ? `palette-${active}` : undefined}
+  placeholder="Search messages and tool inputs, or type a command"
+  spellcheck="false"
+  bind:value={() => query, (text) => (([query, active] = [text, 0]), search())}
+  onkeydown={keydown}
+  {@attach (input) => input.focus()}
+/>
+{#if rows.length > 0}
+  <div id="palette" role="listbox" aria-label="Results" tabindex="0">
+    {#each rows as row, at (at)}
+      <button
+        id="palette-{at}"
+        class="list-item"
+        role="option"
+        tabindex="-1"
+        aria-selected={at === active}
+        onclick={() => pick(row)}
+      >
+        <span class="row"><span class="clip grow">{row.title}</span><span class="label">{row.aside}</span></span>
+        {#if row.snippet}<span class="clip small dim snippet">
+            {row.snippet[0]}<mark>{row.snippet[1]}</mark>{row.snippet[2]}
+          </span>{/if}
+      </button>
+    {/each}
+  </div>
+{:else}
+  <p class="empty" role="status">{searched === query ? "No message has all of those words." : "Searching…"}</p>
+{/if}
+
+<style>
+  input {
+    flex: none;
+    padding: 14px 16px;
+    border-bottom: 1px solid var(--line);
+    font-size: var(--size-chat);
+    outline: none;
+  }
+
+  #palette {
+    max-height: 440px;
+    padding: 6px 8px;
+    overflow-y: auto;
+  }
+
+  [aria-selected="true"] {
+    background: var(--accent-tint);
+  }
+
+  .snippet {
+    display: block;
+  }
+
+  mark {
+    border-radius: 2px;
+    background: var(--live-mark);
+    color: var(--text);
+  }
+</style>
