@@ -31,7 +31,11 @@ async fn thinking_and_parallel_calls_made_in_one_dialect_give_a_valid_request_in
         world.provider.will_say(reply.clone());
         world.turn("Go").await;
         assert_holds!(world.provider.last().text, "sig-1", "Ponder", "old content");
-        assert_eq!(world.engine.watch(world.id).next().await.unwrap().head.unwrap().tokens, Some((20, 0, 30)), "{from:?}");
+        assert_eq!(
+            world.engine.watch(world.id).next().await.unwrap().head.unwrap().tokens,
+            Some((20, 0, 30)),
+            "{from:?}"
+        );
 
         let other = Provider::start(to).await;
         other.will_say(reply.clone());

@@ -135,8 +135,8 @@ async fn a_second_start_hands_its_file_to_the_first_and_ends() {
 async fn a_key_and_a_servers_secret_make_the_round_trip_through_a_real_secret_service() {
     const KEY: &str = "sk-keychain-0123456789";
     let world = World::new().await;
-    let script = "printf password | gnome-keyring-daemon --unlock --foreground --components=secrets >/dev/null & 
-        until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner string:org.freedesktop.secrets >/dev/null; do sleep 0.1; done
+    let script = "mkdir -p $HOME/.cache; printf password | gnome-keyring-daemon --unlock --foreground --components=secrets >/dev/null &
+        until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner string:org.freedesktop.secrets >/dev/null; do kill -0 $! || exit; sleep 0.1; done
         echo $DBUS_SESSION_BUS_ADDRESS; read -r _; kill $!";
     let mut session = isolated("dbus-run-session", &world.home());
     session

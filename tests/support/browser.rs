@@ -135,6 +135,7 @@ impl Window {
     }
 
     /// The milliseconds from doing `act` until the end of the first frame in which `done` holds.
+    #[allow(dead_code, reason = "only the benchmarks time anything")]
     pub async fn time(&self, act: &str, done: &str) -> f64 {
         let script = format!(
             "const answer = arguments[0]; setTimeout(() => {{ const start = performance.now(); {act};
