@@ -13,8 +13,9 @@ use crate::{assert_holds, assert_lacks};
 #[tokio::test]
 async fn with_no_connection_the_demo_agent_quotes_what_the_tools_returned_after_its_drop() {
     let world = World::new().await;
-    world.put("otters.md", "# Otters\n\nOtters hold hands while they sleep.");
-    let output = run(&mut world.command(&["chat", "--folder", "folder", "Lose the connection: otters"])).await;
+    world.put("otters.md", "# Otters\n\nOtters hold hands while they sleep. A dropped connection is rare.");
+    let prompt = "Lose the connection in mid-input, then tell me what a drop leaves in history";
+    let output = run(&mut world.command(&["chat", "--folder", "folder", prompt])).await;
     assert_holds!(
         output.err,
         "Demo agent · scripted",

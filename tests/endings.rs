@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use blockstop_engine::turn::{Command, Phase, Prompt};
-use blockstop_engine::view::Action::{Continue, Edit, KeepText, Retry, RetryHigher, Settings};
+use blockstop_engine::view::Action::{self, Continue, Edit, KeepText, Retry, RetryHigher, Settings};
 use blockstop_engine::view::Item;
 use serde_json::json;
 
@@ -32,7 +32,7 @@ async fn phase(world: &World) -> Phase {
 async fn a_limit_keeps_plain_text_only_and_any_other_abnormal_reason_keeps_nothing() {
     for (reason, keeps_text, actions) in [
         ("max_tokens", true, vec![Continue, RetryHigher, Edit]),
-        ("model_context_window_exceeded", true, vec![Continue, Edit]),
+        ("model_context_window_exceeded", true, vec![Action::Forget, Continue, Edit, Action::NewChat]),
         ("refusal", false, vec![Edit, Retry]),
         ("schema_enforcement_failed", false, vec![Edit, Retry]),
         ("brand_new_reason", false, vec![Edit, Retry]),

@@ -9,6 +9,7 @@ mod command_line;
 mod conversations;
 mod credentials;
 mod cuts;
+mod demos;
 mod dialects;
 mod endings;
 mod faults;

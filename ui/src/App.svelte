@@ -9,6 +9,11 @@
   import ChatPane from "./chat/ChatPane.svelte";
   import UndoToast from "./chat/UndoToast.svelte";
   import Modal from "./controls/Modal.svelte";
+  import DemoPane from "./demo/DemoPane.svelte";
+  import Demos from "./demo/Demos.svelte";
+  import SaveDemo from "./demo/SaveDemo.svelte";
+  import { show } from "./demo/show.svelte";
+  import Stage from "./demo/Stage.svelte";
   import Inspector from "./inspector/Inspector.svelte";
   import ListenDialog from "./listen/ListenDialog.svelte";
   import SettingsDialog from "./settings/SettingsDialog.svelte";
@@ -51,32 +56,55 @@
 
 {#if panes.layout}
   {const { sidebar, inspector, sidebar_folded, inspector_folded } = $derived(panes.layout)}
+  {const folded = $derived(inspector_folded && !show.open)}
   <div class="window">
-    {#if !sidebar_folded}
+    {#if !sidebar_folded && !show.presenting}
       <div class="side sidebar" style:width="{sidebar * 100}%"><Sidebar /><Splitter pane="sidebar" /></div>
     {/if}
-    <main class="column">
-      {#if captures.capture}
-        {#key captures.capture.id}<CapturePane capture={captures.capture} />{/key}
-      {:else}
-        <ChatPane />
-      {/if}
-    </main>
-    <div class="side inspector" style:width="{inspector * 100}%" hidden={inspector_folded}>
-      <Splitter pane="inspector" /><Inspector folded={inspector_folded} />
+    <div class="column grow">
+      <div class="panes grow">
+        <main class="column">
+          {#if show.view}
+            <DemoPane view={show.view} />
+          {:else if captures.capture}
+            {#key captures.capture.id}<CapturePane capture={captures.capture} />{/key}
+          {:else}
+            <ChatPane />
+          {/if}
+        </main>
+        <div class="side inspector" style:width="{(show.presenting ? 0.55 : inspector) * 100}vw" hidden={folded}>
+          <Splitter pane="inspector" /><Inspector {folded} />
+        </div>
+      </div>
+      {#if show.view}<Stage view={show.view} />{/if}
     </div>
   </div>
 {/if}
+
 <UndoToast />
 <SettingsDialog />
 <ImportDialog />
 <ListenDialog />
+<Modal title="Demos" width={560} bind:open={show.listing}><Demos /></Modal>
+<Modal title="Save as demo" width={900} bind:open={() => show.saving !== null, () => (show.saving = null)}>
+  {#if show.saving}<SaveDemo {...show.saving} />{/if}
+</Modal>
 <Modal title="Search and commands" width={600} bare bind:open={commands.palette}><Palette /></Modal>
 
 <style>
   .window {
     height: 100%;
     display: flex;
+  }
+
+  .panes {
+    min-height: 0;
+    display: flex;
+  }
+
+  .window > .column {
+    flex-basis: 700px;
+    flex-shrink: 0;
   }
 
   .side:not([hidden]) {

@@ -3,6 +3,7 @@
 mod capture;
 mod chat;
 mod conversations;
+mod demo;
 mod inspector;
 mod settings;
 mod system;
@@ -72,6 +73,15 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         capture::start_replay,
         capture::stop_listener,
         capture::arm,
+        demo::demos,
+        demo::preview_demo,
+        demo::save_demo,
+        demo::delete_demo,
+        demo::play_demo,
+        demo::cue_demo,
+        demo::caption_demo,
+        demo::export_demo,
+        demo::present,
         settings::settings,
         settings::save_connection,
         settings::key_facts,

@@ -1,9 +1,8 @@
-// The only file that talks to Tauri. `src-tauri/src/commands.rs` is the other side of this list, and
+// The only file that talks to Tauri. `src-tauri/src/commands` is the other side of this list, and
 // `types/` is generated from Rust. A call that fails rejects with a sentence for the user.
 
 import { Channel, invoke } from "@tauri-apps/api/core";
 import { listen, TauriEvent } from "@tauri-apps/api/event";
-
 import type { Attachment } from "./types/Attachment";
 import type { AttemptId } from "./types/AttemptId";
 import type { AttemptView } from "./types/AttemptView";
@@ -14,6 +13,10 @@ import type { Command } from "./types/Command";
 import type { ConnectionForm } from "./types/ConnectionForm";
 import type { ConnectionId } from "./types/ConnectionId";
 import type { ConversationId } from "./types/ConversationId";
+import type { Cue } from "./types/Cue";
+import type { DemoFile } from "./types/DemoFile";
+import type { DemoRow } from "./types/DemoRow";
+import type { Draft } from "./types/Draft";
 import type { Faults } from "./types/Faults";
 import type { Format } from "./types/Format";
 import type { Hit } from "./types/Hit";
@@ -34,6 +37,7 @@ import type { PageRequest } from "./types/PageRequest";
 import type { Patch } from "./types/Patch";
 import type { Pick } from "./types/Pick";
 import type { Place } from "./types/Place";
+import type { Preview } from "./types/Preview";
 import type { Probe } from "./types/Probe";
 import type { Prompt } from "./types/Prompt";
 import type { Reach } from "./types/Reach";
@@ -43,6 +47,7 @@ import type { Seek } from "./types/Seek";
 import type { ServerForm } from "./types/ServerForm";
 import type { ServerView } from "./types/ServerView";
 import type { Settings } from "./types/Settings";
+import type { ShowView } from "./types/ShowView";
 import type { Source } from "./types/Source";
 import type { Table } from "./types/Table";
 import type { TableRequest } from "./types/TableRequest";
@@ -116,6 +121,16 @@ export const api = {
   link: (attempt: AttemptId, until: Until, pick: Pick): Promise<Link> => invoke("link", { attempt, until, pick }),
   trail: (attempt: AttemptId, block: number): Promise<TrailStep[]> => invoke("trail", { attempt, block }),
   curl: (attempt: AttemptId): Promise<string> => invoke("curl", { attempt }),
+  demos: (): Promise<DemoRow[]> => invoke("demos"),
+  previewDemo: (draft: Draft): Promise<Preview> => invoke("preview_demo", { draft }),
+  saveDemo: (draft: Draft): Promise<string> => invoke("save_demo", { draft }),
+  deleteDemo: (path: string): Promise<void> => invoke("delete_demo", { path }),
+  playDemo: (file: DemoFile | null): Promise<ShowView | null> => invoke("play_demo", { file }),
+  cueDemo: (cue: Cue): Promise<ShowView> => invoke("cue_demo", { cue }),
+  captionDemo: (text: string): Promise<ShowView> => invoke("caption_demo", { text }),
+  exportDemo: (name: string): Promise<void> => invoke("export_demo", { name }),
+  present: (on: boolean): Promise<void> => invoke("present", { on }),
+
   budget: (): Promise<Budget> => invoke("budget"),
   setBudget: (bytes: number): Promise<void> => invoke("set_budget", { bytes }),
   settings: (): Promise<Settings> => invoke("settings"),

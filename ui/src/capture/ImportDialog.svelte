@@ -5,6 +5,7 @@
   import { reporting } from "../backend/problem.svelte";
   import { chat } from "../chat/chat.svelte";
   import Modal from "../controls/Modal.svelte";
+  import { show } from "../demo/show.svelte";
   import { captures } from "./captures.svelte";
 
   const SHOWN_PROBLEMS = 20;
@@ -17,7 +18,7 @@
   /** Pasting into a field is typing; pasting anywhere else is importing. */
   function paste(event: ClipboardEvent): void {
     const text = event.clipboardData?.getData("text/plain");
-    if (!text?.trim() || (event.target as Element).closest("input, textarea:not(.paste)")) return;
+    if (!text?.trim() || show.presenting || (event.target as Element).closest("input, textarea:not(.paste)")) return;
     event.preventDefault();
     void captures.import({ text });
   }
@@ -25,7 +26,7 @@
   /** A file dropped on the chat is attached, unless it is of a kind that only makes sense imported. */
   function drop(paths: string[], x: number): void {
     const { left = 0, right = 0 } = document.querySelector("main")?.getBoundingClientRect() ?? {};
-    const onChat = !captures.open && !captures.dialog && left < x && x < right;
+    const onChat = !captures.open && !show.open && !captures.dialog && left < x && x < right;
     void (onChat && !paths.some((path) => /\.(har|sse|blockstop)$/i.test(path))
       ? chat.attach(paths)
       : captures.import({ paths }));

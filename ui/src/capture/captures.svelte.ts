@@ -9,6 +9,7 @@ import type { Filter } from "../backend/types/Filter";
 import type { Listening } from "../backend/types/Listening";
 import type { Material } from "../backend/types/Material";
 import { chat } from "../chat/chat.svelte";
+import { show } from "../demo/show.svelte";
 
 const EVERYTHING: Filter = { broken: false, finding: null, tool: null };
 
@@ -28,7 +29,7 @@ class Captures {
   #opened: CaptureId | null = $state(null);
 
   /** While one is open, it takes the chat's place. */
-  capture: Capture | null = $derived(this.list.find(({ id }) => id === this.#opened) ?? null);
+  capture: Capture | null = $derived(this.list.find(({ id }) => id === this.#opened && !show.open) ?? null);
   open: boolean = $derived(this.capture !== null);
 
   async load(): Promise<void> {
@@ -38,6 +39,7 @@ class Captures {
   }
 
   show(id: CaptureId | null): void {
+    show.close();
     [this.#opened, this.selected, this.filter] = [id, null, EVERYTHING];
     this.follows = this.capture?.running ?? false;
   }
@@ -70,9 +72,10 @@ class Captures {
     if (this.progress !== null) return;
     this.ask();
     this.progress = 0;
-    const { capture, conversation, problems } = await api
+    const { capture, conversation, demo, problems } = await api
       .import(material, (share) => this.progress !== null && (this.progress = share))
-      .catch((error) => ({ capture: null, conversation: null, problems: [String(error)] }));
+      .catch((error) => ({ capture: null, conversation: null, demo: null, problems: [String(error)] }));
+    if (demo !== null) await show.play({ path: demo }).catch((why) => problems.push(String(why)));
     [this.progress, this.problems, this.dialog] = [null, problems, problems.length > 0];
     await this.load();
     if (capture !== null) this.show(capture);

@@ -2,6 +2,7 @@ import { api } from "../backend/api";
 import { reporting } from "../backend/problem.svelte";
 import type { Recordings } from "../backend/types/Recordings";
 import type { Choice } from "../controls/Menu.svelte";
+import { show } from "../demo/show.svelte";
 import { listenDialog } from "../listen/listenDialog.svelte";
 
 /** The ways to reproduce a recording, or all of a capture's. `name` is for the file. */
@@ -12,6 +13,8 @@ export function recordingMenu(which: Recordings, name: string): Choice[] {
   return [
     { text: `Serve ${what}…`, pick: () => (listenDialog.job = { serve: which }) },
     { text: `Export ${what} as .blockstop…`, pick: () => save(false, "blockstop") },
-    ...("one" in which ? [{ text: "Export its raw body…", pick: () => save(true, "stream") }] : []),
+    ...("one" in which
+      ? [{ text: "Export its raw body…", pick: () => save(true, "stream") }]
+      : [{ text: "Save as demo…", pick: () => (show.saving = { of: which, title: name }) }]),
   ];
 }

@@ -4,18 +4,20 @@
   import type { Decision } from "../backend/types/Decision";
   import type { Question } from "../backend/types/Question";
   import Segments from "../controls/Segments.svelte";
+  import { show } from "../demo/show.svelte";
   import Lines from "../lines/Lines.svelte";
   import { MODIFIER } from "../window/commands.svelte";
   import { chat } from "./chat.svelte";
 
   const { call, question }: { call: CallCard; question: Question } = $props();
   const { attempt, block } = $derived(call);
-  const writes = $derived(call.name === "write_file");
+  const writes = $derived(call.name === "write_file" && !show.open);
   let shown: "diff" | "snapshot" = $derived(writes ? "diff" : "snapshot");
   let typed = $state("");
   let field: HTMLElement | undefined = $state();
 
   function decide(decision: Decision): void {
+    if (show.open) return show.cue("next");
     chat.steer({ decide: { attempt, block, decision } });
     document.querySelector<HTMLElement>("[aria-label=Message]")?.focus();
   }
@@ -59,7 +61,9 @@
       <span class="dim grow">{question.why}</span>
       {#if writes}<Segments label="Show" options={{ diff: "Diff", snapshot: "Input" }} bind:value={shown} />{/if}
     </div>
-    {#if question.wants === "answer"}
+    {#if show.open}<button class="button primary end" onclick={() => show.cue("next")}>
+        Go on
+      </button>{:else if question.wants === "answer"}
       <textarea
         class="field mono"
         rows="2"

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { CallCard } from "../backend/types/CallCard";
   import ToneIcon from "../controls/ToneIcon.svelte";
+  import { show } from "../demo/show.svelte";
   import { focus } from "../inspector/focus.svelte";
   import Approval from "./Approval.svelte";
   import { chat } from "./chat.svelte";
@@ -20,7 +21,7 @@
   </button>
   {#if call.asks}
     <Approval {call} question={call.asks} />
-  {:else if call.running && call.name.includes("__") && focus.until === null}
+  {:else if call.running && call.name.includes("__") && focus.until === null && !show.open}
     <p class="row small more">
       <button class="link end" onclick={() => chat.steer({ decide: { attempt, block, decision: "cancel" } })}>
         Cancel this call

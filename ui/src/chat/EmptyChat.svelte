@@ -2,7 +2,7 @@
   import ArrowRight from "@lucide/svelte/icons/arrow-right";
 
   import Logo from "../controls/Logo.svelte";
-  import { settingsDialog } from "../settings/settingsDialog.svelte";
+  import { run } from "../window/commands.svelte";
   import { chat } from "./chat.svelte";
 </script>
 
@@ -25,9 +25,14 @@
             </button>
           {/each}
         </div>
-        <button class="connect small" onclick={() => (settingsDialog.page = "connections")}>
-          Connect your own model
-        </button>
+        <div class="row small ways">
+          <button class="link accent" onclick={() => run("settings")}>Connect your own model</button><button
+            class="link accent"
+            onclick={() => run("demos")}
+          >
+            Play a demo
+          </button>
+        </div>
       {:else}
         <p class="dim">
           Send a message. {options.folder
@@ -79,8 +84,7 @@
     border-color: var(--accent);
   }
 
-  .connect {
-    color: var(--accent);
-    outline-offset: 3px;
+  .ways {
+    gap: 20px;
   }
 </style>

@@ -3,6 +3,7 @@
 
   import type { Item } from "../backend/types/Item";
   import CopyButton from "../controls/CopyButton.svelte";
+  import { show } from "../demo/show.svelte";
   import { chat } from "./chat.svelte";
   import Files from "./Files.svelte";
   import ForkNav from "./ForkNav.svelte";
@@ -13,17 +14,17 @@
 <div class="user column">
   {#if item.attachments.length > 0}<Files files={item.attachments} />{/if}
   <div class="row said">
-    <span class="row tools">
-      <CopyButton label="Copy the message" text={() => item.text} />
-      <button
-        class="link"
-        aria-label="Edit the message"
-        title="Edit, as a new branch"
-        onclick={() => chat.edit(item.id)}
-      >
-        <Pencil size={13} />
-      </button>
-    </span>
+    {#if !show.open}<span class="row tools">
+        <CopyButton label="Copy the message" text={() => item.text} />
+        <button
+          class="link"
+          aria-label="Edit the message"
+          title="Edit, as a new branch"
+          onclick={() => chat.edit(item.id)}
+        >
+          <Pencil size={13} />
+        </button>
+      </span>{/if}
     {#if item.text.trim()}<p class={{ editing: chat.editing?.message === item.id }}>{item.text}</p>{/if}
   </div>
   {#if item.fork}<ForkNav fork={item.fork} />{/if}

@@ -18,6 +18,7 @@ import type { Phase } from "../backend/types/Phase";
 import type { Place } from "../backend/types/Place";
 import type { Reach } from "../backend/types/Reach";
 import { captures } from "../capture/captures.svelte";
+import { applyEdits } from "./edits";
 
 const LISTED = 60;
 /** How far below the top of the view a message that was jumped to lies. */
@@ -254,12 +255,7 @@ class Chat {
     [this.live, this.capturesRevision] = [patch.live, patch.captures];
     if (patch.problem && patch.problem !== this.#unsaved) problem.message = patch.problem;
     this.#unsaved = patch.problem;
-    this.entries.splice(patch.length);
-    for (const edit of patch.edits) {
-      const item = this.entries[edit.at]?.item;
-      if (edit.is === "put") this.entries[edit.at] = edit.entry;
-      else if (item && "text" in item) item.text += edit.text;
-    }
+    applyEdits(this.entries, patch);
     this.revision++;
   }
 }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { CallView } from "../backend/types/CallView";
   import Fold from "../controls/Fold.svelte";
+  import { show } from "../demo/show.svelte";
   import { focus } from "./focus.svelte";
   import Mistakes from "./Mistakes.svelte";
   import Pane from "./Pane.svelte";
@@ -65,9 +66,9 @@
       {#snippet note()}<span class="tone-{tone}">{text}</span>{/snippet}
     </Pane>
   {/if}
-  {#if call.mistakes}
+  {#if call.mistakes && !show.presenting}
     <footer class="column">
-      <Fold summary="Trail, from first fragment to result"><Trail {attempt} {block} /></Fold>
+      {#if !show.open}<Fold summary="Trail, from first fragment to result"><Trail {attempt} {block} /></Fold>{/if}
       <Mistakes mistakes={call.mistakes} />
     </footer>
   {/if}

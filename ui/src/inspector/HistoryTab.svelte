@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Head } from "../backend/types/Head";
   import { chat } from "../chat/chat.svelte";
+  import { show } from "../demo/show.svelte";
   import TreePane from "./TreePane.svelte";
 
   const { head }: { head: Head } = $props();
@@ -9,7 +10,7 @@
 <TreePane
   title="What the model would be sent next"
   label="Next request"
-  source={{ is: "history", conversation: head.id }}
+  source={show.view ? { is: "replayed", moment: show.view.moment } : { is: "history", conversation: head.id }}
   version={chat.revision}
   tail
 >

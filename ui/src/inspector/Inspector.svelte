@@ -10,6 +10,7 @@
   import { recordingMenu } from "../capture/recordingMenu";
   import { chat } from "../chat/chat.svelte";
   import Menu, { type Choice } from "../controls/Menu.svelte";
+  import { show } from "../demo/show.svelte";
   import FaultPopover from "../listen/FaultPopover.svelte";
   import Timeline from "../timeline/Timeline.svelte";
   import CallsTab from "./CallsTab.svelte";
@@ -44,21 +45,23 @@
   const opened = $derived(chat.head?.id);
   /** Changes whenever the attempt on show may have. */
   const streaming = $derived(focus.view?.streaming === true);
-  const version = $derived(focus.attempt === chat.live || streaming ? chat.revision : chat.head);
+  const version = $derived(show.view?.moment ?? (focus.attempt === chat.live || streaming ? chat.revision : chat.head));
+  /** A capture has no history of ours, and a demo has no requests. */
+  const lacking = $derived(show.open ? "request" : captures.open && "history");
 
   const fetchView = coalesce(() =>
     reporting(async () => (focus.view = focus.attempt === null ? null : await api.inspect(focus.attempt, focus.seek))),
-  );
+);
 
-  $effect(() => {
+$effect(() => {
     void [focus.attempt, focus.seek, version];
     if (!folded || captures.open) fetchView();
   });
 
   $effect(() => {
-    void [opened, chat.turns, captures.selected];
+    void [opened, chat.turns, captures.selected, show.open];
     focus.follow();
-    if (captures.open && untrack(() => focus.tab) === "history") focus.tab = "calls";
+    if (untrack(() => focus.tab) === lacking) focus.tab = "calls";
   });
 </script>
 
@@ -66,7 +69,7 @@
   <Tabs.Root class="column grow" bind:value={() => focus.tab, (tab) => (focus.tab = tab as Tab)}>
     <header class="bar">
       <Tabs.List class="tabs">
-        {#each Object.entries(TABS).filter(([tab]) => tab !== "history" || !captures.open) as [value, name] (value)}
+        {#each Object.entries(TABS).filter(([tab]) => tab !== lacking) as [value, name] (value)}
           <Tabs.Trigger {value}>
             {name}
             {#if value === "findings" && findings.length > 0}
@@ -78,7 +81,7 @@
         {/each}
       </Tabs.List>
       <div class="row end controls">
-        {#if !captures.open}
+        {#if !captures.open && !show.open}
           {#if number}
             <Menu label="Attempt" {choices}>
               <span class="word">Attempt</span>
@@ -96,7 +99,7 @@
           </button>
           <FaultPopover armed={captures.armed} />
         {/if}
-        {#if focus.attempt !== null}<Menu
+        {#if focus.attempt !== null && !show.open}<Menu
             label="Reproduce"
             choices={recordingMenu({ one: focus.attempt }, `recording-${focus.attempt}`)}
           />{/if}
@@ -107,7 +110,8 @@
         <HistoryTab head={chat.head} />
       {:else if !focus.view}
         <p class="empty">
-          {captures.open ? "" : "Send a message."} Each tool call's input will grow here, fragment by fragment, as it arrives.
+          {captures.open || show.open ? "" : "Send a message."} Each tool call's input will grow here, fragment by fragment,
+          as it arrives.
         </p>
       {:else if focus.tab === "calls"}
         <CallsTab view={focus.view} />
@@ -121,7 +125,7 @@
         <p class="empty">{focus.view.streaming ? "Nothing odd so far." : "No findings: this stream is healthy."}</p>
       {/if}
     </div>
-    {#if !folded && focus.view && focus.tab !== "history" && focus.tab !== "request"}<Timeline
+    {#if !folded && !show.presenting && focus.view && focus.tab !== "history" && focus.tab !== "request"}<Timeline
         view={focus.view}
         {version}
       />{/if}
@@ -138,6 +142,10 @@
   .findings {
     padding: var(--gutter);
     overflow-y: auto;
+  }
+
+  .controls:not(:has(*)) {
+    display: none;
   }
 
   .controls {

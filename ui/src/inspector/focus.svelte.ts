@@ -10,6 +10,7 @@ import type { Pick } from "../backend/types/Pick";
 import type { Seek } from "../backend/types/Seek";
 import { captures } from "../capture/captures.svelte";
 import { chat } from "../chat/chat.svelte";
+import { show } from "../demo/show.svelte";
 import { panes } from "../window/layout.svelte";
 
 export type Tab = "calls" | "events" | "request" | "history" | "findings";
@@ -28,6 +29,7 @@ class Focus {
 
   /** Following, the Calls tab stays on the last calls made while a reply of plain text streams. */
   attempt: AttemptId | null = $derived.by(() => {
+    if (show.view) return this.picked?.attempt ?? ((this.tab === "calls" && show.view.called) || show.view.attempt);
     if (captures.open) return captures.selected;
     const attempts = chat.head?.attempts ?? [];
     if (attempts.some(({ id }) => id === this.picked?.attempt)) return this.picked?.attempt ?? null;
@@ -53,7 +55,7 @@ class Focus {
   });
 
   show(attempt: AttemptId, tab: Tab, block: number | null = null): void {
-    const hasCalls = block !== null || chat.head?.attempts.find(({ id }) => id === attempt)?.has_calls;
+    const hasCalls = block !== null || show.open || chat.head?.attempts.find(({ id }) => id === attempt)?.has_calls;
     this.tab = tab === "calls" && !hasCalls ? "events" : tab;
     this.picked = { attempt, block };
     if (panes.layout?.inspector_folded) panes.toggle("inspector");

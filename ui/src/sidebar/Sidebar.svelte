@@ -2,6 +2,7 @@
   import Cable from "@lucide/svelte/icons/cable";
   import FileDown from "@lucide/svelte/icons/file-down";
   import Pin from "@lucide/svelte/icons/pin";
+  import Presentation from "@lucide/svelte/icons/presentation";
   import Search from "@lucide/svelte/icons/search";
   import Settings from "@lucide/svelte/icons/settings";
 
@@ -9,10 +10,13 @@
   import { chat } from "../chat/chat.svelte";
   import Logo from "../controls/Logo.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
+  import { show } from "../demo/show.svelte";
   import { listenDialog } from "../listen/listenDialog.svelte";
   import { settingsDialog } from "../settings/settingsDialog.svelte";
   import { MODIFIER, run } from "../window/commands.svelte";
   import PaneButton from "../window/PaneButton.svelte";
+
+  const inChat = $derived(!captures.open && !show.open);
 </script>
 
 <nav class="column" aria-label="Conversations">
@@ -30,15 +34,10 @@
   <h2 class="label heading">Chats</h2>
   <div class="list">
     {#if chat.head && !chat.head.title}
-      <button class="list-item row" aria-current={!captures.open} onclick={() => captures.show(null)}>New chat</button>
+      <button class="list-item row" aria-current={inChat} onclick={() => captures.show(null)}>New chat</button>
     {/if}
     {#each chat.conversations as { id, title, pinned } (id)}
-      <button
-        class="list-item row"
-        aria-current={id === chat.head?.id && !captures.open}
-        {title}
-        onclick={() => chat.open(id)}
-      >
+      <button class="list-item row" aria-current={id === chat.head?.id && inChat} {title} onclick={() => chat.open(id)}>
         <span class="clip grow">{title}</span>
         {#if pinned}<Pin size={11} class="dim" role="img" aria-label="pinned" />{/if}
         {#if chat.busy.includes(id)}<span class="row" role="img" aria-label="running">
@@ -74,6 +73,9 @@
       <ToneIcon tone="live" /> Serving on :{port}
     </button>
   {/each}
+  <button class="list-item row dim" title="Play or present a demo" onclick={() => run("demos")}>
+    <Presentation size={14} /> Demos
+  </button>
   <button class="list-item row dim" title="Watch another program's requests" onclick={() => (listenDialog.job = "tap")}>
     <Cable size={14} /> Tap
   </button>

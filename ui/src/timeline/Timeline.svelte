@@ -11,6 +11,7 @@
   import type { AttemptView } from "../backend/types/AttemptView";
   import Menu from "../controls/Menu.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
+  import { show } from "../demo/show.svelte";
   import { focus } from "../inspector/focus.svelte";
   import Lanes from "./Lanes.svelte";
   import { player, SPEEDS } from "./player.svelte";
@@ -55,39 +56,39 @@
     </button>
     <span class="clip end" title={timeline?.figures}>{timeline?.figures}</span>
   </header>
-  {#if !folded}<Lanes {view} {timeline} bind:width />{/if}
-  <div class="row controls">
-    <button class="button icon" aria-label="Step back" title="Step back (←)" onclick={() => player.step(-1)}>
-      <StepBack size={13} />
-    </button>
-    <button class="button play" onclick={() => player.toggle()}>
-      {#if player.moves}<Pause size={13} /> Pause{:else}<Play size={13} /> Play{/if}
-    </button>
-    <button
-      class="button icon"
-      aria-label="Step forward"
-      title="Step forward (→)"
-      disabled={player.isNow}
-      onclick={() => player.step(1)}
-    >
-      <StepForward size={13} />
-    </button>
-    <Menu
-      label="Speed"
-      choices={SPEEDS.map((speed) => ({
-        text: `${speed}×`,
-        chosen: speed === player.speed,
-        pick: () => (player.speed = speed),
-      }))}
-    >
-      {player.speed}×
-    </Menu>
-    <span class="mono dim clip end moment">{view.moment.label}</span>
-    <button class={["button", { primary: !player.isNow }]} aria-pressed={player.isNow} onclick={() => player.toNow()}>
-      {#if view.streaming && player.isNow}<ToneIcon tone="live" />{/if}
-      {view.streaming ? "Live" : "End"}
-    </button>
-  </div>
+  {#if !folded}<div inert={show.open}><Lanes {view} {timeline} bind:width /></div>{/if}
+  {#if !show.open}<div class="row controls">
+      <button class="button icon" aria-label="Step back" title="Step back (←)" onclick={() => player.step(-1)}>
+        <StepBack size={13} />
+      </button>
+      <button class="button play" onclick={() => player.toggle()}>
+        {#if player.moves}<Pause size={13} /> Pause{:else}<Play size={13} /> Play{/if}
+      </button>
+      <button
+        class="button icon"
+        aria-label="Step forward"
+        title="Step forward (→)"
+        disabled={player.isNow}
+        onclick={() => player.step(1)}
+      >
+        <StepForward size={13} />
+      </button>
+      <Menu
+        label="Speed"
+        choices={SPEEDS.map((speed) => ({
+          text: `${speed}×`,
+          chosen: speed === player.speed,
+          pick: () => (player.speed = speed),
+        }))}
+      >
+        {player.speed}×
+      </Menu>
+      <span class="mono dim clip end moment">{view.moment.label}</span>
+      <button class={["button", { primary: !player.isNow }]} aria-pressed={player.isNow} onclick={() => player.toNow()}>
+        {#if view.streaming && player.isNow}<ToneIcon tone="live" />{/if}
+        {view.streaming ? "Live" : "End"}
+      </button>
+    </div>{/if}
 </section>
 
 <style>

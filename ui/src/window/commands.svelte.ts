@@ -5,6 +5,7 @@ import { reporting } from "../backend/problem.svelte";
 import { captures } from "../capture/captures.svelte";
 import { chat } from "../chat/chat.svelte";
 import { conversations } from "../chat/conversations.svelte";
+import { show } from "../demo/show.svelte";
 import { listenDialog } from "../listen/listenDialog.svelte";
 import { settingsDialog } from "../settings/settingsDialog.svelte";
 import { panes } from "./layout.svelte";
@@ -25,6 +26,7 @@ const ANYWHERE: Record<string, () => unknown> = {
   new: () => chat.openBlank(),
   import: () => captures.ask(),
   tap: () => (listenDialog.job = "tap"),
+  demos: () => (show.listing = true),
   settings: () => (settingsDialog.page = "connections"),
   servers: () => (settingsDialog.page = "servers"),
   mocks: () => (settingsDialog.page = "mocks"),
@@ -37,7 +39,7 @@ const ANYWHERE: Record<string, () => unknown> = {
   next: () => conversations.step(1),
 };
 
-/** These act on the chat, so they do nothing while a capture hides it. */
+/** These act on the chat, so they do nothing while a capture or a demo hides it. */
 const IN_CHAT: Record<string, () => unknown> = {
   attach: () => reporting(async () => chat.attach(await api.pickFiles("Attach files"))),
   stop: () => chat.steer("stop"),
@@ -48,11 +50,12 @@ const IN_CHAT: Record<string, () => unknown> = {
   "export-markdown": () => conversations.export("markdown"),
   "export-html": () => conversations.export("html"),
   "export-json": () => conversations.export("json"),
+  "save-demo": () => chat.head && (show.saving = { of: { conversation: chat.head.id }, title: chat.head.title }),
   delete: () => conversations.remove(),
 };
 
 export function isAvailable(id: string): boolean {
-  return id in ANYWHERE || (id in IN_CHAT && !captures.open);
+  return id in ANYWHERE || (id in IN_CHAT && !captures.open && !show.open);
 }
 
 export function run(id: string): void {

@@ -13,6 +13,16 @@ use crate::{Exit, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    which: Which,
+    /// markdown (the default for a conversation), html or json; a dialect, for the request body that would be sent
+    /// next; blockstop (the default for the others), for the recordings; or raw, for the last response's body
+    #[arg(long)]
+    format: Option<Target>,
+}
+
+#[derive(clap::Args)]
+pub struct Which {
     /// The conversation, as `blockstop chat` names it
     #[arg(conflicts_with = "last")]
     id: Option<i64>,
@@ -25,10 +35,22 @@ pub struct Args {
     /// One recording, as `blockstop tap` names it
     #[arg(long, value_name = "ID", conflicts_with_all = ["id", "last"])]
     recording: Option<i64>,
-    /// markdown (the default for a conversation), html or json; a dialect, for the request body that would be sent
-    /// next; blockstop (the default for the others), for the recordings; or raw, for the last response's body
-    #[arg(long)]
-    format: Option<Target>,
+}
+
+impl Which {
+    pub fn among(&self, engine: &Engine) -> Result<Recordings, Box<dyn std::error::Error>> {
+        Ok(match (self.recording, self.capture, self.id) {
+            (Some(id), ..) => Recordings::One(AttemptId(id)),
+            (_, Some(Some(id)), _) => Recordings::Capture(CaptureId(id)),
+            (_, Some(None), _) => {
+                Recordings::Capture(engine.captures()?.captures.first().ok_or("There is no capture to export yet.")?.id)
+            }
+            (.., Some(id)) => Recordings::Conversation(ConversationId(id)),
+            _ => Recordings::Conversation(
+                engine.latest_conversation()?.ok_or("There is no conversation to export yet.")?.id,
+            ),
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -60,17 +82,7 @@ impl FromStr for Target {
 
 pub fn run(args: &Args) -> Outcome {
     let engine = Engine::open_default()?;
-    let which = match (args.recording, args.capture, args.id) {
-        (Some(id), ..) => Recordings::One(AttemptId(id)),
-        (_, Some(Some(id)), _) => Recordings::Capture(CaptureId(id)),
-        (_, Some(None), _) => {
-            Recordings::Capture(engine.captures()?.captures.first().ok_or("There is no capture to export yet.")?.id)
-        }
-        (.., Some(id)) => Recordings::Conversation(ConversationId(id)),
-        _ => {
-            Recordings::Conversation(engine.latest_conversation()?.ok_or("There is no conversation to export yet.")?.id)
-        }
-    };
+    let which = args.which.among(&engine)?;
     let (mut out, mut shown) = (BufWriter::new(io::stdout().lock()), Vec::new());
     let sink: &mut dyn Write = if io::stdout().is_terminal() { &mut shown } else { &mut out };
     match (which, args.format) {

@@ -1,6 +1,7 @@
 //! The `blockstop` command. Results go to standard output, progress and errors to standard error.
 
 mod chat;
+mod demo;
 mod export;
 mod inspect;
 mod listen;
@@ -12,7 +13,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use blockstop_engine::untrusted::printable;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+
+/// Decoding makes a few small allocations for each event, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A chat client with a live tool-call inspector.
 #[derive(Parser)]
@@ -28,6 +33,11 @@ enum Command {
     Tap(listen::TapArgs),
     /// Answer requests with a recording
     Serve(listen::ServeArgs),
+    /// Check a demo, or make one
+    #[command(subcommand)]
+    Demo(demo::Args),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 const EXIT_STATUS: &str =
@@ -51,6 +61,8 @@ fn main() -> ExitCode {
         Command::Export(args) => export::run(&args),
         Command::Tap(args) => listen::tap(&args),
         Command::Serve(args) => listen::serve(&args),
+        Command::Demo(args) => demo::run(&args),
+        Command::Completions { shell } => completions(shell),
     };
     let exit = outcome.unwrap_or_else(|error| {
         // A reader such as `head` has simply seen enough.
@@ -64,6 +76,13 @@ fn main() -> ExitCode {
         Exit::Unusable
     });
     ExitCode::from(exit as u8)
+}
+
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "blockstop", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(Exit::Well)
 }
 
 /// Ends at Ctrl-C or a request to terminate, from the moment of this call.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use blockstop_wire::asked::Asked;
 use blockstop_wire::finding::{Code, Finding, Remark};
 use blockstop_wire::history::ToolResult;
+use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::rewind::Playhead;
 use blockstop_wire::{Dialect, Pipeline};
@@ -107,6 +108,27 @@ impl Run {
         Self { stage, approved: false, started: None, finished: None, early: false, progress: None }
     }
 
+    /// One that ran and gave this result.
+    pub fn answered(result: ToolResult) -> Self {
+        Self::at(Stage::Done { outcome: if result.is_error { Outcome::Failed } else { Outcome::Ran }, result })
+    }
+
+    pub fn not_run() -> Self {
+        Self::at(Stage::Done { outcome: Outcome::NotRun, result: ToolResult::not_run() })
+    }
+
+    /// For a call that is cut or invalid. The result names the cause and the place, and quotes none of the input.
+    pub fn rejected(call: &Call) -> Option<Self> {
+        let outcome = match call.verdict.as_ref()? {
+            Verdict::Valid(_) => return None,
+            Verdict::Cut(_) => Outcome::Cut,
+            Verdict::Invalid(_) => Outcome::Invalid,
+        };
+        let why =
+            format!("The input {}. The call was not run. Make it again with one whole JSON object.", call.fault()?);
+        Some(Self::at(Stage::Done { outcome, result: ToolResult::error(why) }))
+    }
+
     pub fn outcome(&self) -> Option<Outcome> {
         match self.stage {
             Stage::Done { outcome, .. } => Some(outcome),
@@ -126,9 +148,7 @@ impl Run {
         self.stage = match self.stage {
             Stage::Done { .. } => return,
             Stage::Running => Stage::Done { outcome: Outcome::Unknown, result: ToolResult::outcome_unknown() },
-            Stage::Asking { .. } | Stage::Waiting => {
-                Stage::Done { outcome: Outcome::NotRun, result: ToolResult::not_run() }
-            }
+            Stage::Asking { .. } | Stage::Waiting => Self::not_run().stage,
         };
     }
 }
@@ -163,17 +183,19 @@ impl Attempt {
                     .remarks
                     .push(Remark { code: Code::FaultInjected, message: format!("Blockstop injected {what}.") });
             }
-            Arrival::Chunk(bytes) => {
-                self.recording.push(&bytes, micros);
-                if self.recording.is_success() {
-                    self.pipeline.push(&bytes, micros);
-                }
-            }
+            Arrival::Chunk(bytes) => self.take_chunk(&bytes, micros),
             Arrival::Failed { cause, connected: true } => return Some(Close::Broken { cause }),
             Arrival::Failed { cause, connected: false } => return Some(Close::Unreachable { cause }),
         }
         let long_error = !self.recording.is_success() && self.recording.body.len() > ERROR_BODY_BYTES;
         (self.reply().error.is_some() || self.pipeline.has_given_up() || long_error).then_some(Close::HungUp)
+    }
+
+    pub fn take_chunk(&mut self, bytes: &[u8], micros: u64) {
+        self.recording.push(bytes, micros);
+        if self.recording.is_success() {
+            self.pipeline.push(bytes, micros);
+        }
     }
 
     /// Decides every verdict, and makes the findings.
@@ -252,7 +274,7 @@ impl Engine {
         let live = self.turns.lock().values().find_map(|turn| turn.attempt().filter(|(live, _)| *live == id));
         let live = live.or_else(|| Some((id, self.tapped.lock().get(&id)?.clone())));
         let known = live.or_else(|| self.replayed.0.lock().iter().find(|(other, _)| *other == id).cloned());
-        if let Some((_, attempt)) = known {
+        if let Some(attempt) = known.map(|(_, attempt)| attempt).or_else(|| self.shown_attempt(id)) {
             return Ok(attempt);
         }
         let attempt = Arc::new(Mutex::new(self.store.replay(id)?));

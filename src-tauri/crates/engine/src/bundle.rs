@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::attempt::{Run, Stage};
 use crate::capture::Recordings;
+use crate::demo::Cover;
 use crate::recording::{Chunk, Close, Head, Recording, Sent};
 use crate::{AttemptId, Engine, Error, Result};
 
@@ -24,6 +25,14 @@ pub(crate) struct Header {
     /// How many follow, so that a file that was cut short is known to be.
     #[serde(default)]
     pub recordings: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub demo: Option<Cover>,
+}
+
+impl Header {
+    pub fn of(recordings: usize) -> Self {
+        Self { format: FORMAT.into(), version: VERSION, recordings, demo: None }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,6 +50,11 @@ pub(crate) struct Record {
     pub remarks: Vec<Remark>,
     #[serde(default)]
     pub runs: BTreeMap<usize, Run>,
+    /// Only a demo has these two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub captions: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -65,6 +79,8 @@ impl Record {
             close: recording.close.unwrap_or(Close::Interrupted),
             remarks: recording.remarks,
             runs,
+            prompt: None,
+            captions: BTreeMap::new(),
         }
     }
 
@@ -109,7 +125,7 @@ impl Engine {
     pub fn export_recordings(&self, which: Recordings, out: &mut dyn Write) -> Result<()> {
         let ids = self.store.recording_ids(which)?;
         self.store.name_of(*ids.first().ok_or(Error::NotFound("recording to export"))?)?;
-        write_line(out, &Header { format: FORMAT.into(), version: VERSION, recordings: ids.len() })?;
+        write_line(out, &Header::of(ids.len()))?;
         ids.into_iter().try_for_each(|id| write_line(out, &self.record(id)?))
     }
 

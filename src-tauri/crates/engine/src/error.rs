@@ -31,6 +31,8 @@ pub enum Error {
     Export(io::Error),
     #[error("{name} cannot be attached: {why}.")]
     Attachment { name: String, why: String },
+    #[error("{name} cannot be played: {why}.")]
+    Demo { name: String, why: crate::import::ImportError },
     #[error("Signing in failed: {0}.")]
     SignIn(String),
     #[error("The message is empty.")]

@@ -6,7 +6,7 @@ mod bundle;
 pub mod capture;
 pub mod connection;
 pub mod conversation;
-mod demo;
+pub mod demo;
 mod diagnosis;
 mod error;
 pub mod export;
@@ -58,6 +58,8 @@ pub struct Engine {
     tap_notices: Mutex<HashMap<CaptureId, String>>,
     /// For chats.
     injector: fault::Injector,
+    /// The demo that the window is playing, with its file if that is one of the user's own.
+    show: Mutex<Option<(demo::Show, Option<PathBuf>)>>,
     rows: Mutex<capture::Rows>,
     replayed: attempt::Recent,
     layouts: Mutex<view::Layouts>,
@@ -83,6 +85,7 @@ impl Engine {
             listeners: Default::default(),
             tapped: Default::default(),
             tap_notices: Default::default(),
+            show: Default::default(),
             rows: Default::default(),
             clients: Default::default(),
             demo: Default::default(),

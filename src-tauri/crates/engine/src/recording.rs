@@ -51,7 +51,7 @@ const HARMLESS_HEADERS: [&str; 28] = [
 
 pub type Headers = Vec<(String, String)>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Recording {
     /// Milliseconds since 1970, or 0 if that is not known.
     pub started_at: i64,

@@ -12,6 +12,10 @@ capture: CaptureId | null,
  */
 conversation: ConversationId | null, 
 /**
+ * A demo, which is played and not stored.
+ */
+demo: string | null, 
+/**
  * A sentence for each file that was not read, or not to its end.
  */
 problems: Array<string>, };

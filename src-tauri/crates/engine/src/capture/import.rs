@@ -9,6 +9,7 @@ use blockstop_wire::words::count;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::demo::Demo;
 use crate::import::{self, Files, Found, ImportError, Keep, Kind};
 use crate::{CaptureId, ConversationId, Engine, Error, Result};
 
@@ -27,6 +28,8 @@ pub struct ImportOutcome {
     pub capture: Option<CaptureId>,
     /// The last exported conversation among the files.
     pub conversation: Option<ConversationId>,
+    /// A demo, which is played and not stored.
+    pub demo: Option<PathBuf>,
     /// A sentence for each file that was not read, or not to its end.
     pub problems: Vec<String>,
 }
@@ -49,6 +52,16 @@ impl Engine {
                 return Ok(outcome);
             }
         };
+        let is_demo = |path: &PathBuf| {
+            path.is_file()
+                && (path.extension().is_some_and(|ending| ending == "toml")
+                    || matches!(Demo::cover_of(path), Ok(Some(_))))
+        };
+        if let [path] = paths.as_slice()
+            && is_demo(path)
+        {
+            return Ok(ImportOutcome { demo: Some(path.clone()), ..outcome });
+        }
         let others = if paths.len() > 1 { format!(" and {}", count(paths.len() - 1, "other")) } else { String::new() };
         let name = paths.first().map(file_name).unwrap_or_default() + &others;
         let (files, done) = (Files::list(&paths), Cell::new(0));

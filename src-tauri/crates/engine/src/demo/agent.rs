@@ -1,21 +1,24 @@
 //! What the demo agent says: it searches the knowledge base, reads the best document, and quotes what
-//! the tools really returned. It keeps no state; each reply follows from the request alone.
+//! the tools really returned. Asked a bundled demo's prompt, it opens with that script's calls. It keeps no
+//! state; each reply follows from the request alone.
+
+use std::sync::LazyLock;
 
 use blockstop_wire::words::excerpt;
 use serde_json::{Value, json};
 
-use super::speak::{Line, Script};
+use super::script::{BUNDLED, Call, Ending, Reply, Script};
 use crate::tools::Builtin::{self, GetDocument, ListFiles, ReadFile, SearchKnowledgeBase, WriteFile};
 
-const DROP: &str = "Lose the connection in mid-input, then tell me what a drop leaves in history";
-const PAIR: &str = "Run two searches at once: the snapshot tree, and keychain storage";
-const SAVE: &str = "Look up what this folder is about and save a note";
+static SCRIPTS: LazyLock<Vec<Script>> =
+    LazyLock::new(|| BUNDLED.into_iter().filter_map(|script| Script::read(script).ok()).collect());
 
-/// Prompts for the empty chat.
+/// Prompts for the empty chat: those of the demos that only search, and one that writes.
 pub fn suggestions(can_write: bool) -> Vec<&'static str> {
-    let mut prompts = vec!["When does a tool start to run?", PAIR, DROP];
-    prompts.extend(can_write.then_some(SAVE));
-    prompts
+    let openings = SCRIPTS.iter().filter_map(|script| script.replies.first());
+    let searches = openings.filter(|reply| reply.calls.iter().all(|call| call.name == SearchKnowledgeBase.name()));
+    let writes = can_write.then_some("Look up what this folder is about and save a note");
+    searches.filter_map(|reply| reply.prompt.as_deref()).chain(writes).collect()
 }
 
 /// The turn so far, as the request tells it.
@@ -26,10 +29,19 @@ struct Turn<'a> {
     calls: Vec<(&'a Value, &'a Value)>,
 }
 
-pub fn reply_to(request: &Value) -> Script {
+/// One for each time that the same request is sent. All but the last fail.
+pub fn replies_to(request: &Value) -> Vec<Reply> {
     let turn = Turn::read(request);
-    let lines = turn.first_calls().or_else(|| turn.next_call()).unwrap_or_else(|| vec![Line::Text(turn.answer())]);
-    Script { lines, drops: turn.calls.is_empty() && turn.asks_for("lose the connection") }
+    turn.scripted().unwrap_or_else(|| {
+        let reply = turn.first_calls().or_else(|| turn.next_call());
+        vec![reply.unwrap_or_else(|| Reply { say: turn.answer(), ..Reply::default() })]
+    })
+}
+
+fn calling(say: &str, name: &str, input: &Value) -> Reply {
+    let members = input.as_object().into_iter().flatten().map(|(key, value)| format!("{}: {value}", json!(key)));
+    let input = format!("{{{}}}", members.collect::<Vec<_>>().join(", "));
+    Reply { say: say.into(), calls: vec![Call::new(name, input)], ..Reply::default() }
 }
 
 impl<'a> Turn<'a> {
@@ -58,10 +70,28 @@ impl<'a> Turn<'a> {
         self.question.to_lowercase().contains(words)
     }
 
+    fn is_offered(&self, name: &str) -> bool {
+        let mut tools = self.request["tools"].as_array().into_iter().flatten();
+        tools.any(|offered| offered["name"] == name) && self.request["tool_choice"]["type"] != "none"
+    }
+
     fn may_call(&self, tool: Builtin) -> bool {
-        let offered =
-            self.request["tools"].as_array().into_iter().flatten().any(|offered| offered["name"] == tool.name());
-        offered && self.request["tool_choice"]["type"] != "none" && self.results(tool).next().is_none()
+        self.is_offered(tool.name()) && self.results(tool).next().is_none()
+    }
+
+    /// A script's first calls, and its second try if those went wrong. What follows depends on the real results.
+    fn scripted(&self) -> Option<Vec<Reply>> {
+        let asked =
+            |script: &&Script| script.replies.first().and_then(|reply| reply.prompt.as_deref()) == Some(self.question);
+        let mut rounds = SCRIPTS.iter().find(asked)?.replies.split_inclusive(|reply| reply.ends == Ending::Normally);
+        let round = match self.calls.as_slice() {
+            [] => rounds.next(),
+            [(_, result)] if result["is_error"] == true => rounds.nth(1),
+            _ => None,
+        }?;
+        let (calls, choice) = (&round.last()?.calls, &self.request["tool_choice"]);
+        let is_free = choice["name"].is_null() && (calls.len() == 1 || choice["disable_parallel_tool_use"] != true);
+        (is_free && !calls.is_empty() && calls.iter().all(|call| self.is_offered(&call.name))).then(|| round.to_vec())
     }
 
     fn results(&self, tool: Builtin) -> impl Iterator<Item = &'a Value> {
@@ -76,29 +106,19 @@ impl<'a> Turn<'a> {
         answers.filter_map(|answer| answer["results"].get(0).cloned()).collect()
     }
 
-    fn first_calls(&self) -> Option<Vec<Line>> {
+    fn first_calls(&self) -> Option<Reply> {
         let forced = text(&self.request["tool_choice"]["name"]);
         if self.calls.is_empty() && !forced.is_empty() && Builtin::named(forced).is_none() {
-            return Some(vec![Line::Calls(vec![(forced.to_owned(), self.guessed_input(forced))])]);
+            return Some(calling("", forced, &self.guessed_input(forced)));
         }
-        let forced = Builtin::named(forced);
-        let tool = forced.or(Some(SearchKnowledgeBase)).filter(|tool| self.calls.is_empty() && self.may_call(*tool))?;
-        let parallel = self.request["tool_choice"]["disable_parallel_tool_use"] != true;
-        let topic = match self.question {
-            DROP => "what a dropped connection leaves in history",
-            question => question.rsplit_once("at once:").map_or(question, |(_, topics)| topics),
-        };
-        let topics = match topic.split_once(", and ") {
-            Some((one, other)) if parallel && self.asks_for("at once") => vec![one, other],
-            _ => vec![topic],
-        };
-        let calls =
-            topics.iter().map(|topic| (tool.name().to_owned(), self.input(tool, &excerpt(topic, 120)))).collect();
-        let thought = "This agent follows a script: search, read the best document, then quote it.";
-        Some(vec![Line::Thinking(thought.into()), Line::Text("I'll look that up.".into()), Line::Calls(calls)])
+        let tool = Builtin::named(forced).unwrap_or(SearchKnowledgeBase);
+        let think = "This agent follows a script: search, read the best document, then quote it.".into();
+        let input = self.input(tool, &excerpt(self.question, 120));
+        (self.calls.is_empty() && self.may_call(tool))
+            .then(|| Reply { think, ..calling("I'll look that up.", tool.name(), &input) })
     }
 
-    fn next_call(&self) -> Option<Vec<Line>> {
+    fn next_call(&self) -> Option<Reply> {
         let best = self.hits().into_iter().next();
         let (tool, subject, say) = match &best {
             Some(best) if self.may_call(GetDocument) => {
@@ -107,7 +127,7 @@ impl<'a> Turn<'a> {
             _ if self.asks_for("save a note") && self.may_call(WriteFile) => (WriteFile, "", "Now I'll save the note."),
             _ => return None,
         };
-        Some(vec![Line::Text(say.into()), Line::Calls(vec![(tool.name().to_owned(), self.input(tool, subject))])])
+        Some(calling(say, tool.name(), &self.input(tool, subject)))
     }
 
     fn input(&self, tool: Builtin, subject: &str) -> Value {

@@ -1,66 +1,119 @@
-//! The demo agent: a scripted loopback server that speaks real Anthropic SSE, so that it goes through
-//! the same HTTP path, pipeline and tools as a model. No model is involved.
+//! Demos: runs of an agent that are kept in a file and played to a room, and the scripted agent of a first start.
+//!
+//! A demo is only prompts, streams and results. Nothing in this folder but the agent's server reaches a tool or a
+//! socket, which is why a file from anyone is safe to play.
 
 mod agent;
+mod library;
+mod reel;
+mod replace;
+mod save;
+mod script;
+mod server;
+mod show;
 mod speak;
 
-use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::path::Path;
 
-use blockstop_wire::Dialect;
-use futures_util::{FutureExt, StreamExt, stream};
-use http_body_util::{BodyExt, Collected, Limited};
-use parking_lot::Mutex;
-use tokio::sync::OnceCell;
-use url::Url;
+use blockstop_wire::asked::Asked;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-pub use agent::suggestions;
+pub(crate) use agent::suggestions;
+pub use library::{DemoFile, DemoRow};
+pub use save::{Draft, Preview};
+pub(crate) use server::{LABEL, Server, connection};
+pub use show::{Cue, Show, ShowView};
 
-use crate::Result;
-use crate::connection::{Arrival, Connection, DEFAULT_MAX_TOKENS, parse_base_url};
-use crate::listen::loopback::{self, Answer, Port, Request};
+use crate::attempt::{Attempt, Run};
+use crate::bundle::{Header, Record, write_line};
+use crate::import::bundle::{Reader, damaged};
+use crate::import::{ImportError, Kind, recognise};
+use crate::recording::Recording;
+use crate::{AttemptId, Result};
 
-pub const LABEL: &str = "Demo agent · scripted";
+/// A demo is held in memory whole.
+const FILE_BYTES: u64 = 256 << 20;
 
-/// It has no port, because signed thinking must stay valid when the server moves to another.
-pub fn connection() -> Result<Connection> {
-    Connection::new(Dialect::Anthropic, &parse_base_url("http://127.0.0.1")?, "scripted-demo", DEFAULT_MAX_TOKENS)
+#[derive(Clone)]
+pub struct Demo {
+    pub cover: Cover,
+    takes: Vec<Take>,
 }
 
-/// Starts on first use.
-#[derive(Default)]
-pub struct Server(OnceCell<loopback::Server>);
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Cover {
+    pub title: String,
+    pub about: String,
+    /// Its streams were written from a script, not recorded from a model.
+    pub scripted: bool,
+}
 
-/// The requests whose connection has been dropped, so that the retry of each succeeds.
-type Dropped = Arc<Mutex<HashSet<u64>>>;
+/// One attempt of the run.
+#[derive(Clone)]
+struct Take {
+    /// The user's message before it.
+    prompt: Option<String>,
+    recording: Recording,
+    runs: BTreeMap<usize, Run>,
+    /// By the name of their beat.
+    captions: BTreeMap<String, String>,
+}
 
-impl Server {
-    pub async fn url(&self) -> Result<Url> {
-        let dropped = Dropped::default();
-        let start = async || {
-            Port::bind(0)
-                .map(|port| port.serve(move |request| answer(dropped.clone(), request).flatten_stream().boxed()))
+impl Take {
+    fn decoded(&self) -> Attempt {
+        Attempt::new(AttemptId(0), 0, self.recording.clone(), Asked::default(), BTreeMap::new())
+    }
+}
+
+impl Demo {
+    pub fn bundled() -> impl Iterator<Item = Result<Self, ImportError>> {
+        script::BUNDLED.into_iter().map(|script| Self::read(script.as_bytes()))
+    }
+
+    pub fn open(path: &Path) -> Result<Self, ImportError> {
+        let file = std::fs::File::open(path)?;
+        if file.metadata()?.len() > FILE_BYTES {
+            return Err(ImportError::NoDemo("it is larger than the limit of 256 MiB".into()));
+        }
+        Self::read(file)
+    }
+
+    /// A `.blockstop` file, or a script.
+    pub fn read(source: impl Read) -> Result<Self, ImportError> {
+        let (kind, mut text) = recognise(source.take(FILE_BYTES))?;
+        if kind != Kind::Bundle {
+            let mut script = String::new();
+            text.read_to_string(&mut script)?;
+            return script::Script::read(&script).and_then(|script| script.performed()).map_err(ImportError::NoDemo);
+        }
+        let mut file = Reader::open(text)?;
+        let cover = file.header.demo.take().ok_or_else(|| {
+            ImportError::NoDemo("it holds plain recordings; import it, and save that capture as a demo".into())
+        })?;
+        let recordings = 0..file.header.recordings;
+        let take = |at| {
+            let mut record = file.record(at)?;
+            let (prompt, captions) = (record.prompt.take(), std::mem::take(&mut record.captions));
+            let (recording, _, runs) = record.unpack().map_err(|why| damaged(at, &why))?;
+            Ok(Take { prompt, recording, runs, captions })
         };
-        parse_base_url(&self.0.get_or_try_init(start).await?.url())
+        let takes = recordings.map(take).collect::<Result<Vec<_>, ImportError>>()?;
+        file.end()?;
+        if takes.is_empty() {
+            return Err(ImportError::NoDemo("it has no reply".into()));
+        }
+        Ok(Self { cover, takes })
     }
-}
 
-async fn answer(dropped: Dropped, request: Request) -> Answer {
-    let Ok(request) = Limited::new(request.into_body(), 32 << 20).collect().await.map(Collected::to_bytes) else {
-        return loopback::error(413, "The request is larger than 32 MiB.");
-    };
-    let mut script = agent::reply_to(&serde_json::from_slice(&request).unwrap_or_default());
-    if script.drops {
-        let mut digest = DefaultHasher::new();
-        request.hash(&mut digest);
-        let mut dropped = dropped.lock();
-        script.drops = !dropped.remove(&digest.finish()) && dropped.insert(digest.finish());
+    pub fn write(&self, out: &mut dyn Write) -> Result<()> {
+        write_line(out, &Header { demo: Some(self.cover.clone()), ..Header::of(self.takes.len()) })?;
+        (1..).zip(self.takes.iter().cloned()).try_for_each(|(number, Take { prompt, recording, runs, captions })| {
+            let record = Record::of(format!("reply {number}"), recording, String::new(), runs);
+            write_line(out, &Record { prompt, captions, ..record })
+        })
     }
-    let body = stream::iter(speak::perform(&script, request.len())).then(async |beat| {
-        tokio::time::sleep(beat.pause).await;
-        let lost = || Arrival::Failed { cause: "the script drops the connection here".into(), connected: true };
-        beat.event.map_or_else(lost, |event| Arrival::Chunk(event.into()))
-    });
-    stream::iter([loopback::head(200, "text/event-stream")]).chain(body).boxed()
 }

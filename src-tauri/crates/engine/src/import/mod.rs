@@ -42,6 +42,8 @@ pub enum ImportError {
     NewerBundle(u32),
     #[error("it is an exported conversation that cannot be read: {0}")]
     DamagedConversation(String),
+    #[error("it is no demo: {0}")]
+    NoDemo(String),
 }
 
 pub struct Imported {

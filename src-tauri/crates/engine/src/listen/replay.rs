@@ -75,6 +75,15 @@ impl Played {
         Some(Self { dialect, arrivals, stalls })
     }
 
+    /// As a client would receive it.
+    pub(crate) fn body(self) -> Vec<u8> {
+        let chunks = self.arrivals.into_iter().filter_map(|(_, arrival)| match arrival {
+            Arrival::Chunk(bytes) => Some(bytes),
+            _ => None,
+        });
+        chunks.collect::<Vec<_>>().concat()
+    }
+
     /// A `speed` of 0 leaves out the pauses.
     pub(crate) fn play(self: Arc<Self>, speed: f64) -> Answer {
         let (started, stalls) = (Instant::now(), self.stalls);

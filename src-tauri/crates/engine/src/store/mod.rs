@@ -26,6 +26,7 @@ use tokio::sync::watch;
 pub use attempts::{Settlement, StoredAttempt};
 pub use history::StoredMessage;
 pub use lock::{Lock, Locked};
+pub use open::private_folder;
 pub use recordings::{FLUSH_EVERY, Flushed};
 
 use crate::connection::Secrets;

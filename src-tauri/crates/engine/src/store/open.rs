@@ -21,10 +21,7 @@ pub fn open(home: &Path) -> Result<(PathBuf, Connection)> {
 
 /// Also takes a lock, so that two programs starting at once do not both migrate.
 fn prepare(home: &Path) -> io::Result<(PathBuf, File)> {
-    let mut folders = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    folders.recursive(true).create(home.join("locks"))?;
+    private_folder(&home.join("locks"))?;
     let opening = private_file(&home.join("locks/open"))?;
     opening.lock()?;
     // Closing any handle on a database drops this process's SQLite locks, so leave an existing one be.
@@ -32,6 +29,14 @@ fn prepare(home: &Path) -> io::Result<(PathBuf, File)> {
         private_file(&home.join(FILE))?;
     }
     Ok((home.canonicalize()?, opening))
+}
+
+/// Creates a folder, and any above it, that its owner alone can open.
+pub fn private_folder(path: &Path) -> io::Result<()> {
+    let mut folders = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(path)
 }
 
 /// Opens a file, creating it readable by its owner alone. SQLite's side files copy that mode.

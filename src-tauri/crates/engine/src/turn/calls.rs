@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use blockstop_wire::event::StopKind;
 use blockstop_wire::history::ToolResult;
-use blockstop_wire::input::{Input, Verdict};
+use blockstop_wire::input::Input;
 use blockstop_wire::reply::Call;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -71,7 +71,7 @@ impl Calls {
             match verdict.input() {
                 _ if reply.blocks[block].void => runs.entry(block).or_insert(Run::at(Stage::Waiting)).abandon(),
                 Some(input) => drop(runs.entry(block).or_insert_with(|| admit(&self.toolbox, call, input))),
-                None => drop(runs.insert(block, Run::at(reject(call, verdict)))),
+                None => runs.extend(Run::rejected(call).map(|run| (block, run))),
             }
         }
     }
@@ -150,8 +150,7 @@ impl Calls {
                 attempt.reply().blocks[block].call().into_iter().for_each(|call| self.toolbox.doubt(&call.name));
             }
             Ran::Finished(result) => {
-                let outcome = if result.is_error { Outcome::Failed } else { Outcome::Ran };
-                (run.stage, run.finished) = (Stage::Done { outcome, result }, Some(micros));
+                (run.stage, run.finished) = (Run::answered(result).stage, Some(micros));
             }
         }
         self.stirred = true;
@@ -276,13 +275,6 @@ fn admit(toolbox: &Toolbox, call: &Call, input: &Input) -> Run {
         Admission::Mismatch(why) => refused(Outcome::SchemaMismatch, &why),
     };
     Run::at(stage)
-}
-
-/// The result names the cause and the place, and quotes none of the input.
-fn reject(call: &Call, verdict: &Verdict) -> Stage {
-    let outcome = if matches!(verdict, Verdict::Cut(_)) { Outcome::Cut } else { Outcome::Invalid };
-    let fault = call.fault().unwrap_or_default();
-    refused(outcome, &format!("The input {fault}. The call was not run. Make it again with one whole JSON object."))
 }
 
 fn refused(outcome: Outcome, why: &str) -> Stage {

@@ -83,7 +83,8 @@ impl Status {
     }
 
     fn of(run: &Run) -> Self {
-        let took = duration(run.finished.unwrap_or(0).saturating_sub(run.started.unwrap_or(0)));
+        let took = run.finished.zip(run.started).map(|(to, from)| format!(" · {}", duration(to.saturating_sub(from))));
+        let took = took.unwrap_or_default();
         match &run.stage {
             Stage::Asking(Question { wants: Wants::Answer, .. }) => Self::new(Tone::Asking, "needs an answer"),
             Stage::Asking(_) => Self::new(Tone::Asking, "needs approval"),
@@ -94,9 +95,9 @@ impl Status {
                 run.progress.as_ref().map_or("running".into(), |progress| format!("running · {progress}")),
             ),
             Stage::Done { outcome, .. } => match outcome {
-                Outcome::Ran if run.early => Self::new(Tone::Good, format!("ran at block stop · {took}")),
-                Outcome::Ran => Self::new(Tone::Good, format!("ran · {took}")),
-                Outcome::Failed => Self::new(Tone::Bad, format!("failed · {took}")),
+                Outcome::Ran if run.early => Self::new(Tone::Good, format!("ran at block stop{took}")),
+                Outcome::Ran => Self::new(Tone::Good, format!("ran{took}")),
+                Outcome::Failed => Self::new(Tone::Bad, format!("failed{took}")),
                 Outcome::Cut => Self::new(Tone::Bad, "cut · not run"),
                 Outcome::Invalid => Self::new(Tone::Bad, "invalid · not run"),
                 Outcome::NoSuchTool => Self::new(Tone::Bad, "no such tool"),

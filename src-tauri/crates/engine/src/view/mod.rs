@@ -29,5 +29,7 @@ pub use reach::Reach;
 pub use scene::Until;
 pub use timeline::{Seek, Timeline};
 pub use trail::{Lead, TrailStep};
+pub(crate) use transcript::replayed;
 pub use transcript::{Action, Entry, Item, NoticeCard};
+pub(crate) use watch::edits;
 pub use watch::{Edit, Patch, Watcher};

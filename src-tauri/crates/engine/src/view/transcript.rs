@@ -13,7 +13,7 @@ use ts_rs::TS;
 use super::CallCard;
 use super::citations::{self, Citation};
 use super::scene::Scene;
-use crate::attempt::Run;
+use crate::attempt::{Attempt, Run};
 use crate::conversation::{Fork, Tree};
 use crate::notice::{Kind, Notice};
 use crate::store::{StoredAttempt, StoredMessage};
@@ -257,6 +257,7 @@ fn actions(notice: &Notice, kept: bool) -> Vec<Action> {
         Kind::Failed | Kind::Stopped => vec![Retry, Edit],
         Kind::Misconfigured => vec![Retry, Edit, Settings],
         Kind::TokenLimit => vec![RetryHigher, Edit],
+        Kind::ContextLimit if kept => return vec![Forget, Continue, Edit, NewChat],
         Kind::ContextLimit => return vec![Forget, Edit, NewChat],
         Kind::Declined => vec![Edit, Retry],
         Kind::Adjusted => Vec::new(),
@@ -293,6 +294,22 @@ pub(crate) fn live(scene: Scene) -> Vec<Entry> {
         };
         block_entry(attempt.id, position, item)
     }))
+}
+
+/// An attempt of a demo. Once a failure has been shown, `kept` says whether its text stays, and nothing else does.
+pub(crate) fn replayed(
+    prompt: Option<&str>,
+    attempt: &Attempt,
+    notice: Option<&Notice>,
+    kept: Option<bool>,
+) -> Vec<Entry> {
+    let user =
+        prompt.map(|text| Item::User { id: MessageId(0), text: text.into(), attachments: Vec::new(), fork: None });
+    let mut entries: Vec<_> = user.map(|user| Entry::new(format!("p{}", attempt.id), None, user)).into_iter().collect();
+    let stays = |entry: &Entry| kept.is_none_or(|kept| kept && matches!(entry.item, Item::Text { .. }));
+    entries.extend(live(attempt.now()).into_iter().filter(stays));
+    entries.extend(notice.map(|notice| notice_entry(Some(attempt.id), notice, Vec::new(), None)));
+    entries
 }
 
 /// Citations split one sentence into several text blocks, which have to be drawn as one.

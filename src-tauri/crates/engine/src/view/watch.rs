@@ -125,8 +125,7 @@ impl Watcher {
             .filter(|_| self.reach.to.is_none())
             .flat_map(|(_, attempt)| transcript::live(attempt.lock().now()));
         fresh.extend(live.map(|entry| self.masked(entry)));
-        patch.edits = (from..).zip(&fresh).filter_map(|(at, entry)| edit(at, self.entries.get(at), entry)).collect();
-        self.entries.splice(from.., fresh);
+        patch.edits = edits(&mut self.entries, from, fresh);
         patch.length = self.entries.len();
         Ok(patch)
     }
@@ -185,6 +184,13 @@ impl Watcher {
 
 fn changed<T: Clone + PartialEq>(sent: &mut Option<T>, now: T) -> Option<T> {
     (sent.as_ref() != Some(&now)).then(|| sent.insert(now).clone())
+}
+
+/// Puts `fresh` in place of what was sent from `from` on, and says how a front end does the same.
+pub(crate) fn edits(sent: &mut Vec<Entry>, from: usize, fresh: Vec<Entry>) -> Vec<Edit> {
+    let edits = (from..).zip(&fresh).filter_map(|(at, entry)| edit(at, sent.get(at), entry)).collect();
+    sent.splice(from.., fresh);
+    edits
 }
 
 fn edit(at: usize, before: Option<&Entry>, entry: &Entry) -> Option<Edit> {

@@ -12,6 +12,8 @@ pub struct SentBack {
     pub calls: Vec<Returned>,
     /// The stored response that it goes on from, whose calls it need not repeat.
     pub continues: Option<String>,
+    /// The text of the user's message that the history ends with, and how many messages come before it.
+    pub prompt: Option<(usize, String)>,
     /// The latest call with each id.
     by_id: HashMap<String, usize>,
 }
@@ -42,7 +44,11 @@ impl SentBack {
     pub fn read(body: &str) -> Self {
         let body: Body = serde_json::from_str(body).unwrap_or_default();
         let mut sent = Self { continues: body.previous_response_id, ..Self::default() };
-        for message in body.messages.or(body.input).and_then(|list| list.read::<Vec<Fields>>()).unwrap_or_default() {
+        let history = body.messages.or(body.input);
+        let messages = history.as_ref().and_then(Json::read::<Vec<Fields>>).unwrap_or_default();
+        let said = messages.last().map_or_else(|| history?.read(), users_text);
+        sent.prompt = said.map(|text| (messages.len().saturating_sub(1), text));
+        for message in messages {
             sent.take_in(&message);
             let inner = ["content", "tool_calls"].into_iter().filter_map(|list| member::<Vec<Fields>>(&message, list));
             for block in inner.flatten() {
@@ -96,6 +102,15 @@ impl SentBack {
         });
         self.calls[at].result = Some(Answer { text: content.map(text).unwrap_or_default(), is_error });
     }
+}
+
+/// `None` for a message that is not the user's, or that carries results back.
+fn users_text(message: &Fields) -> Option<String> {
+    member::<&str>(message, "role").filter(|role| *role == "user")?;
+    let Some(parts) = member::<Vec<Fields>>(message, "content") else { return member(message, "content") };
+    let is_result = |part: &Fields| part.contains_key("tool_use_id") || part.contains_key("toolResult");
+    let texts: Vec<String> = parts.iter().filter_map(|part| member(part, "text")).collect();
+    (!parts.iter().any(is_result)).then(|| texts.join("\n\n"))
 }
 
 /// A string's own text, the texts of a list of parts, or else the JSON.

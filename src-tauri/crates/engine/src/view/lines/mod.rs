@@ -84,6 +84,10 @@ pub enum Source {
     History {
         conversation: ConversationId,
     },
+    /// The same for the demo that is playing, at the moment that its view names.
+    Replayed {
+        moment: u32,
+    },
 }
 
 /// A range of bytes of a source's text, or of events.
@@ -202,7 +206,8 @@ impl Engine {
             | Source::Request { .. }
             | Source::Changes { .. }
             | Source::Diff { .. }
-            | Source::History { .. } => {
+            | Source::History { .. }
+            | Source::Replayed { .. } => {
                 let (version, document) = (self.version(request.source), self.document(request.source)?);
                 let Document { text, snapshot } = &*document;
                 Ok(match request.source {
@@ -224,6 +229,7 @@ impl Engine {
     pub fn source_text(&self, source: Source, until: Until) -> Result<String> {
         let text = match source {
             Source::History { conversation } => return self.next_body(conversation, None),
+            Source::Replayed { .. } => return Ok(self.with_show(|show, _| Ok(show.history())).unwrap_or_default()),
             Source::Request { attempt } => return self.store.request_body(attempt),
             Source::Diff { attempt, block } => return self.file_changes(attempt, block),
             Source::Changes { attempt } => return self.changes(attempt),

@@ -1,0 +1,52 @@
+//! `blockstop demo`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use blockstop_engine::Engine;
+use blockstop_engine::demo::{Demo, Draft, Show};
+use blockstop_engine::untrusted::printable;
+
+use crate::export::Which;
+use crate::{Exit, Outcome};
+
+#[derive(clap::Subcommand)]
+pub enum Args {
+    /// Play a demo without a window, and print a line about it
+    Check {
+        /// A .blockstop demo or a script; with none, every bundled demo
+        file: Option<PathBuf>,
+    },
+    /// Print a conversation or a capture as a .blockstop demo
+    Save {
+        #[command(flatten)]
+        which: Which,
+        /// What the demo is called
+        #[arg(long, default_value = "Demo")]
+        title: String,
+        /// Replace a text throughout, whatever its case
+        #[arg(long, num_args = 2, value_names = ["TEXT", "WITH"])]
+        replace: Vec<String>,
+    },
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match args {
+        Args::Check { file } => {
+            let demos: Vec<_> = match file {
+                Some(file) => vec![Demo::open(file).map_err(|why| format!("{}: {why}", file.display()))?],
+                None => Demo::bundled().collect::<Result<_, _>>()?,
+            };
+            demos.into_iter().try_for_each(|demo| writeln!(out, "{}", printable(&Show::new(demo).rehearse())))?;
+        }
+        Args::Save { which, title, replace } => {
+            let engine = Engine::open_default()?;
+            let replacements = replace.as_chunks().0.iter().cloned().map(|[text, with]| (text, with)).collect();
+            let draft = Draft { of: which.among(&engine)?, title: title.clone(), replacements, left_out: Vec::new() };
+            engine.make_demo(&draft)?.write(&mut out)?;
+        }
+    }
+    out.flush()?;
+    Ok(Exit::Well)
+}

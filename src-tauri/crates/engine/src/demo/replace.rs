@@ -1,0 +1,272 @@
+//! Replaces text wherever it stands in a stream: split across fragments, escaped in JSON, or inside a binary frame.
+//!
+//! It knows no dialect. The strings that go by one key are joined across events and searched as one text, and each event
+//! keeps its place, so the stream still splits where it did.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use blockstop_wire::dialect::unwrapped;
+use blockstop_wire::frame::{Container, Framer, write};
+use blockstop_wire::snapshot::{Characters, Kind, Snapshot};
+use blockstop_wire::{Dialect, Pipeline};
+use regex::Regex;
+
+/// The keys whose strings are a call's input, and so are JSON themselves.
+const INPUTS: [&str; 3] = ["partial_json", "arguments", "input"];
+/// The keys whose strings are the format's own words.
+const FORMAT: [&str; 7] = ["type", "role", "object", "status", "stop_reason", "stopReason", "finish_reason"];
+/// What a presenter cannot see, and so cannot vouch for: sealed thinking, tokens, and echoes of the request.
+const UNSEEN: [&str; 11] = [
+    "signature",
+    "thought_signature",
+    "encrypted_content",
+    "encrypted_index",
+    "redactedContent",
+    "logprobs",
+    "instructions",
+    "tools",
+    "user",
+    "prompt_cache_key",
+    "safety_identifier",
+];
+/// An input in a request in a result is three layers of escapes deep.
+const DEEPEST: usize = 4;
+/// A text that breaks off counts as holding what is sought from this many of its first characters.
+const TELLING_START: usize = 3;
+
+pub struct Replacements(Vec<Rule>);
+
+struct Rule {
+    sought: String,
+    whole: Regex,
+    /// Also matches the start of it at the end of a text.
+    or_begun: Regex,
+    with: String,
+}
+
+type Edits<'a> = Vec<(Range<usize>, &'a str)>;
+
+struct Event {
+    name: Option<String>,
+    data: String,
+    container: Container,
+    /// It came inside one of InvokeModel's chunks.
+    wrapped: bool,
+}
+
+impl Replacements {
+    /// Case is ignored, and a pair that seeks nothing is left out.
+    pub fn new(pairs: &[(String, String)]) -> Result<Self, String> {
+        let rule = |(sought, with): &(String, String)| {
+            if with.contains(|char: char| matches!(char, '"' | '\\') || char.is_control()) {
+                return Err(format!(
+                    "\"{sought}\" cannot be replaced with a quote, a backslash or a line break, which would break the JSON around it."
+                ));
+            }
+            let starts = sought
+                .char_indices()
+                .skip(TELLING_START)
+                .take(64)
+                .map(|(at, _)| format!("|{}$", regex::escape(&sought[..at])));
+            let pattern = |more: String| {
+                Regex::new(&format!("(?i){}{more}", regex::escape(sought)))
+                    .map_err(|_| "A text to replace is too long.".to_owned())
+            };
+            Ok(Rule {
+                sought: sought.clone(),
+                whole: pattern(String::new())?,
+                or_begun: pattern(starts.collect())?,
+                with: with.clone(),
+            })
+        };
+        let rules: Vec<_> =
+            pairs.iter().filter(|(sought, _)| !sought.is_empty()).map(rule).collect::<Result<_, _>>()?;
+        match rules.iter().find(|rule| rules.iter().any(|other| rule.whole.is_match(&other.with))) {
+            Some(rule) => Err(format!("A replacement holds \"{}\" itself.", rule.sought)),
+            None => Ok(Self(rules)),
+        }
+    }
+
+    pub fn in_text(&self, text: &str) -> String {
+        applied(text, &self.edits(text, 0, false))
+    }
+
+    /// How often the text of each rule stands in `text`, under this many layers of escapes or more.
+    pub fn count(&self, text: &str, layers: usize) -> Vec<(&str, usize)> {
+        self.0.iter().map(|rule| (rule.sought.as_str(), find(&rule.whole, text, layers).len())).collect()
+    }
+
+    /// The first text that is spelt out in `text` just as it was given.
+    fn spelt_in(&self, text: &str) -> Option<&str> {
+        self.0.iter().map(|rule| rule.sought.as_str()).find(|sought| text.contains(sought))
+    }
+
+    fn edits(&self, text: &str, layers: usize, broke_off: bool) -> Edits<'_> {
+        let found = self.0.iter().flat_map(|rule| {
+            let pattern = if broke_off { &rule.or_begun } else { &rule.whole };
+            find(pattern, text, layers).into_iter().map(|span| (span, rule.with.as_str()))
+        });
+        without_overlaps(found.collect())
+    }
+
+    /// Each event of a body, framed again. Comments and a last event that never ended are left out.
+    pub fn in_stream(&self, body: &[u8]) -> Result<Vec<Vec<u8>>, String> {
+        let mut pipeline = Pipeline::default();
+        pipeline.push(body, 0);
+        let mut writers: HashMap<usize, Vec<usize>> = HashMap::new();
+        for (position, _) in pipeline.reply().calls() {
+            let arrivals = pipeline.reply().blocks[position].arrivals.iter();
+            arrivals.for_each(|event| writers.entry(*event as usize).or_default().push(position));
+        }
+
+        let events = events_of(body);
+        let mut edits: Vec<Edits> = vec![Vec::new(); events.len()];
+        // By key and call: the strings as they are written, end to end, and where each lies in its event.
+        let mut channels: HashMap<(&str, Option<usize>), (String, Vec<(usize, Range<usize>)>)> = HashMap::new();
+        for (number, Event { data, .. }) in events.iter().enumerate() {
+            let (snapshot, mut calls) = (Snapshot::of(data), writers.get(&number).into_iter().flatten().copied());
+            let (mut unseen_until, mut input_until) = (0, 0);
+            for (position, row) in snapshot.rows().iter().enumerate() {
+                let (key, value) = (data[row.key()].trim_matches('"'), row.value());
+                let is_own = value.start >= input_until;
+                match row.kind {
+                    _ if value.start < unseen_until => {}
+                    Kind::String | Kind::Object | Kind::Array
+                        if is_own && UNSEEN.contains(&key) && value.len() != 2 =>
+                    {
+                        unseen_until = snapshot.end_of(position);
+                        edits[number]
+                            .push((value.start..unseen_until, if row.is_container() { "null" } else { "\"removed\"" }));
+                    }
+                    Kind::Object if is_own && INPUTS.contains(&key) => input_until = snapshot.end_of(position),
+                    Kind::String if value.len() > 1 && !(is_own && FORMAT.contains(&key)) => {
+                        let call = if INPUTS.contains(&key) || key == "delta" { calls.next() } else { None };
+                        let inside = value.start + 1..data.floor_char_boundary(value.end - 1);
+                        let (joined, pieces) = channels.entry((key, call)).or_default();
+                        *joined += &data[inside.clone()];
+                        pieces.push((number, inside));
+                    }
+                    _ => {}
+                }
+            }
+        }
+
+        let reply = pipeline.reply();
+        let broke_off = reply.stop_kind().is_none_or(|stop| !stop.is_whole());
+        for ((key, call), (joined, pieces)) in &channels {
+            let found = self.edits(joined, 1 + usize::from(call.is_some() || INPUTS.contains(key)), broke_off);
+            let (mut found, mut start) = (found.as_slice(), 0);
+            for (number, inside) in pieces {
+                let end = start + inside.len();
+                found = &found[found.partition_point(|(span, _)| span.end <= start)..];
+                for (span, with) in found.iter().take_while(|(span, _)| span.start < end) {
+                    let within = span.start.max(start) - start + inside.start..span.end.min(end) - start + inside.start;
+                    edits[*number].push((within, if span.start >= start { with } else { "" }));
+                }
+                start = end;
+            }
+        }
+
+        let framed = events.iter().zip(edits).map(|(event, edits)| {
+            let data = applied(&event.data, &without_overlaps(edits));
+            self.spelt_in(&data).map_or_else(|| Ok(event.framed(&data)), |sought| Err(stays(sought)))
+        });
+        framed.collect()
+    }
+}
+
+pub fn stays(sought: &str) -> String {
+    format!(
+        "\"{sought}\" is also a key, a number or a word of the stream's own format, so it cannot be replaced everywhere. Give a longer text, or leave that reply out."
+    )
+}
+
+impl Event {
+    fn framed(&self, data: &str) -> Vec<u8> {
+        match self.container {
+            _ if self.wrapped => (Dialect::BedrockInvoke.api().framed)(data),
+            Container::Sse => write::sse(self.name.as_deref(), data),
+            Container::Binary => write::binary(self.name.as_deref().unwrap_or_default(), data),
+            Container::Json => format!("{data}\n").into(),
+        }
+    }
+}
+
+fn events_of(body: &[u8]) -> Vec<Event> {
+    let mut events = Vec::new();
+    // What comes after a fault in the framing was never read, and is not kept either.
+    let _ = Framer::default().push(body, &mut |frame| {
+        let inner = frame.name.filter(|name| *name == "chunk").and_then(|_| unwrapped(frame.data));
+        let data = inner.as_ref().map_or(frame.data.into(), |inner| String::from_utf8_lossy(inner).into_owned());
+        events.push(Event {
+            name: frame.name.map(str::to_owned),
+            data,
+            container: frame.container,
+            wrapped: inner.is_some(),
+        });
+    });
+    events
+}
+
+/// Where the pattern matches once `layers` or more layers of escapes are undone.
+fn find(pattern: &Regex, text: &str, layers: usize) -> Vec<Range<usize>> {
+    let (mut layer, mut offsets) = (text.to_owned(), None::<Vec<usize>>);
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for depth in 0..=DEEPEST {
+        let is_last = !layer.contains('\\');
+        let original = |at: usize| offsets.as_ref().map_or(at, |offsets| offsets[at]);
+        if depth >= layers || is_last {
+            // A deeper reading of the same place could take a backslash with it.
+            let is_new = |hit: &Range<usize>| {
+                found.get(found.partition_point(|old| old.end <= hit.start)).is_none_or(|old| old.start >= hit.end)
+            };
+            let hits: Vec<_> = pattern
+                .find_iter(&layer)
+                .map(|hit| original(hit.start())..original(hit.end()))
+                .filter(is_new)
+                .collect();
+            found.extend(hits);
+            found.sort_by_key(|hit| hit.start);
+        }
+        if is_last {
+            break;
+        }
+        let (next, places) = unescaped(&layer);
+        (layer, offsets) = (next, Some(places.into_iter().map(original).collect()));
+    }
+    found
+}
+
+/// With the offset that each of its bytes, and its end, came from.
+fn unescaped(text: &str) -> (String, Vec<usize>) {
+    let (mut plain, mut offsets, mut at) = (String::new(), Vec::new(), 0);
+    while at < text.len() {
+        let mut rest = Characters::resume(text, at..text.len());
+        // A quote, or an escape that is none, stands for itself.
+        let (char, end) =
+            rest.next().map_or((char::from(text.as_bytes()[at]), at + 1), |(_, char)| (char, rest.offset()));
+        plain.push(char);
+        offsets.resize(plain.len(), at);
+        at = end;
+    }
+    offsets.push(text.len());
+    (plain, offsets)
+}
+
+/// In order. Of two that overlap, the earlier or else the longer stands.
+fn without_overlaps(mut edits: Edits) -> Edits {
+    edits.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
+    edits.dedup_by(|later, earlier| later.0.start < earlier.0.end);
+    edits
+}
+
+fn applied(text: &str, edits: &Edits) -> String {
+    let (mut out, mut from) = (String::new(), 0);
+    for (span, with) in edits {
+        out.extend([&text[from..span.start], with]);
+        from = span.end;
+    }
+    out + &text[from..]
+}

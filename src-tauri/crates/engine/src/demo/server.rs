@@ -1,0 +1,65 @@
+//! The demo agent: a scripted loopback server that speaks real Anthropic SSE, so that it goes through
+//! the same HTTP path, pipeline and tools as a model. No model is involved.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use blockstop_wire::Dialect;
+use futures_util::{FutureExt, StreamExt, stream};
+use http_body_util::{BodyExt, Collected, Limited};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::script::{Ending, Voice};
+use super::{agent, speak};
+
+use crate::Result;
+use crate::connection::{Arrival, Connection, DEFAULT_MAX_TOKENS, parse_base_url};
+use crate::listen::loopback::{self, Answer, Port, Request};
+
+pub const LABEL: &str = "Demo agent · scripted";
+
+/// It has no port, because signed thinking must stay valid when the server moves to another.
+pub fn connection() -> Result<Connection> {
+    Connection::new(Dialect::Anthropic, &parse_base_url("http://127.0.0.1")?, speak::MODEL, DEFAULT_MAX_TOKENS)
+}
+
+/// Starts on first use.
+#[derive(Default)]
+pub struct Server(OnceCell<loopback::Server>);
+
+/// How often each request has been failed, so that its retry gets the script's next reply.
+type Failures = Arc<Mutex<HashMap<u64, usize>>>;
+
+impl Server {
+    pub async fn url(&self) -> Result<Url> {
+        let failures = Failures::default();
+        let start = async || {
+            Port::bind(0)
+                .map(|port| port.serve(move |request| answer(failures.clone(), request).flatten_stream().boxed()))
+        };
+        parse_base_url(&self.0.get_or_try_init(start).await?.url())
+    }
+}
+
+async fn answer(failures: Failures, request: Request) -> Answer {
+    let Ok(request) = Limited::new(request.into_body(), 32 << 20).collect().await.map(Collected::to_bytes) else {
+        return loopback::error(413, "The request is larger than 32 MiB.");
+    };
+    let tries = agent::replies_to(&serde_json::from_slice(&request).unwrap_or_default());
+    let mut digest = DefaultHasher::new();
+    request.hash(&mut digest);
+    let failed = failures.lock().remove(&digest.finish()).unwrap_or(0);
+    let reply = tries.into_iter().nth(failed).unwrap_or_default();
+    failures.lock().extend((reply.ends != Ending::Normally).then(|| (digest.finish(), failed + 1)));
+
+    let events = speak::perform(&reply, Voice::Anthropic, request.len() / 4).into_iter();
+    let lost = Arrival::Failed { cause: "the script drops the connection here".into(), connected: true };
+    let lost = (reply.ends == Ending::Dropped).then_some((Duration::from_millis(900), lost));
+    let body = stream::iter(events.map(|(pause, event)| (pause, Arrival::Chunk(event.into()))).chain(lost));
+    let body = body.then(|(pause, arrival)| tokio::time::sleep(pause).map(|()| arrival));
+    stream::iter([loopback::head(200, "text/event-stream")]).chain(body).boxed()
+}

@@ -1,0 +1,77 @@
+<!-- The list of demos. -->
+<script lang="ts">
+  import Play from "@lucide/svelte/icons/play";
+  import { api } from "../backend/api";
+  import type { DemoRow } from "../backend/types/DemoRow";
+  import DeleteButton from "../controls/DeleteButton.svelte";
+  import { show } from "./show.svelte";
+
+  let demos: DemoRow[] = $state.raw([]);
+  let refusal: string | null = $state(null);
+
+  async function attempt(work?: () => Promise<unknown>): Promise<void> {
+    try {
+      await work?.();
+      [demos, refusal] = [await api.demos(), null];
+    } catch (why) {
+      refusal = String(why);
+    }
+  }
+
+  async function pick(): Promise<void> {
+    const [path] = await api.pickFiles("Open a demo or a script");
+    if (path) await show.play({ path });
+  }
+
+  void attempt();
+</script>
+
+<div class="list">
+  {#each demos as { file, cover }, at (JSON.stringify(file))}
+    {#if at === 0 && "path" in file}<h3 class="label">Yours</h3>{/if}
+    {#if "bundled" in file && file.bundled === 0}<h3 class="label">Bundled, and scripted</h3>{/if}
+    <div class="row">
+      <button
+        class="list-item row"
+        onclick={() => attempt(() => show.play(file))}
+        {@attach (button) => void (at === 0 && button.focus())}
+      >
+        <Play size={14} class="accent" />
+        <span class="column"><b class="clip">{cover.title}</b><span class="small dim clip">{cover.about}</span></span>
+      </button>
+      {#if "path" in file}
+        <DeleteButton question="Delete it?" remove={() => attempt(() => api.deleteDemo(file.path))} />
+      {/if}
+    </div>
+  {/each}
+</div>
+<footer class="column">
+  {#if refusal}<p class="alert" role="alert">{refusal}</p>{/if}
+  <div class="row">
+    <span class="small dim grow">To make your own, pick Save as demo in a chat's menu.</span>
+    <button class="button" onclick={() => attempt(pick)}>Open a file…</button>
+  </div>
+</footer>
+
+<style>
+  .list {
+    min-height: 0;
+    padding: 0 20px 10px 12px;
+    overflow-y: auto;
+  }
+
+  h3 {
+    margin: 12px 8px 4px;
+  }
+
+  .list-item {
+    gap: 12px;
+  }
+
+  footer {
+    flex: none;
+    padding: 12px 20px;
+    gap: 10px;
+    border-top: 1px solid var(--line);
+  }
+</style>

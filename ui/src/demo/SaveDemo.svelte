@@ -1,0 +1,147 @@
+<!-- All that a demo would hold, with the replacements made, before it is saved. -->
+<script lang="ts">
+  import Plus from "@lucide/svelte/icons/plus";
+  import X from "@lucide/svelte/icons/x";
+  import { untrack } from "svelte";
+  import { api } from "../backend/api";
+  import { coalesce } from "../backend/coalesce";
+  import type { Draft } from "../backend/types/Draft";
+  import type { Preview } from "../backend/types/Preview";
+  import type { Recordings } from "../backend/types/Recordings";
+  import Toggle from "../controls/Toggle.svelte";
+  import { show } from "./show.svelte";
+
+  const { of, title }: { of: Recordings; title: string } = $props();
+  const draft: Draft = $state(untrack(() => ({ of, title, replacements: [["", ""]], left_out: [] })));
+  let preview: Preview | null = $state.raw(null);
+  let refusal: string | null = $state(null);
+
+  const refresh = coalesce(() =>
+    api.previewDemo(draft).then(
+      (answer) => ([preview, refusal] = [answer, answer.problem]),
+      (why) => (refusal = String(why)),
+    ),
+  );
+
+  async function save(): Promise<void> {
+    await show.play({ path: await api.saveDemo(draft) });
+    show.saving = null;
+  }
+
+  $effect(() => {
+    void JSON.stringify([draft.replacements, draft.left_out]);
+    refresh();
+  });
+</script>
+
+<form
+  onsubmit={(event) => {
+    event.preventDefault();
+    save().catch((why) => (refusal = String(why)));
+  }}
+>
+  <div class="form column">
+    <label>Title <input class="field" required bind:value={draft.title} {@attach (input) => input.select()} /></label>
+    <div class="labelled">
+      Replace throughout
+      {#each draft.replacements as pair, at (pair)}
+        <div class="row pair">
+          <input class="field compact" aria-label="Text {at + 1}" placeholder="Text" bind:value={pair[0]} />
+          <input class="field compact" aria-label="Replacement {at + 1}" placeholder="With" bind:value={pair[1]} />
+          <span class="label count" title="Times found">{pair[0] && `${preview?.found[pair[0]] ?? 0}×`}</span>
+          <button
+            class="link"
+            type="button"
+            aria-label="Remove replacement {at + 1}"
+            onclick={() => draft.replacements.splice(at, 1)}
+          >
+            <X size={14} />
+          </button>
+        </div>
+      {/each}
+      <button class="link small" type="button" onclick={() => draft.replacements.push(["", ""])}>
+        <Plus size={12} /> Another
+      </button>
+    </div>
+    <p class="small dim">
+      A text is found in any case, even where it is split across fragments. Keys, requests, the system prompt and
+      attachments are never part of a demo.
+    </p>
+    <div class="grow"></div>
+    {#if refusal}<p class="alert small" role="alert">{refusal}</p>{/if}
+    <button class="button primary end" disabled={!preview?.attempts.length}>Save and play</button>
+  </div>
+
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
+  <div class="contents" role="region" aria-label="What is in it" tabindex="0">
+    {#each preview?.attempts ?? [] as parts, at (at)}
+      {const kept = $derived(!draft.left_out.includes(at))}
+      <div class="row label head">
+        <span class="grow">Attempt {at + 1}{kept ? "" : ", left out"}</span>
+        <Toggle
+          label="Keep attempt {at + 1}"
+          on={kept}
+          set={(on) => (draft.left_out = on ? draft.left_out.filter((other) => other !== at) : [...draft.left_out, at])}
+        />
+      </div>
+      {#if kept}
+        <dl class="small">
+          {#each parts as [what, text], at (at)}
+            <dt class="dim clip" title={what}>{what}</dt>
+            <dd>{text}</dd>
+          {/each}
+        </dl>
+      {/if}
+    {:else}
+      <p class="empty">{preview ? "There is no reply here yet." : "Reading…"}</p>
+    {/each}
+  </div>
+</form>
+
+<style>
+  form {
+    height: 560px;
+    min-height: 0;
+    display: grid;
+    grid-template: minmax(0, 1fr) / 340px minmax(0, 1fr);
+  }
+
+  .form {
+    display: flex;
+  }
+
+  .pair {
+    gap: 6px;
+  }
+
+  .count {
+    flex: 0 0 26px;
+    text-align: right;
+  }
+
+  .contents {
+    padding: 0 20px 16px;
+    border-left: 1px solid var(--line);
+    background: var(--bg);
+    overflow-y: auto;
+  }
+
+  .head {
+    padding: 14px 0 6px;
+    border-bottom: 1px solid var(--line);
+  }
+
+  dl {
+    display: grid;
+    grid-template-columns: 104px minmax(0, 1fr);
+    gap: 6px 10px;
+    margin: 8px 0 0;
+  }
+
+  dd {
+    margin: 0;
+    white-space: pre-wrap;
+    overflow-wrap: anywhere;
+    cursor: text;
+  }
+</style>
