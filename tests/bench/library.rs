@@ -7,11 +7,12 @@ use blockstop_engine::capture::Material;
 use blockstop_engine::{ConversationId, Engine};
 use serde_json::{Value, json};
 
+use crate::measure::spread;
 use crate::support::browser::Window;
 use crate::support::world::World;
 
 /// Common words are much more common than rare ones, as in real text.
-fn sentence(words: usize) -> String {
+pub fn sentence(words: usize) -> String {
     const JAPANESE: [&str; 6] = ["東京の天気", "会議の予定", "料理の作り方", "旅行計画", "請求書", "京都駅"];
     let word = |_| match fastrand::u8(..20) {
         0 => fastrand::choice(JAPANESE).unwrap().to_owned(),
@@ -21,7 +22,7 @@ fn sentence(words: usize) -> String {
     (0..words).map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn add(engine: &Engine, title: &str, turns: usize) -> ConversationId {
+pub fn add(engine: &Engine, title: &str, turns: usize) -> ConversationId {
     let turn = |_| {
         let text = format!(
             "{}\n\n- **{}**\n- {}\n\n```py\nprint({:?})\n```",
@@ -80,9 +81,4 @@ pub async fn run() {
     }
     println!("Searching: {}", spread(searches));
     window.close().await;
-}
-
-pub fn spread(mut millis: Vec<f64>) -> String {
-    millis.sort_by(f64::total_cmp);
-    format!("median {:.0} ms, worst {:.0} ms", millis[millis.len() / 2], millis[millis.len() - 1])
 }

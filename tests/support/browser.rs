@@ -21,7 +21,11 @@ pub const ENTER: &str = "\u{e007}";
 
 pub struct Window {
     client: Client,
-    _driver: Child,
+    #[allow(dead_code, reason = "only the benchmarks look at its processes")]
+    pub driver: Child,
+    /// When the program was started, in milliseconds since 1970.
+    #[allow(dead_code, reason = "only the benchmarks time anything")]
+    pub launched: f64,
     _display: Child,
 }
 
@@ -31,6 +35,12 @@ impl Window {
     }
 
     pub async fn open_with(home: &Path, variables: &[(&str, &str)]) -> Self {
+        let window = Self::of(&program("blockstop-desktop"), home, variables).await;
+        window.sees("main", "Send").await;
+        window
+    }
+
+    pub async fn of(program: &Path, home: &Path, variables: &[(&str, &str)]) -> Self {
         let mut display = Command::new("Xvfb");
         // When it is killed, the window ends with it.
         display.args(["-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]);
@@ -53,16 +63,15 @@ impl Window {
             .expect("WebKitWebDriver is needed");
         eventually("the driver to listen", async || std::net::TcpStream::connect(("127.0.0.1", port)).ok()).await;
 
-        let capabilities = [("webkitgtk:browserOptions".to_owned(), json!({ "binary": program("blockstop-desktop") }))];
+        let capabilities = [("webkitgtk:browserOptions".to_owned(), json!({ "binary": program }))];
+        let launched = blockstop_engine::now() as f64;
         let mut builder = ClientBuilder::new(HttpConnector::new());
         let client = builder
             .capabilities(capabilities.into_iter().collect())
             .connect(&format!("http://127.0.0.1:{port}"))
             .await
             .unwrap();
-        let window = Self { client, _driver: driver, _display: display };
-        window.sees("main", "Send").await;
-        window
+        Self { client, driver, launched, _display: display }
     }
 
     pub async fn close(self) {

@@ -183,8 +183,8 @@ impl Drop for Provider {
 async fn serve(mut socket: TcpStream, state: Arc<State>) -> Option<()> {
     socket.set_nodelay(true).ok()?;
     let request = read_request(&mut socket).await?;
-    if let Err(broken) = rules::check(state.dialect, &request.body)
-        && !state.lenient.load(Ordering::SeqCst)
+    if !state.lenient.load(Ordering::SeqCst)
+        && let Err(broken) = rules::check(state.dialect, &request.body)
         && !["/models", "/token", "/federation"].iter().any(|other| request.path.contains(other))
     {
         state.broken_rules.lock().unwrap().push(format!("{broken}: {}", request.text));

@@ -41,8 +41,12 @@
     box?.focus();
   });
 
+  const isUsable = $derived(opened !== undefined);
   $effect(() => {
-    void chat.draft;
+    if (isUsable) requestAnimationFrame(() => performance.mark("usable"));
+  });
+
+  $effect(() => { void chat.draft;
     if (!box) return;
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;

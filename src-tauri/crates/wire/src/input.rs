@@ -1,9 +1,10 @@
 //! The verdict on a call's text. `serde_json` is the only way to an [`Input`], and nothing is repaired.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+
 use std::fmt;
 
+use foldhash::HashSet;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 
@@ -125,7 +126,7 @@ impl<'de> Visitor<'de> for UniqueKeys {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         while let Some(Key(key)) = map.next_key()? {
             if !seen.insert(key) {
                 return Err(de::Error::custom("duplicate key"));

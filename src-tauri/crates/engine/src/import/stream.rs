@@ -1,10 +1,13 @@
 //! A file of bare responses: SSE, Bedrock frames, a dump of events, or a whole JSON body.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::sync::mpsc;
 
 use blockstop_wire::Pipeline;
 use blockstop_wire::asked::Asked;
+use blockstop_wire::frame::{Batch, Framer};
 use blockstop_wire::pipeline::Decoded;
 
 use super::{Found, ImportError, Imported, Keep, Kept};
@@ -13,22 +16,23 @@ use crate::attempt::Attempt;
 use crate::capture::Summary;
 use crate::recording::{Head, Recording, Sent};
 
-pub fn read(mut source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
+const CHUNK_BYTES: usize = 64 << 10;
+/// How many chunks the framer may be ahead of the decoder.
+const AHEAD: usize = 8;
+
+pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
     let mut pipeline = Pipeline::splitting();
     let mut unclaimed = (keep == Keep::Recordings).then(Unclaimed::default);
     let mut start = Vec::new();
-    let mut buffer = vec![0; 64 << 10];
-    while !pipeline.has_given_up() {
-        let length = source.read(&mut buffer)?;
-        if length == 0 {
-            break;
-        }
-        unclaimed.iter_mut().for_each(|unclaimed| unclaimed.bytes.extend_from_slice(&buffer[..length]));
-        start.extend(&buffer[..length.min(buffer.len() - start.len())]);
-        pipeline.push(&buffer[..length], 0);
-        if !pipeline.take_earlier().into_iter().all(|decoded| found(imported(decoded, &mut unclaimed))) {
-            return Ok(());
-        }
+    let went_on = framed_ahead(source, |batch| {
+        unclaimed.iter_mut().for_each(|unclaimed| unclaimed.bytes.extend_from_slice(&batch.chunk));
+        start.extend(batch.chunk.iter().take(CHUNK_BYTES - start.len()));
+        pipeline.push_framed(&batch);
+        let goes_on = pipeline.take_earlier().into_iter().all(|decoded| found(imported(decoded, &mut unclaimed)));
+        if goes_on && !pipeline.has_given_up() { ControlFlow::Continue(()) } else { ControlFlow::Break(goes_on) }
+    })?;
+    if went_on == ControlFlow::Break(false) {
+        return Ok(());
     }
     if let Some(other) = pipeline.looks_like() {
         found(http_error(&String::from_utf8_lossy(&start)).ok_or(ImportError::NoStream(other))?);
@@ -36,6 +40,31 @@ pub fn read(mut source: impl Read, keep: Keep, found: Found) -> Result<(), Impor
     }
     found(imported(pipeline.into_last(), &mut unclaimed));
     Ok(())
+}
+
+/// Finding events costs about as much as decoding them, so it is done on a second thread.
+fn framed_ahead<T>(mut source: impl Read, mut take: impl FnMut(Batch) -> ControlFlow<T>) -> io::Result<ControlFlow<T>> {
+    std::thread::scope(|threads| {
+        let ((chunks, unframed), (framed, batches)) = (mpsc::channel(), mpsc::channel());
+        std::thread::Builder::new().spawn_scoped(threads, move || {
+            let mut framer = Framer::default();
+            unframed.into_iter().try_for_each(|chunk| framed.send(framer.batch(chunk)).ok())
+        })?;
+        let mut waiting = 0;
+        loop {
+            let mut chunk = vec![0; CHUNK_BYTES];
+            let length = source.read(&mut chunk)?;
+            chunk.truncate(length);
+            waiting += usize::from(length > 0 && chunks.send(chunk).is_ok());
+            // After a short read, the next one may be long in coming.
+            let due = waiting.saturating_sub(if length == CHUNK_BYTES { AHEAD } else { 0 });
+            let flow = batches.iter().take(due).try_for_each(&mut take);
+            if flow.is_break() || length == 0 {
+                return Ok(flow);
+            }
+            waiting -= due;
+        }
+    })
 }
 
 /// What `curl -i` saved of an error whose body alone does not show that it is one.

@@ -1,5 +1,6 @@
 //! Splits a body into frames, one for each event, whatever its container and however it is chunked.
 
+mod batch;
 mod binary;
 mod sse;
 mod values;
@@ -8,6 +9,7 @@ pub mod write;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use batch::Batch;
 pub use binary::{has_prelude, readable, rewrite};
 
 use crate::json::{Fields, Json, member};
@@ -63,11 +65,12 @@ impl Frame<'_> {
 
 /// With whether anything had to be replaced. Checking first is the faster way for valid text.
 fn as_text(bytes: &[u8]) -> (Cow<'_, str>, bool) {
-    std::str::from_utf8(bytes).map_or_else(|_| (String::from_utf8_lossy(bytes), true), |text| (text.into(), false))
+    simdutf8::basic::from_utf8(bytes)
+        .map_or_else(|_| (String::from_utf8_lossy(bytes), true), |text| (text.into(), false))
 }
 
 /// Why no more frames can be read.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Broken {
     /// An event grew past [`limits::EVENT_BYTES`].
     TooLarge,
@@ -78,6 +81,17 @@ pub enum Broken {
 const GLUED: &[u8] = b"data: {\"";
 /// What a dump's `[DONE]` is once its bracket has been taken for an array's.
 const DONE: &[u8] = b"DONE]";
+
+/// How far a framer has come.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Progress {
+    /// How many bytes have been read.
+    pub offset: usize,
+    /// `None` between events of a dump, and before the first event of anything.
+    pub container: Option<Container>,
+    /// Where an event starts that has begun but not ended.
+    pub unfinished: Option<usize>,
+}
 
 #[derive(Default)]
 pub struct Framer {
@@ -176,29 +190,14 @@ impl Framer {
         Ok(())
     }
 
-    /// `None` between events of a dump, and before the first event of anything.
-    pub fn container(&self) -> Option<Container> {
-        match self.reader {
-            Reader::Sse(_) => Some(Container::Sse),
-            Reader::Values(_) => Some(Container::Json),
-            Reader::Binary(_) => Some(Container::Binary),
-            Reader::Unknown | Reader::Preamble(_) => None,
-        }
-    }
-
-    /// How many bytes have been read.
-    pub fn offset(&self) -> usize {
-        self.offset
-    }
-
-    /// Where an event starts that has begun but not ended.
-    pub fn unfinished(&self) -> Option<usize> {
-        match &self.reader {
-            Reader::Sse(events) => events.unfinished(),
-            Reader::Values(values) => values.unfinished(),
-            Reader::Binary(messages) => messages.unfinished(),
-            Reader::Unknown | Reader::Preamble(_) => None,
-        }
+    pub(crate) fn progress(&self) -> Progress {
+        let (container, unfinished) = match &self.reader {
+            Reader::Sse(events) => (Some(Container::Sse), events.unfinished()),
+            Reader::Values(values) => (Some(Container::Json), values.unfinished()),
+            Reader::Binary(messages) => (Some(Container::Binary), messages.unfinished()),
+            Reader::Unknown | Reader::Preamble(_) => (None, None),
+        };
+        Progress { offset: self.offset, container, unfinished }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Builds a reply from neutral events. It knows no dialect and no server's habits.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::call::Carried;
 use super::{Block, Body, Call, Joined, Moment, Reply, diagnose, pace};

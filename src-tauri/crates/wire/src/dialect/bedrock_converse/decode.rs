@@ -1,6 +1,6 @@
 //! Reads Converse events, and a whole response from the operation that does not stream.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;

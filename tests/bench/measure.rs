@@ -1,0 +1,176 @@
+//! Clocks, counters and inputs that the parts share.
+
+use std::fmt;
+use std::process::Stdio;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use serde_json::json;
+use tokio::process::Command;
+
+use crate::support::browser::{ENTER, Window};
+use crate::support::program;
+use crate::support::provider::Answer;
+use crate::support::speak::{Reply, Spoken};
+use crate::support::world::World;
+
+pub const FRAGMENTS_A_SECOND: usize = 2000;
+/// How many are sent at a time.
+pub const BURST: usize = 10;
+
+/// An input that is one long string, or many short rows.
+pub fn input(shape: &str, bytes: usize) -> String {
+    let words = ["let", "return", "\"quoted\"", "東京", "données", "{x}", "path\\to", "42"];
+    let word = || fastrand::choice(words).unwrap();
+    let line = |_| format!("{}\n", [(); 7].map(|()| word()).join(" "));
+    let row =
+        |id| json!({ "id": id, "name": word(), "score": f64::from(fastrand::u16(..1000)) / 1e3, "tags": ["a", "b"] });
+    match shape {
+        "string" => json!({ "path": "out.txt", "content": (0..bytes / 49).map(line).collect::<String>() }),
+        _ => json!({ "rows": (0..bytes / 60).map(row).collect::<Vec<_>>() }),
+    }
+    .to_string()
+}
+
+pub fn call(shape: &str, bytes: usize) -> Reply {
+    Reply::new().calls("write_file", input(shape, bytes))
+}
+
+pub struct Cost {
+    pub millis: f64,
+    /// Of all threads together.
+    pub cpu_millis: f64,
+    pub megabytes: f64,
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:.0} ms ({:.0} of CPU), {:.0} MB", self.millis, self.cpu_millis, self.megabytes)
+    }
+}
+
+/// The fastest of some runs of a whole process, with what GNU time says of that run.
+pub async fn cost(runs: usize, mut command: impl FnMut() -> Command) -> Cost {
+    let mut costs = Vec::new();
+    for _ in 0..runs {
+        let inner = command();
+        let inner = inner.as_std();
+        let mut timed = Command::new("time");
+        timed.args(["-f", "%U %S %M %x"]).arg(inner.get_program()).args(inner.get_args());
+        timed.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        timed.current_dir(inner.get_current_dir().unwrap()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let started = Instant::now();
+        let said = String::from_utf8(timed.spawn().unwrap().wait_with_output().await.unwrap().stderr).unwrap();
+        let figures: Vec<f64> = said.lines().last().unwrap().split(' ').map(|word| word.parse().unwrap()).collect();
+        assert_eq!(figures[3], 0.0, "{said}");
+        let millis = started.elapsed().as_secs_f64() * 1e3;
+        costs.push(Cost { millis, cpu_millis: (figures[0] + figures[1]) * 1e3, megabytes: figures[2] / 1024.0 });
+    }
+    costs.into_iter().min_by(|a, b| a.millis.total_cmp(&b.millis)).unwrap()
+}
+
+pub fn percentile(values: &mut [f64], percent: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * percent / 100).min(values.len() - 1)]
+}
+
+pub fn spread(mut millis: Vec<f64>) -> String {
+    format!("median {:.0} ms, worst {:.0} ms", percentile(&mut millis, 50), percentile(&mut millis, 100))
+}
+
+/// The clock that a page reads too.
+pub fn epoch_millis() -> f64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs_f64() * 1e3
+}
+
+/// A window with nothing of Blockstop's in it, drawn in the same way.
+pub async fn empty_window(world: &World, page: &str) -> Window {
+    world.put("page.html", page);
+    let url = format!("file://{}", world.path("page.html").display());
+    let variables = [("PAGE", url.as_str()), ("WEBKIT_DISABLE_DMABUF_RENDERER", "1")];
+    Window::of(&program("empty-window"), &world.home(), &variables).await
+}
+
+/// The folders in `/proc` of a window's processes.
+fn processes(window: &Window) -> Vec<String> {
+    let mut found = vec![window.driver.id().unwrap().to_string()];
+    let mut at = 0;
+    while let Some(parent) = found.get(at) {
+        let threads = std::fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
+        let children: String =
+            threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+        found.extend(children.split_whitespace().map(str::to_owned));
+        at += 1;
+    }
+    found.into_iter().skip(1).map(|id| format!("/proc/{id}")).collect()
+}
+
+fn first_number(text: &str) -> f64 {
+    text.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// Proportional, so that what is shared counts once.
+pub fn megabytes(window: &Window) -> f64 {
+    let rollups = processes(window).into_iter().filter_map(|it| std::fs::read_to_string(it + "/smaps_rollup").ok());
+    rollups.filter_map(|text| Some(first_number(text.split_once("\nPss:")?.1))).sum::<f64>() / 1024.0
+}
+
+/// The CPU time so far of the page's main thread, and of all threads of all the window's processes.
+pub fn cpu_millis(window: &Window) -> (f64, f64) {
+    let ran = |thread: &str| {
+        std::fs::read_to_string(format!("{thread}/schedstat")).map_or(0.0, |text| first_number(&text) / 1e6)
+    };
+    let processes = processes(window);
+    let page =
+        processes.iter().find(|it| std::fs::read_to_string(format!("{it}/comm")).unwrap().starts_with("WebKitWeb"));
+    let threads = processes.iter().flat_map(|it| std::fs::read_dir(format!("{it}/task")).unwrap().flatten());
+    (ran(page.unwrap()), threads.map(|thread| ran(thread.path().to_str().unwrap())).sum())
+}
+
+/// Opens the window on a chat whose reply is waiting to be let through.
+pub async fn about_to_stream(world: &World, spoken: &Spoken) -> Window {
+    let ends = spoken.events.chunks(BURST).scan(0, |end, events| {
+        *end += events.concat().len();
+        Some(*end)
+    });
+    world.provider.will(Answer::gated(spoken, &ends.collect::<Vec<_>>()));
+    world.engine.select(Some(world.id)).unwrap();
+    let window = Window::open(&world.home()).await;
+    window.type_message(&format!("Go{ENTER}")).await;
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    window
+}
+
+/// Lets the rest through at a steady rate, and returns when each burst after the first was sent.
+pub async fn stream(world: &World, spoken: &Spoken) -> Vec<f64> {
+    let mut beat = tokio::time::interval(Duration::from_secs(1) * BURST as u32 / FRAGMENTS_A_SECOND as u32);
+    let mut sent = Vec::new();
+    for _ in spoken.events.chunks(BURST) {
+        beat.tick().await;
+        sent.push(epoch_millis());
+        world.provider.release();
+    }
+    sent
+}
+
+/// Notes for each frame when it began, when it had been painted, and what `shown` was in it.
+pub async fn film(window: &Window, shown: &str) {
+    let script = format!(
+        "window.film = []; const now = () => performance.timeOrigin + performance.now(), painted = new MessageChannel();
+         painted.port1.onmessage = ({{ data }}) => film.push([data[0], now(), data[1]]);
+         requestAnimationFrame(function frame() {{ painted.port2.postMessage([now(), Number({shown}) || 0]); requestAnimationFrame(frame) }})"
+    );
+    window.script(&script).await;
+}
+
+pub async fn filmed(window: &Window) -> Vec<[f64; 3]> {
+    serde_json::from_value(window.script("return film").await).unwrap()
+}
+
+pub fn frame_rates(frames: &[[f64; 3]]) -> String {
+    let (first, span) = (frames[0][0], frames[frames.len() - 1][0] - frames[0][0]);
+    let until = |quarter: u8| frames.partition_point(|frame| frame[0] < first + span * f64::from(quarter) / 4.0);
+    let rates = [0, 1, 2, 3].map(|quarter| (until(quarter + 1) - until(quarter)) as f64 * 4000.0 / span);
+    let gaps: Vec<_> = frames.windows(2).map(|pair| pair[1][0] - pair[0][0]).collect();
+    let (longest, long) = (gaps.iter().copied().fold(0.0, f64::max), gaps.iter().filter(|gap| **gap > 50.0).count());
+    format!("{rates:.0?} frames a second by quarter, longest {longest:.0} ms, {long} over 50 ms")
+}

@@ -1,0 +1,76 @@
+//! One long input on the command line: against the peers, in each dialect, and through a whole turn.
+
+use blockstop_wire::Dialect;
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use crate::measure::{call, cost, percentile};
+use crate::support::program;
+use crate::support::provider::Answer;
+use crate::support::speak::Reply;
+use crate::support::world::{World, run as output};
+
+pub async fn run() {
+    for shape in ["string", "rows"] {
+        let mut before = None;
+        for bytes in [100_000, 1_000_000, 10_000_000] {
+            let world = World::new().await;
+            world.put("stream", call(shape, bytes).speak(world.dialect).bytes());
+            let ours = cost(9, || world.command(&["inspect", "--json", "folder/stream"])).await;
+            let growth = before.replace(ours.millis).map(|before| format!(", {:.1}x the last", ours.millis / before));
+            println!("inspect, {} KB {shape}: {ours}{}", bytes / 1000, growth.unwrap_or_default());
+            // The SDKs would take many minutes over a megabyte.
+            for peer in &["jsonriver", "Anthropic SDK", "Vercel AI SDK"][..if bytes > 100_000 { 1 } else { 3 }] {
+                let script = program("../peers/partial-json.js");
+                let timed = output(Command::new("node").arg(script).arg(peer).arg(world.path("stream"))).await;
+                let millis: f64 = timed.out.trim().parse().expect(&timed.err);
+                println!("    {peer}: {millis:.0} ms, {:.1}x ours", millis / ours.millis);
+            }
+        }
+    }
+
+    let mut base = None;
+    for dialect in Dialect::ALL {
+        let world = World::speaking(dialect).await;
+        let spoken = call("string", 1_000_000).speak(dialect);
+        let megabytes = spoken.bytes().len() as f64 / 1e6;
+        world.put("stream", spoken.bytes());
+        world.provider.overlook_rules();
+        let inspect = cost(9, || world.command(&["inspect", "--json", "folder/stream"])).await;
+        let chat = cost(9, || {
+            world.provider.will(&spoken).forget();
+            world.chat(&["--allow", "write_file", "Go"])
+        });
+        let (chat, base) = (chat.await, *base.get_or_insert(inspect.millis / megabytes));
+        let [inspects, chats] = [&inspect, &chat].map(|cost| cost.millis / megabytes / base);
+        println!(
+            "{}, {megabytes:.1} MB: inspect {inspect}, {inspects:.1}x a byte; chat {chat}, {chats:.1}x",
+            dialect.name()
+        );
+    }
+    tool_start().await;
+}
+
+/// From the arrival of the chunk with the block stop, by the recording's own clock.
+async fn tool_start() {
+    let mut micros = Vec::new();
+    for _ in 0..20 {
+        let world = World::new().await;
+        let input = json!({ "query": "otters ".repeat(1430) });
+        let spoken = Reply::new().calls("search_knowledge_base", input).speak(world.dialect);
+        let stop = spoken.after("content_block_stop");
+        world.provider.will(Answer::gated(&spoken, &[stop - spoken.events[spoken.stop - 1].len(), stop]));
+        let mut chat = world.chat(&["Go"]).spawn().unwrap();
+        for _ in 0..2 {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            world.provider.release();
+        }
+        chat.wait().await.unwrap();
+        let file = output(&mut world.command(&["export", "--format", "blockstop"])).await.out;
+        let record: Value = serde_json::from_str(file.lines().nth(1).unwrap()).unwrap();
+        let chunk = record["chunks"].as_array().unwrap().iter().find(|chunk| chunk[0] == stop).unwrap();
+        micros.push(record["runs"]["0"]["started"].as_f64().unwrap() - chunk[1].as_f64().unwrap());
+    }
+    let [median, worst] = [50, 100].map(|percent| percentile(&mut micros, percent) / 1e3);
+    println!("From block stop to a reading tool's start, 10 KB: median {median:.2} ms, worst {worst:.2} ms");
+}
