@@ -2,7 +2,7 @@
 
 use blockstop_engine::conversation::{Options, Place};
 use blockstop_engine::turn::{Command, Policy, Prompt};
-use blockstop_engine::view::{Patch, Reach};
+use blockstop_engine::view::{Look, Patch, Reach, Sight};
 use blockstop_engine::{AttemptId, ConversationId, MessageId};
 use tauri::command;
 
@@ -30,9 +30,12 @@ pub async fn blank_conversation(app: App<'_>) -> Answer<ConversationId> {
     Ok(app.engine().await?.blank_conversation()?)
 }
 
+/// With what `look` sees at that moment, which saves the inspector a round trip and the window a paint.
 #[command]
-pub async fn next_patch(app: App<'_>, serial: u32) -> Answer<Option<Patch>> {
-    Ok(app.next_patch(serial).await?)
+pub async fn next_patch(app: App<'_>, serial: u32, look: Option<Look>) -> Answer<Option<(Patch, Option<Sight>)>> {
+    let Some(patch) = app.next_patch(serial).await? else { return Ok(None) };
+    let engine = app.engine().await?;
+    Ok(Some((patch, look.and_then(|look| engine.look(look).ok()))))
 }
 
 #[command]

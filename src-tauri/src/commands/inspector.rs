@@ -2,15 +2,15 @@
 
 use blockstop_engine::AttemptId;
 use blockstop_engine::view::{
-    AttemptView, Link, Lookup, Node, Page, PageRequest, Pick, Seek, Source, Timeline, TrailStep, Until,
+    Link, Look, Lookup, Node, Page, PageRequest, Pick, Sight, Source, Timeline, TrailStep, Until,
 };
 use tauri::command;
 
 use super::{Answer, App, blocking};
 
 #[command]
-pub async fn inspect(app: App<'_>, attempt: AttemptId, seek: Seek) -> Answer<AttemptView> {
-    blocking(app, |engine| engine.inspect(attempt, seek)).await
+pub async fn look(app: App<'_>, look: Look) -> Answer<Sight> {
+    blocking(app, |engine| engine.look(look)).await
 }
 
 #[command]

@@ -54,7 +54,7 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
         tools::sign_out,
         tools::mocks,
         tools::save_mock,
-        inspector::inspect,
+        inspector::look,
         inspector::timeline,
         inspector::page,
         inspector::source_text,

@@ -5,7 +5,6 @@ import { Channel, invoke } from "@tauri-apps/api/core";
 import { listen, TauriEvent } from "@tauri-apps/api/event";
 import type { Attachment } from "./types/Attachment";
 import type { AttemptId } from "./types/AttemptId";
-import type { AttemptView } from "./types/AttemptView";
 import type { Budget } from "./types/Budget";
 import type { CaptureId } from "./types/CaptureId";
 import type { Captures } from "./types/Captures";
@@ -26,6 +25,7 @@ import type { KeyFacts } from "./types/KeyFacts";
 import type { Layout } from "./types/Layout";
 import type { Link } from "./types/Link";
 import type { Listening } from "./types/Listening";
+import type { Look } from "./types/Look";
 import type { Lookup } from "./types/Lookup";
 import type { Material } from "./types/Material";
 import type { MessageId } from "./types/MessageId";
@@ -43,11 +43,11 @@ import type { Prompt } from "./types/Prompt";
 import type { Reach } from "./types/Reach";
 import type { Recordings } from "./types/Recordings";
 import type { Route } from "./types/Route";
-import type { Seek } from "./types/Seek";
 import type { ServerForm } from "./types/ServerForm";
 import type { ServerView } from "./types/ServerView";
 import type { Settings } from "./types/Settings";
 import type { ShowView } from "./types/ShowView";
+import type { Sight } from "./types/Sight";
 import type { Source } from "./types/Source";
 import type { Table } from "./types/Table";
 import type { TableRequest } from "./types/TableRequest";
@@ -71,7 +71,8 @@ export const api = {
     invoke("open_conversation", { id }),
   watch: (id: ConversationId, reach: Reach): Promise<number> => invoke("watch", { id, reach }),
   blankConversation: (): Promise<ConversationId> => invoke("blank_conversation"),
-  nextPatch: (serial: number): Promise<Patch | null> => invoke("next_patch", { serial }),
+  nextPatch: (serial: number, look: Look | null): Promise<[Patch, Sight | null] | null> =>
+    invoke("next_patch", { serial, look }),
   refresh: (): Promise<void> => invoke("refresh"),
   setDraft: (id: ConversationId, draft: string): Promise<void> => invoke("set_draft", { id, draft }),
   setOptions: (id: ConversationId, options: Options): Promise<void> => invoke("set_options", { id, options }),
@@ -111,7 +112,7 @@ export const api = {
   listModels: (route: Route): Promise<string[]> => invoke("list_models", { route }),
   layout: (): Promise<Layout> => invoke("layout"),
   setLayout: (layout: Layout): Promise<void> => invoke("set_layout", { layout }),
-  inspect: (attempt: AttemptId, seek: Seek): Promise<AttemptView> => invoke("inspect", { attempt, seek }),
+  look: (look: Look): Promise<Sight> => invoke("look", { look }),
   timeline: (attempt: AttemptId, columns: number): Promise<Timeline> => invoke("timeline", { attempt, columns }),
   page: (request: PageRequest): Promise<Page> => invoke("page", { request }),
   sourceText: (source: Source, until: Until): Promise<string> => invoke("source_text", { source, until }),

@@ -46,7 +46,8 @@
     if (isUsable) requestAnimationFrame(() => performance.mark("usable"));
   });
 
-  $effect(() => { void chat.draft;
+  $effect(() => {
+    void chat.draft;
     if (!box) return;
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;

@@ -18,6 +18,7 @@ import type { Phase } from "../backend/types/Phase";
 import type { Place } from "../backend/types/Place";
 import type { Reach } from "../backend/types/Reach";
 import { captures } from "../capture/captures.svelte";
+import type { Errand } from "../inspector/look";
 import { applyEdits } from "./edits";
 
 const LISTED = 60;
@@ -48,6 +49,9 @@ class Chat {
   editing: { message: MessageId; setAside: string } | null = $state(null);
 
   canSend: boolean = $derived(Boolean(this.draft.trim() || this.head?.attached.length));
+
+  /** What the inspector would like to have brought along with the next patch. */
+  errand: () => Errand | null = () => null;
 
   #id: ConversationId | null = null;
   /** Of the watcher being followed. A patch from an earlier one may still be on its way. */
@@ -236,12 +240,12 @@ class Chat {
   /** Asks for one patch a frame, and for none while nothing changes. */
   async #follow(serial: number, place?: Place | null): Promise<void> {
     this.#serial = Math.max(serial, this.#serial);
-    for (
-      let patch = await api.nextPatch(serial);
-      patch && serial === this.#serial;
-      patch = await api.nextPatch(serial)
-    ) {
+    for (;;) {
+      const [look, take] = this.errand() ?? [null];
+      const [patch, sight] = (await api.nextPatch(serial, look)) ?? [];
+      if (!patch || serial !== this.#serial) return;
       this.#apply(patch);
+      if (sight) take?.(sight);
       if (place !== undefined) [this.arrival, place] = [{ place }, undefined];
       await new Promise(requestAnimationFrame);
     }

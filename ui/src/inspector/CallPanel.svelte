@@ -33,6 +33,7 @@
     label="Snapshot"
     source={{ is: "snapshot", attempt, block }}
     until={focus.until}
+    follows
     {version}
     {tail}
     mark={link?.snapshot}
@@ -45,6 +46,7 @@
     label="Raw input"
     source={{ is: "raw", attempt, block }}
     until={focus.until}
+    follows
     mark={link?.raw}
     pick={(at) => focus.select({ fragment: { block, at } })}
     {version}

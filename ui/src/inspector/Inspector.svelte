@@ -6,6 +6,7 @@
   import { api } from "../backend/api";
   import { coalesce } from "../backend/coalesce";
   import { reporting } from "../backend/problem.svelte";
+  import type { Sight } from "../backend/types/Sight";
   import { captures } from "../capture/captures.svelte";
   import { recordingMenu } from "../capture/recordingMenu";
   import { chat } from "../chat/chat.svelte";
@@ -18,6 +19,7 @@
   import FindingList from "./FindingList.svelte";
   import { focus, type Tab } from "./focus.svelte";
   import HistoryTab from "./HistoryTab.svelte";
+  import { lookAt } from "./look";
   import RequestTab from "./RequestTab.svelte";
 
   const TABS: Record<Tab, string> = {
@@ -49,14 +51,44 @@
   /** A capture has no history of ours, and a demo has no requests. */
   const lacking = $derived(show.open ? "request" : captures.open && "history");
 
-  const fetchView = coalesce(() =>
-    reporting(async () => (focus.view = focus.attempt === null ? null : await api.inspect(focus.attempt, focus.seek))),
-);
+  /** While only prose arrives, the Calls tab has nothing new but its timeline, which can wait this long. */
+  const PROSE_MS = 120;
+  const isProse = (): boolean =>
+    focus.tab === "calls" &&
+    chat.live !== null &&
+    chat.phase.is === "streaming" &&
+    chat.entries.at(-1)?.item.is !== "call" &&
+    !focus.view?.calls.some(({ open }) => open);
+  const isWatched = $derived(!folded || captures.open);
+  /** What the view on show was brought for, if it came with a patch. */
+  let brought = "";
+  const wanted = (): string => JSON.stringify([focus.attempt, focus.seek, chat.revision]);
 
-$effect(() => {
-    void [focus.attempt, focus.seek, version];
-    if (!folded || captures.open) fetchView();
+  const fetchView = coalesce(async () => {
+    if (brought === wanted()) return;
+    brought = "";
+    if (focus.attempt === null) return void (focus.view = null);
+    const [look, display] = lookAt(focus.attempt, focus.seek);
+    await reporting(async () => display(await api.look(look)));
+    if (isProse() && focus.seek === "now") await new Promise((resolve) => setTimeout(resolve, PROSE_MS));
   });
+
+  $effect(() => {
+    void [focus.attempt, focus.seek, version];
+    if (isWatched) fetchView();
+  });
+
+  chat.errand = () => {
+    const { attempt, seek } = focus;
+    if (!isWatched || !streaming || show.open || attempt === null || seek !== "now" || isProse()) return null;
+    const [look, display] = lookAt(attempt, seek);
+    const take = (sight: Sight): void => {
+      if (attempt !== focus.attempt || focus.seek !== "now") return;
+      display(sight);
+      brought = wanted();
+    };
+    return [look, take];
+  };
 
   $effect(() => {
     void [opened, chat.turns, captures.selected, show.open];

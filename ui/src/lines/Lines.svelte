@@ -8,14 +8,18 @@
   import type { Line } from "../backend/types/Line";
   import type { Mark } from "../backend/types/Mark";
   import type { Page } from "../backend/types/Page";
+  import type { PageRequest } from "../backend/types/PageRequest";
   import type { Shape } from "../backend/types/Shape";
   import type { Source } from "../backend/types/Source";
+  import { type Follower, followers } from "./followers";
 
   interface Props {
     source: Source;
     label: string;
     /** The lines are fetched again when this changes. */
     version?: unknown;
+    /** Its `version` and its `until` come from the inspector's view, which can bring its lines too. */
+    follows?: boolean;
     /** Starts at the end, and stays there as the text grows, until the user scrolls up. */
     tail?: boolean;
     /** Takes the height of its text, up to this many lines, instead of the space it is given. */
@@ -40,6 +44,7 @@
     source,
     label,
     version,
+    follows = false,
     tail = false,
     most,
     least = 1,
@@ -84,20 +89,24 @@
   const marking = $derived(String(mark));
   const shaping = $derived(JSON.stringify(shape));
 
+  function request(): PageRequest | null {
+    if (!box || width === 0) return null;
+    const [from, count] = atEnd ? [null, inView + 2] : [Math.max(0, first - OVERSCAN), inView + 2 * OVERSCAN];
+    return { source, until, columns, from, count, mark, shape: { ...WHOLE, ...shape } };
+  }
+
+  const follower: Follower = { request, brought: null };
+  $effect(() => {
+    if (follows) followers.add(follower);
+    return () => followers.delete(follower);
+  });
+
   const fetchPage = coalesce(() =>
     reporting(async () => {
-      if (!box || width === 0) return;
-      const [asked, marked] = [identity, marking];
-      const from = atEnd ? null : Math.max(0, first - OVERSCAN);
-      const answer = await api.page({
-        source,
-        until,
-        columns,
-        from,
-        count: inView + (atEnd ? 2 : 2 * OVERSCAN),
-        mark,
-        shape: { ...WHOLE, ...shape },
-      });
+      const [wanted, asked, marked, { brought }] = [request(), identity, marking, follower];
+      if (!wanted) return;
+      const answer =
+        JSON.stringify(brought?.[0]) === JSON.stringify(wanted) && brought ? brought[1] : await api.page(wanted);
       if (!box || asked !== identity) return;
       page = answer;
       noted?.(answer.note);

@@ -37,9 +37,20 @@ impl Tape {
     }
 }
 
-/// A place on one tape. Going forward costs the events passed; going back starts from the first.
+/// A copy of the reply is put by after every so many events, up to a number that keeps them within tens of megabytes.
+const MARK_EVERY: u32 = 8192;
+const MOST_MARKS: usize = 16;
+const MARKED_BYTES: usize = 2 << 20;
+
+/// A place on one tape. Moving costs the events from the last mark before the place sought.
 #[derive(Default)]
 pub struct Playhead {
+    at: Position,
+    marks: Vec<Position>,
+}
+
+#[derive(Clone, Default)]
+struct Position {
     assembler: Assembler,
     /// How many events, steps and bytes of the tape have been played.
     events: u32,
@@ -50,9 +61,27 @@ pub struct Playhead {
 impl Playhead {
     /// Moves to where this many events had arrived.
     pub fn seek(&mut self, tape: &Tape, events: u32) {
-        if events < self.events {
-            *self = Self::default();
+        let mark = self.marks.iter().rfind(|mark| mark.events <= events);
+        if events < self.at.events || mark.is_some_and(|mark| mark.events > self.at.events) {
+            self.at = mark.cloned().unwrap_or_default();
         }
+        for next in (1..=MOST_MARKS as u32).skip(self.marks.len()).map(|nth| nth * MARK_EVERY) {
+            self.at.advance(tape, next.min(events));
+            if self.at.events != next || self.at.text > MARKED_BYTES {
+                break;
+            }
+            self.marks.push(self.at.clone());
+        }
+        self.at.advance(tape, events);
+    }
+
+    pub fn reply(&self) -> &Reply {
+        &self.at.assembler.reply
+    }
+}
+
+impl Position {
+    fn advance(&mut self, tape: &Tape, events: u32) {
         while let Some(step) = tape.steps.get(self.steps) {
             match step {
                 Step::Frame(_) if self.events >= events => return,
@@ -69,9 +98,5 @@ impl Playhead {
             }
             self.steps += 1;
         }
-    }
-
-    pub fn reply(&self) -> &Reply {
-        &self.assembler.reply
     }
 }

@@ -14,6 +14,7 @@ mod lines;
 mod link;
 mod reach;
 mod scene;
+mod sight;
 mod timeline;
 mod trail;
 mod transcript;
@@ -27,6 +28,7 @@ pub use lines::{EventFilter, Line, Lookup, Mark, Node, Page, PageRequest, Shape,
 pub use link::{Link, Pick};
 pub use reach::Reach;
 pub use scene::Until;
+pub use sight::{Look, Sight};
 pub use timeline::{Seek, Timeline};
 pub use trail::{Lead, TrailStep};
 pub(crate) use transcript::replayed;

@@ -14,7 +14,7 @@ use crate::pipeline::Logged;
 /// A stream that repeats an oddity a million times should not get a million findings.
 const FINDINGS_PER_CODE: usize = 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Assembler {
     pub reply: Reply,
     /// Counts the changes that matter to whoever runs the calls: verdicts, voids and the ending.

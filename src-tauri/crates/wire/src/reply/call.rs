@@ -9,7 +9,7 @@ use crate::input::{Cut, Flaw, Input, Verdict};
 use crate::json::Piece;
 use crate::snapshot::Snapshot;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub id: String,
     pub name: String,
@@ -30,7 +30,7 @@ pub struct Call {
     carried: Option<Carried>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Carried {
     pub text: String,
     pub lossy: bool,
@@ -38,7 +38,7 @@ pub(super) struct Carried {
     pub last: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Habit {
     pub code: Code,
     /// Where the text that was meant starts in the raw text. It runs to the end.

@@ -2,7 +2,7 @@
 
 use crate::json::Piece;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Joined {
     text: String,
     /// The high half of a pair whose low half should start the next piece.

@@ -18,7 +18,7 @@ use crate::event::{Index, ProviderError, Stop, StopKind, Terminator, Usage};
 use crate::finding::{Finding, Place, Severity};
 use crate::json::Fields;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
     pub id: Option<String>,
     pub model: Option<String>,
@@ -35,7 +35,7 @@ pub struct Reply {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Block {
     pub index: Index,
     pub body: Body,
@@ -49,7 +49,7 @@ pub struct Block {
     pub void: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Body {
     Text(Joined),
     Thinking { text: Joined, signature: Option<String> },
