@@ -1,13 +1,17 @@
 //! Wherever a reply is cut, and however: nothing changes before its stop reason, none of it is saved,
 //! and the conversation goes on.
 
+use std::collections::BTreeMap;
+
+use blockstop_engine::export::Format;
 use blockstop_engine::view::Action;
 use blockstop_wire::Dialect;
+use serde_json::Value;
 
-use crate::support::eventually;
 use crate::support::provider::{Answer, End};
 use crate::support::speak::{Reply, Spoken};
 use crate::support::world::{World, run};
+use crate::support::{eventually, setting};
 use crate::{assert_holds, assert_lacks};
 
 fn two_calls(dialect: Dialect) -> Spoken {
@@ -99,32 +103,51 @@ async fn a_kill_before_the_stop_reason_saves_nothing_and_retries_nothing() {
     }
 }
 
+/// `KILLS` says how many times.
 #[tokio::test(flavor = "multi_thread")]
-async fn a_kill_at_any_moment_after_the_stop_reason_leaves_every_call_answered_and_runs_none_again() {
+async fn a_kill_at_any_moment_loses_no_message_leaves_every_call_answered_and_runs_none_again() {
     let mut random = fastrand::Rng::with_seed(11);
-    let mut reply = Reply::new();
-    for file in 0..8 {
-        reply = reply.writes(&format!("{file}.txt"), "whole");
-    }
-    let spoken = reply.speak(Dialect::Anthropic);
-    for round in 0..24 {
-        let world = World::new().await;
-        world.provider.will(&spoken);
-        let mut chat = world.chat(&["--allow", "write_file", "First prompt"]).spawn().unwrap();
-        while world.file(&format!("{}.txt", round % 8)).is_none() && chat.try_wait().unwrap().is_none() {
+    let mut outcomes = BTreeMap::new();
+    for round in 0..setting("KILLS", 30) {
+        let world = World::speaking(random.choice(Dialect::ALL).unwrap()).await;
+        world.turn("Earlier prompt").await;
+        let reply = (0..8).fold(Reply::new(), |reply, file| reply.writes(&format!("{file}.txt"), "whole"));
+        world.provider.start_over().will_say(reply);
+        let mut chat = world.chat(&["--continue", "--allow", "write_file", "First prompt"]).spawn().unwrap();
+        // A third of the kills are timed from the start, and the others from a tool's run.
+        let (file, micros) =
+            if round % 3 == 0 { ("in.txt".into(), 60_000) } else { (format!("{}.txt", round % 8), 3000) };
+        while world.file(&file).is_none() && chat.try_wait().unwrap().is_none() {
             std::thread::yield_now();
         }
-        std::thread::sleep(std::time::Duration::from_micros(random.u64(..3000)));
+        std::thread::sleep(std::time::Duration::from_micros(random.u64(..micros)));
         let _ = chat.kill().await;
-        let written = || (0..8).map(|file| world.file(&format!("{file}.txt"))).collect::<Vec<_>>();
-        let before = written();
+        let was_sent = !world.provider.requests().is_empty();
+        let written = (0..8).map(|file| world.file(&format!("{file}.txt"))).collect::<Vec<_>>();
+        (0..8).for_each(|file| drop(std::fs::remove_file(world.path(&format!("{file}.txt")))));
 
+        world.provider.start_over();
         assert_eq!(run(&mut world.chat(&["--continue", "--allow", "write_file", "Second prompt"])).await.code, 0);
-        assert_eq!((written(), world.results().len()), (before.clone(), 8));
-        for ((_, result), file) in world.results().iter().zip(before) {
+        assert!((0..8).all(|file| world.file(&format!("{file}.txt")).is_none()), "a tool ran again");
+        let history: Value = serde_json::from_str(&world.engine.export(world.id, Format::Json).unwrap()).unwrap();
+        assert_holds!(history, "Earlier prompt", "Done.", if was_sent { "First prompt" } else { "" });
+        let results = history["messages"].as_array().unwrap().iter();
+        let results: Vec<_> = results.filter_map(|message| message["result"]["result"]["text"].as_str()).collect();
+        assert_eq!(results.len(), if results.is_empty() && written[0].is_none() { 0 } else { 8 });
+        for (result, file) in results.iter().zip(written) {
             let told = if file.is_some() { "Wrote" } else { "Not run" };
             assert!(result.starts_with(told) || result.starts_with("Outcome unknown"), "{result} for {file:?}");
             assert!(file.is_none_or(|content| content == "whole"));
         }
+        let is_unknown = results.iter().any(|result| result.starts_with("Outcome unknown"));
+        let moment = if is_unknown {
+            "in a tool"
+        } else if results.is_empty() {
+            "before the commit"
+        } else {
+            "after it"
+        };
+        *outcomes.entry(moment).or_insert(0) += 1;
     }
+    println!("Kills: {outcomes:?}");
 }

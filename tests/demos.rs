@@ -147,7 +147,7 @@ async fn a_tapped_run_gets_its_prompts_and_results_from_what_the_program_sent() 
         .will(Answer::error(529, "overloaded_error", "Busy"))
         .will_say(Reply::new().calls("find", r#"{"a": 1}"#));
     for (sent, messages) in (1..).zip([json!([asked]), json!([asked]), json!([asked, called, answered])]) {
-        read(post(&tap.url, &json!({ "model": "m", "messages": messages }).to_string())).await;
+        read(post(&tap.url, json!({ "model": "m", "messages": messages }).to_string())).await;
         world.tapped(sent).await;
     }
     let mut show = Show::new(world.engine.make_demo(&draft(Recordings::Capture(tap.capture.unwrap()), &[])).unwrap());

@@ -21,7 +21,7 @@ pub fn official(name: &str) -> String {
     format!("{HERE}/node_modules/@modelcontextprotocol/server-{name}/dist/index.js")
 }
 
-fn awkward(world: &World) -> Value {
+pub fn awkward(world: &World) -> Value {
     json!({ "command": "node", "args": [format!("{HERE}/awkward.js"), world.path("notes")] })
 }
 
@@ -43,7 +43,7 @@ pub async fn listening(world: &World, args: &[&str]) -> (Child, String) {
 }
 
 /// Saves it as the server `s`, starts it, and allows all its tools.
-async fn add(world: &World, entry: Value, timeout_seconds: u32) {
+pub async fn add(world: &World, entry: Value, timeout_seconds: u32) {
     let form = read_config(&json!({ "s": entry }).to_string(), None).unwrap().remove(0);
     world.engine.save_server(ServerForm { timeout_seconds, ..form }, None).await.unwrap();
     world.engine.restart_server("s").await.unwrap();

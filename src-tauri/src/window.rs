@@ -12,7 +12,7 @@ use tauri_plugin_window_state::StateFlags;
 pub fn remembering(home: &Path) -> TauriPlugin<Wry> {
     let kept = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
     tauri_plugin_window_state::Builder::new()
-        .with_filename(home.join("window.json").to_string_lossy())
+        .with_filename(home.join("webview/window.json").to_string_lossy())
         .with_state_flags(kept)
         .build()
 }

@@ -10,9 +10,8 @@ const SHOWN: &str =
     "document.querySelector('[aria-label=\"Raw input\"] .page')?.lastElementChild?.lastElementChild?.dataset.at";
 
 pub async fn run() {
-    let bytes = std::env::var("INPUT_BYTES").map_or(1_000_000, |bytes| bytes.parse().unwrap());
     for shape in ["string", "rows"] {
-        let (world, input) = (World::new().await, input(shape, bytes));
+        let (world, input) = (World::new().await, input(shape, 1_000_000));
         let spoken = Reply::new().calls("write_file", &input).speak(world.dialect);
         let window = about_to_stream(&world, &spoken).await;
         film(&window, SHOWN).await;

@@ -49,8 +49,9 @@ pub async fn run() {
     let before = cpu_millis(&window).0;
     stream(&world, &spoken).await;
     window.time("", &is_whole).await;
-    let ours = cpu_millis(&window).0 - before;
-    println!("Blockstop: {}; {ours:.0} ms of the main thread", frame_rates(&filmed(&window).await));
+    let (ours, frames) = (cpu_millis(&window).0 - before, filmed(&window).await);
+    let ours_a_frame = ours / frames.len() as f64;
+    println!("Blockstop: {}; main thread {ours:.0} ms, {ours_a_frame:.1} a frame", frame_rates(&frames));
     window.close().await;
 
     let world = World::speaking(Dialect::OpenaiChat).await;
@@ -69,18 +70,22 @@ pub async fn run() {
         "<body style='width: 560px; font: 14px/1.6 sans-serif'><script src='{}'></script>",
         program("../peers/page.js").display()
     );
-    let window = empty_window(&world, &format!("<!doctype html><meta charset=utf-8>{page}")).await;
-    window.sees("main", "").await;
-    film(&window, "0").await;
-    let before = cpu_millis(&window).0;
-    window.script(&format!("stream({}, {})", json!(text), 12 * FRAGMENTS_A_SECOND)).await;
-    tokio::time::sleep(std::time::Duration::from_secs_f64(pieces.len() as f64 / FRAGMENTS_A_SECOND as f64)).await;
-    window.time("", &is_whole).await;
-    let theirs = cpu_millis(&window).0 - before;
-    println!(
-        "streamdown: {}; {theirs:.0} ms of the main thread, {:.1}x ours",
-        frame_rates(&filmed(&window).await),
-        theirs / ours
-    );
-    window.close().await;
+    for (highlights, name) in [(true, "streamdown"), (false, "streamdown with no highlighting")] {
+        let window = empty_window(&world, &format!("<!doctype html><meta charset=utf-8>{page}")).await;
+        window.sees("main", "").await;
+        film(&window, "0").await;
+        let before = cpu_millis(&window).0;
+        window.script(&format!("stream({}, {}, {highlights})", json!(text), 12 * FRAGMENTS_A_SECOND)).await;
+        tokio::time::sleep(std::time::Duration::from_secs_f64(pieces.len() as f64 / FRAGMENTS_A_SECOND as f64)).await;
+        window.time("", &is_whole).await;
+        let (theirs, frames) = (cpu_millis(&window).0 - before, filmed(&window).await);
+        let a_frame = theirs / frames.len() as f64;
+        println!(
+            "{name}: {}; main thread {theirs:.0} ms ({:.1}x ours), {a_frame:.1} a frame ({:.1}x)",
+            frame_rates(&frames),
+            theirs / ours,
+            a_frame / ours_a_frame
+        );
+        window.close().await;
+    }
 }

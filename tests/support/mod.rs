@@ -23,6 +23,11 @@ pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>)
     tokio::time::timeout(Duration::from_secs(60), found).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
 
+/// A number from the environment, for a longer run by hand.
+pub fn setting(name: &str, usual: u64) -> u64 {
+    std::env::var(name).map_or(usual, |number| number.parse().unwrap())
+}
+
 /// One of the workspace's programs, from the same build as the tests unless `BLOCKSTOP_PROGRAMS` names another.
 pub fn program(name: &str) -> PathBuf {
     let beside = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);

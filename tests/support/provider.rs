@@ -166,6 +166,13 @@ impl Provider {
         self.state.requests.lock().unwrap().clear();
     }
 
+    /// Forgets the answers that were not asked for, too.
+    pub fn start_over(&self) -> &Self {
+        self.state.answers.lock().unwrap().clear();
+        self.forget();
+        self
+    }
+
     pub fn last(&self) -> Request {
         self.requests().pop().unwrap()
     }

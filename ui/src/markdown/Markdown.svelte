@@ -26,11 +26,20 @@
     });
     return before;
   });
+
+  /** How many pages may give up their layout. Once the text has ended they get it back, one in each frame. */
+  let resting = $state(0);
+  $effect(() => {
+    if (open) return void (resting = pages.length - 2);
+    if (resting <= 0) return;
+    const frame = requestAnimationFrame(() => resting--);
+    return () => cancelAnimationFrame(frame);
+  });
 </script>
 
 <div class="markdown">
   {#each pages as page, at (at)}
-    <Page tokens={page} resting={open && at < pages.length - 2} />
+    <Page tokens={page} resting={at < resting} />
   {/each}
 </div>
 

@@ -10,6 +10,7 @@ use blockstop_wire::history::ToolResult;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::rewind::Playhead;
+use blockstop_wire::words::is_page;
 use blockstop_wire::{Dialect, Pipeline};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -221,7 +222,7 @@ impl Attempt {
     }
 
     fn judge(&mut self) {
-        let is_page = self.pipeline.dialect().is_none() && self.recording.body.trim_ascii_start().starts_with(b"<");
+        let is_page = self.pipeline.dialect().is_none() && is_page(&self.recording.body);
         match self.recording.head.as_ref().filter(|head| !head.is_success() || is_page) {
             Some(head) => {
                 self.pipeline.fail(head.status, &String::from_utf8_lossy(&self.recording.body), head.error_kind())

@@ -6,7 +6,7 @@ use blockstop_wire::event::{ProviderError, StopKind};
 use blockstop_wire::finding::Code;
 use blockstop_wire::reply::Reply;
 use blockstop_wire::request::{Extra, Request};
-use blockstop_wire::words::{count, excerpt, sentence};
+use blockstop_wire::words::{count, excerpt, is_page, sentence};
 use serde::{Deserialize, Serialize};
 
 use crate::attempt::Attempt;
@@ -107,7 +107,7 @@ fn http_error(head: &Head, error: Option<ProviderError>, body: &str, url: &str, 
     let said = match &error {
         Some(error) => format!(": {}", sentence(&excerpt(&error.message, 600))),
         None if body.trim().is_empty() => ".".into(),
-        None if body.trim_start().starts_with('<') => " with an HTML page.".into(),
+        None if is_page(body) => " with an HTML page.".into(),
         None => format!(": {}", sentence(&excerpt(body, 200))),
     };
     let about_model = error.as_ref().is_some_and(|error| error.message.to_lowercase().contains("model"));

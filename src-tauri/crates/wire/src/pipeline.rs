@@ -9,7 +9,7 @@ use crate::frame::{Batch, Broken, Container, Frame, Framer, Progress, has_prelud
 use crate::limits;
 use crate::reply::{Assembler, Moment, Reply};
 use crate::rewind::Tape;
-use crate::words::excerpt;
+use crate::words::{excerpt, is_page};
 
 /// How much of a body is kept for saying what it is, should it be no stream.
 const HEAD_BYTES: usize = 2048;
@@ -141,7 +141,7 @@ impl Pipeline {
     /// Finishes a response whose status says that its body is an error, not a reply. `named` is the kind
     /// of error that a header gave.
     pub fn fail(&mut self, status: u16, body: &str, named: Option<&str>) {
-        let message = if body.trim_start().starts_with('<') { "an HTML page".into() } else { excerpt(body, 200) };
+        let message = if is_page(body) { "an HTML page".into() } else { excerpt(body, 200) };
         let mut error =
             read_error(body, named).unwrap_or(ProviderError { kind: String::new(), message, passing: None });
         error.kind = format!("HTTP {status} {}", error.kind.trim_start_matches("an error")).trim().to_owned();
@@ -218,9 +218,7 @@ impl Pipeline {
             _ if self.dialect().is_some() || self.reply().refused.is_some() => return None,
             "" => "nothing at all".into(),
             _ if let Some((_, what)) = magic.iter().find(|(start, _)| self.head.starts_with(start)) => (*what).into(),
-            _ if lower.contains("<html") || lower.contains("<!doctype html") || head.starts_with('<') => {
-                "an HTML page".into()
-            }
+            _ if lower.contains("<html") || lower.contains("<!doctype html") || is_page(head) => "an HTML page".into(),
             _ if only_pings && begun => return None,
             _ if self.head.contains(&0) => "binary data, or UTF-16 with no byte-order mark".into(),
             _ if head.starts_with('{') && head.contains("\"messages\"") => "a request, not its response".into(),

@@ -19,6 +19,11 @@ pub fn excerpt(text: &str, most: usize) -> String {
     line
 }
 
+/// Whether a body is a web page, as a proxy or a wrong URL answers with.
+pub fn is_page(body: impl AsRef<[u8]>) -> bool {
+    body.as_ref().trim_ascii_start().starts_with(b"<")
+}
+
 /// `text` ending in a full stop, so that another sentence can follow a provider's words.
 pub fn sentence(text: &str) -> String {
     let text = text.trim();

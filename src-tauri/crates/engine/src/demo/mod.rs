@@ -37,6 +37,8 @@ use crate::{AttemptId, Result};
 /// A demo is held in memory whole.
 const FILE_BYTES: u64 = 256 << 20;
 
+const SCRIPT_BYTES: u64 = 1 << 20;
+
 #[derive(Clone)]
 pub struct Demo {
     pub cover: Cover,
@@ -84,10 +86,12 @@ impl Demo {
 
     /// A `.blockstop` file, or a script.
     pub fn read(source: impl Read) -> Result<Self, ImportError> {
-        let (kind, mut text) = recognise(source.take(FILE_BYTES))?;
+        let (kind, text) = recognise(source.take(FILE_BYTES))?;
         if kind != Kind::Bundle {
             let mut script = String::new();
-            text.read_to_string(&mut script)?;
+            if text.take(SCRIPT_BYTES + 1).read_to_string(&mut script)? as u64 > SCRIPT_BYTES {
+                return Err(ImportError::NoDemo("as a script, it is larger than the limit of 1 MiB".into()));
+            }
             return script::Script::read(&script).and_then(|script| script.performed()).map_err(ImportError::NoDemo);
         }
         let mut file = Reader::open(text)?;

@@ -74,7 +74,7 @@ impl Reel {
 
     fn lay_out(&mut self, reply: &Reply) {
         // By event: the beats that it makes, each with the call whose result it is, if any.
-        let mut beats: BTreeMap<u32, Vec<(&str, String, Option<usize>)>> = BTreeMap::new();
+        let mut beats: BTreeMap<u32, Vec<_>> = BTreeMap::new();
         let mut late = Vec::new();
         for (position, block) in reply.blocks.iter().enumerate() {
             let last = block.arrivals.last().copied().unwrap_or(block.opened.place.event);

@@ -124,7 +124,7 @@ impl Replacements {
         let events = events_of(body);
         let mut edits: Vec<Edits> = vec![Vec::new(); events.len()];
         // By key and call: the strings as they are written, end to end, and where each lies in its event.
-        let mut channels: HashMap<(&str, Option<usize>), (String, Vec<(usize, Range<usize>)>)> = HashMap::new();
+        let mut channels: HashMap<(&str, Option<usize>), (String, Vec<_>)> = HashMap::new();
         for (number, Event { data, .. }) in events.iter().enumerate() {
             let (snapshot, mut calls) = (Snapshot::of(data), writers.get(&number).into_iter().flatten().copied());
             let (mut unseen_until, mut input_until) = (0, 0);

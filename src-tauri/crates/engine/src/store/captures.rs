@@ -29,8 +29,7 @@ impl Store {
             let capture = capture.map_or_else(|| self.begin_capture(db, name, None), Ok)?;
             let id = self.begin_captured(db, capture, &kept.recording, &kept.request, summary, follows)?;
             kept.runs.iter().try_for_each(|(block, run)| self.put_run(db, id, *block, run))?;
-            self.add_batch(db, id, &kept.recording, &kept.recording.chunks, &kept.recording.body)
-                .map(|()| (capture, id))
+            self.add_batch(db, id, &kept.recording).map(|()| (capture, id))
         })
     }
 

@@ -21,7 +21,7 @@ pub fn open(home: &Path) -> Result<(PathBuf, Connection)> {
 
 /// Also takes a lock, so that two programs starting at once do not both migrate.
 fn prepare(home: &Path) -> io::Result<(PathBuf, File)> {
-    private_folder(&home.join("locks"))?;
+    ["locks", "webview"].iter().try_for_each(|folder| private_folder(&home.join(folder)))?;
     let opening = private_file(&home.join("locks/open"))?;
     opening.lock()?;
     // Closing any handle on a database drops this process's SQLite locks, so leave an existing one be.
@@ -59,8 +59,12 @@ fn connect(path: &Path, migrations: &[M]) -> Result<Connection> {
         private_file(&backup).map_err(|error| unusable(&error))?;
         database.execute("VACUUM INTO ?", [backup.to_string_lossy()]).map_err(|error| unusable(&error))?;
     }
+    // These two can only be chosen for a new file, and setting them writes to any other.
+    let new = if found == 0 { "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;" } else { "" };
     database
-        .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST")
+        .execute_batch(&format!(
+            "{new} PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST"
+        ))
         .map_err(|error| unusable(&error))?;
     database.set_prepared_statement_cache_capacity(64);
     Migrations::from_slice(migrations).to_latest(&mut database).map_err(|error| unusable(&error))?;

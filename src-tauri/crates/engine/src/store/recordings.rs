@@ -71,36 +71,39 @@ impl Store {
         flushed: &mut Flushed,
         others: Option<&Secrets>,
     ) -> Result<()> {
+        self.write_batch(id, &self.next_batch(recording, flushed, others))
+    }
+
+    /// The first half of a flush, which is all that needs the recording: a copy of it with only what is new.
+    pub fn next_batch(&self, recording: &mut Recording, flushed: &mut Flushed, others: Option<&Secrets>) -> Recording {
         let fresh = &mut recording.body[flushed.bytes..];
         let safe = self.secrets.mask_bytes(fresh).min(others.map_or(usize::MAX, |others| others.mask_bytes(fresh)));
         let length = if recording.close.is_some() { fresh.len() } else { safe };
-        let bytes = &recording.body[flushed.bytes..][..length];
-        self.write_lightly(|db| self.add_batch(db, id, recording, &recording.chunks[flushed.chunks..], bytes))?;
-        *flushed = Flushed { bytes: flushed.bytes + bytes.len(), chunks: recording.chunks.len() };
-        Ok(())
+        let (body, chunks) = (fresh[..length].to_vec(), recording.chunks[flushed.chunks..].to_vec());
+        *flushed = Flushed { bytes: flushed.bytes + length, chunks: recording.chunks.len() };
+        let Recording { head, close, remarks, .. } = recording;
+        Recording {
+            body,
+            chunks,
+            head: head.clone(),
+            close: close.clone(),
+            remarks: remarks.clone(),
+            ..Recording::new(Sent::default())
+        }
     }
 
-    pub(super) fn add_batch(
-        &self,
-        db: &Transaction,
-        id: AttemptId,
-        recording: &Recording,
-        chunks: &[Chunk],
-        bytes: &[u8],
-    ) -> rusqlite::Result<()> {
-        let chunks: Vec<u8> = chunks
-            .iter()
-            .flat_map(|chunk| chunk.end.to_le_bytes().into_iter().chain(chunk.micros.to_le_bytes()))
-            .collect();
-        let (head, close) = (self.json(&recording.head), self.json(&recording.close));
-        db.prepare_cached("UPDATE recordings SET head = ?, close = ?, remarks = ? WHERE id = ?")?.execute(params![
-            head,
-            close,
-            self.json(&recording.remarks),
-            id
-        ])?;
+    pub fn write_batch(&self, id: AttemptId, batch: &Recording) -> Result<()> {
+        self.write_lightly(|db| self.add_batch(db, id, batch))
+    }
+
+    pub(super) fn add_batch(&self, db: &Transaction, id: AttemptId, batch: &Recording) -> rusqlite::Result<()> {
+        let chunks =
+            batch.chunks.iter().flat_map(|chunk| chunk.end.to_le_bytes().into_iter().chain(chunk.micros.to_le_bytes()));
+        let (head, close, remarks) = (self.json(&batch.head), self.json(&batch.close), self.json(&batch.remarks));
+        db.prepare_cached("UPDATE recordings SET head = ?, close = ?, remarks = ? WHERE id = ?")?
+            .execute(params![head, close, remarks, id])?;
         db.prepare_cached("INSERT INTO batches (recording, chunks, bytes) VALUES (?, ?, ?)")?
-            .execute(params![id, chunks, bytes])
+            .execute(params![id, chunks.collect::<Vec<u8>>(), batch.body])
             .map(drop)
     }
 

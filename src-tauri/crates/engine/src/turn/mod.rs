@@ -4,6 +4,7 @@
 //! reads one attempt, [`calls`] runs one reply's tools, and [`recover`] tidies up after a crash.
 
 mod calls;
+mod handle;
 mod recover;
 mod run;
 mod stream;
@@ -14,12 +15,14 @@ use std::time::Duration;
 
 use blockstop_wire::history::Message;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::sync::{mpsc, watch};
 use ts_rs::TS;
 use url::Url;
 
-use crate::attempt::Shared;
+pub(crate) use handle::Handle;
+pub use handle::{Command, Decision, Phase, Silence};
+
 pub use crate::attempt::{Question, Wants};
 use crate::conversation::{Conversation, Options, read_file};
 use crate::notice::Kind;
@@ -70,93 +73,6 @@ pub struct Prompt {
     pub key: Option<String>,
     /// Branches from before this message of the user's.
     pub replaces: Option<MessageId>,
-}
-
-/// Steers a running turn.
-#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-#[ts(export)]
-pub enum Command {
-    Stop,
-    /// Drops the live stream, as the network might, and waits for Retry.
-    Cut,
-    /// Ends a countdown early.
-    RetryNow,
-    /// Names its attempt, so that it cannot reach a call of another one.
-    Decide {
-        attempt: AttemptId,
-        block: usize,
-        decision: Decision,
-    },
-    #[serde(skip)]
-    #[ts(skip)]
-    Quit,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    Once,
-    /// Allows the tool in this conversation.
-    Always,
-    /// With a reason for the model, which may be empty.
-    Deny(String),
-    /// What a mock tool returns.
-    Answer(String),
-    /// Gives up on a call that is running.
-    Cancel,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
-#[serde(tag = "is", rename_all = "snake_case")]
-pub enum Phase {
-    Idle,
-    /// Another process is running a turn in this conversation.
-    Elsewhere,
-    /// Its MCP servers are starting.
-    Starting,
-    Streaming {
-        silence: Option<Silence>,
-    },
-    Calling,
-    /// `until` is in milliseconds since 1970.
-    Waiting {
-        until: i64,
-        retry: u32,
-        of: u32,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
-pub struct Silence {
-    /// When content last arrived, in milliseconds since 1970.
-    pub since: i64,
-    /// Bytes still arrive, but they are only pings.
-    pub pings: bool,
-}
-
-/// The outside of a running turn.
-pub(crate) struct Handle {
-    commands: mpsc::UnboundedSender<Command>,
-    pub toolbox: Arc<Toolbox>,
-    state: Mutex<(Phase, Option<(AttemptId, Shared)>)>,
-    /// Its sender is dropped when the turn has ended and let go of its lock.
-    running: watch::Receiver<()>,
-}
-
-impl Handle {
-    pub fn phase(&self) -> Phase {
-        self.state.lock().0
-    }
-
-    /// The attempt that is streaming, or whose calls are running.
-    pub fn attempt(&self) -> Option<(AttemptId, Shared)> {
-        self.state.lock().1.clone()
-    }
-
-    async fn ended(&self) {
-        let _ = self.running.clone().changed().await;
-    }
 }
 
 impl Engine {

@@ -5,6 +5,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::{Stream, StreamExt};
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use super::calls::Calls;
@@ -39,8 +40,10 @@ impl Turn {
         calls: &mut Calls,
         arrivals: impl Stream<Item = Arrival>,
     ) -> Result<()> {
-        let mut flushed = Flushed::default();
-        let close = self.read(shared, calls, arrivals, &mut flushed).await?;
+        let (mut flushed, mut writing) = (Flushed::default(), JoinSet::new());
+        let close = self.read(shared, calls, arrivals, &mut flushed, &mut writing).await;
+        writing.join_all().await.into_iter().collect::<Result<()>>()?;
+        let close = close?;
         let attempt = &mut *shared.lock();
         attempt.close(close);
         self.engine.store.flush(attempt.id, &mut attempt.recording, &mut flushed, None)
@@ -53,35 +56,42 @@ impl Turn {
         calls: &mut Calls,
         arrivals: impl Stream<Item = Arrival>,
         flushed: &mut Flushed,
+        writing: &mut JoinSet<Result<()>>,
     ) -> Result<Close> {
         let mut arrivals = pin!(arrivals);
         let mut clocks = Clocks { bytes: Instant::now(), content: Instant::now(), unflushed: None, silence: None };
         let mut alarm = pin!(sleep_until(Instant::now()));
         loop {
             tokio::select! {
-                biased;
-                command = self.inbox.recv() => match command {
-                    Some(Command::Stop) => return Ok(Close::Stopped),
-                    Some(Command::Cut) => return Ok(Close::Cut),
-                    Some(Command::Quit) | None => return Ok(Close::Interrupted),
-                    Some(command) => calls.decide(command)?,
-                },
-                () = calls.collect() => {}
-                () = &mut alarm => {}
-                arrival = arrivals.next() => {
-                    let Some(arrival) = arrival else { return Ok(Close::Ended) };
-                    if let Some(close) = take_in(&mut shared.lock(), arrival, calls.micros(), &mut clocks) {
-                        return Ok(close);
-                    }
-                }
-            }
+                            biased;
+                            command = self.inbox.recv() => match command {
+                                Some(Command::Stop) => return Ok(Close::Stopped),
+                                Some(Command::Cut) => return Ok(Close::Cut),
+                                Some(Command::Quit) | None => return Ok(Close::Interrupted),
+                                Some(command) => calls.decide(command)?,
+                            },
+                            () = calls.collect() => {}
+            Some(Ok(written)) = writing.join_next() => written?,
+                            () = &mut alarm => {}
+                            arrival = arrivals.next() => {
+                                let Some(arrival) = arrival else { return Ok(Close::Ended) };
+                                if let Some(close) = take_in(&mut shared.lock(), arrival, calls.micros(), &mut clocks) {
+                                    return Ok(close);
+                                }
+                            }
+                        }
             calls.start_reading();
 
             let attempt = &mut *shared.lock();
             let grown = attempt.recording.body.len() - flushed.bytes;
             if clocks.unflushed.is_some_and(|since| since.elapsed() >= FLUSH_EVERY || grown >= FLUSH_BYTES) {
-                self.engine.store.flush(attempt.id, &mut attempt.recording, flushed, None)?;
-                clocks.unflushed = None;
+                // One batch at a time keeps them in order, and a slow disk holds up neither the stream nor its view.
+                clocks.unflushed = (!writing.is_empty()).then(Instant::now);
+                if writing.is_empty() {
+                    let (engine, id) = (self.engine.clone(), attempt.id);
+                    let batch = engine.store.next_batch(&mut attempt.recording, flushed, None);
+                    writing.spawn_blocking(move || engine.store.write_batch(id, &batch));
+                }
             }
             match self.check_clocks(attempt, &mut clocks) {
                 Ok(next) => alarm.as_mut().reset(next),

@@ -1,0 +1,82 @@
+//! One fuzz target for each parser, picked by `PARSER`. Besides not panicking, each has a property to keep.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use blockstop_engine::demo::{Cue, Demo, Show};
+use blockstop_engine::import::{self, Keep};
+use blockstop_wire::frame::Framer;
+use blockstop_wire::rewind::Playhead;
+use blockstop_wire::snapshot::{Characters, Snapshot};
+use blockstop_wire::{Dialect, Pipeline};
+
+static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").expect("PARSER names the parser"));
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
+    "framing" => framing(bytes),
+    "snapshot" => snapshot(&String::from_utf8_lossy(bytes)),
+    "import" => drop(import::read(bytes, Keep::Recordings, &mut |_| true)),
+    "blockstop" => blockstop(bytes),
+    dialect => events(dialect.parse().unwrap(), &String::from_utf8_lossy(bytes)),
+});
+
+/// The line guard and the other containers find the same frames however the bytes are split.
+fn framing(bytes: &[u8]) {
+    let frames = |size: usize| {
+        let (mut framer, mut frames) = (Framer::default(), Vec::new());
+        let _ = bytes.chunks(size).try_for_each(|chunk| {
+            framer.push(chunk, &mut |frame| {
+                frames.push((frame.name.map(str::to_owned), frame.data.to_owned(), frame.span.clone()))
+            })
+        });
+        frames
+    };
+    assert_eq!(frames(usize::MAX), frames(1 + bytes.len() % 7));
+}
+
+/// It is the same in two parts as in one, and never calls faulty what `serde_json` accepts.
+fn snapshot(text: &str) {
+    let (whole, mut parts) = (Snapshot::of(text), Snapshot::of(&text[..text.floor_char_boundary(text.len() / 2)]));
+    parts.advance(text);
+    assert_eq!(whole, parts);
+    match serde_json::from_str::<serde_json::Value>(text) {
+        Ok(_) => assert!(whole.is_complete() || whole.error().is_some_and(|error| error.problem.contains("deep"))),
+        Err(why) => assert!(!whole.is_complete() || why.to_string().contains("out of range")),
+    }
+    whole.open_path(text);
+    whole.find(text, "a");
+    for (position, row) in whole.rows().iter().enumerate().take(50) {
+        Characters::of(text, row.key()).count();
+        whole.path_of(text, position);
+    }
+}
+
+/// Each line is an event, framed soundly so that checksums hide nothing. Every call ends with a verdict, and only one
+/// JSON object is ever valid.
+fn events(dialect: Dialect, lines: &str) {
+    let mut pipeline = Pipeline::taping();
+    (1..).zip(lines.lines()).for_each(|(micros, line)| pipeline.push(&(dialect.api().framed)(line), micros));
+    pipeline.finish();
+    pipeline.reply().mistakes();
+    for (_, call) in pipeline.reply().calls() {
+        if let Some(input) = call.verdict.as_ref().unwrap().input() {
+            assert!(serde_json::from_str::<serde_json::Value>(input.json().text()).unwrap().is_object());
+        }
+    }
+    Playhead::default().seek(pipeline.tape().unwrap(), pipeline.log().len() as u32 / 2);
+}
+
+/// Whatever opens as a demo can be played, cut and wound back, and is written as a file that opens again.
+fn blockstop(bytes: &[u8]) {
+    let Ok(demo) = Demo::read(bytes) else { return };
+    let mut written = Vec::new();
+    demo.write(&mut written).unwrap();
+    let mut show = Show::new(Demo::read(written.as_slice()).unwrap());
+    for cue in [Cue::Next, Cue::Tick(u64::MAX), Cue::Step(3), Cue::Cut, Cue::Next, Cue::Back, Cue::Step(1000), Cue::Cut]
+    {
+        show.cue(cue);
+        show.view();
+    }
+    show.history();
+    show.rehearse();
+}

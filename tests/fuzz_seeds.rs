@@ -1,0 +1,54 @@
+//! Writes the inputs that `scripts/fuzz` starts from, in a folder for each parser under the one that it is given.
+#![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod support;
+
+use std::path::PathBuf;
+
+use blockstop_engine::demo::Demo;
+use blockstop_wire::Dialect;
+use blockstop_wire::dialect::unwrapped;
+use blockstop_wire::frame::Framer;
+use serde_json::json;
+use support::speak::Reply;
+
+const INPUT: &str = r#"{"a": ["東京\n\ud83d\ude00", -1.5e3, true, null], "b": {}}"#;
+
+fn main() {
+    let root = PathBuf::from(std::env::args_os().nth(1).unwrap());
+    let mut written = 0;
+    let mut seed = |parsers: &[&str], bytes: &[u8]| {
+        for parser in parsers {
+            std::fs::create_dir_all(root.join(parser)).unwrap();
+            std::fs::write(root.join(parser).join(written.to_string()), bytes).unwrap();
+            written += 1;
+        }
+    };
+    seed(&["snapshot"], INPUT.as_bytes());
+    let calls = Reply::new().thinks("Hm", "sig").says("Yes").calls("t", INPUT).calls("u", "");
+    for (dialect, reply) in
+        Dialect::ALL.into_iter().flat_map(|it| [(it, calls.clone()), (it, Reply::text("No").stops("max_tokens"))])
+    {
+        let (body, mut dump) = (reply.speak(dialect).bytes(), String::new());
+        let line = &mut |frame: &blockstop_wire::frame::Frame| match (dialect, frame.name) {
+            (Dialect::BedrockInvoke, _) => dump += &(String::from_utf8(unwrapped(frame.data).unwrap()).unwrap() + "\n"),
+            (Dialect::BedrockConverse, Some(name)) => dump += &format!("{{\"{name}\": {}}}\n", frame.data),
+            _ => dump += &format!("{}\n", frame.data),
+        };
+        Framer::default().push(&body, line).unwrap();
+        let request = json!({ "messages": [], "tools": [{ "name": "t", "input_schema": { "required": ["c"] } }] });
+        let request = json!({ "url": "http://127.0.0.1/v1/messages", "postData": { "text": request.to_string() } });
+        let entry = json!({ "request": request, "response": { "status": 200, "content": { "text": dump } } });
+        seed(&["framing", "import"], &body);
+        seed(&["framing", "import", dialect.name()], dump.as_bytes());
+        seed(&[dialect.name()], dialect.api().overloaded.as_bytes());
+        seed(&["import"], json!({ "log": { "entries": [entry] } }).to_string().as_bytes());
+    }
+    seed(&["blockstop"], include_bytes!("../demos/1-split-mid-key.toml"));
+    seed(&["blockstop"], include_bytes!("../demos/4-network-drop.toml"));
+    for demo in Demo::bundled() {
+        let mut file = Vec::new();
+        demo.unwrap().write(&mut file).unwrap();
+        seed(&["blockstop", "import"], &file);
+    }
+}

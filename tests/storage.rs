@@ -1,0 +1,123 @@
+//! The data folder when it is full, read-only, damaged, newer, shared, or from the first release.
+
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use blockstop_engine::demo::{Demo, Show};
+use blockstop_engine::export::Format;
+use blockstop_engine::view::Source;
+use blockstop_engine::{AttemptId, ConversationId, Engine};
+
+use crate::assert_holds;
+use crate::support::speak::Reply;
+use crate::support::world::{World, run, under};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
+
+/// With one turn in it, and no engine that has it open.
+async fn stocked() -> World {
+    let mut world = World::new().await;
+    world.turn("Earlier prompt").await;
+    world.engine = Engine::open(&world.root.path().join("elsewhere")).unwrap();
+    world
+}
+
+#[tokio::test]
+async fn a_disk_that_fills_at_any_point_says_so_changes_no_file_and_loses_nothing() {
+    for room in [1, 40, 200, 600, 1500] {
+        let world = stocked().await;
+        world.provider.start_over().will_say(Reply::new().writes("out.txt", &"x".repeat(200_000)));
+        let chat = world.chat(&["--continue", "--allow", "write_file", "First prompt"]);
+        let full = run(&mut under(&format!("trap '' XFSZ; ulimit -f {room}; exec"), chat)).await;
+        assert_holds!(full.err, "The database", "disk");
+        assert_eq!((full.code > 0, world.file("out.txt")), (true, None), "{room}");
+
+        let was_refused = full.err.contains("neither sent nor saved:\nFirst prompt");
+        world.provider.start_over();
+        assert_eq!(run(&mut world.chat(&["--continue", "Second prompt"])).await.code, 0);
+        assert_holds!(
+            world.provider.last().text,
+            "Earlier prompt",
+            "Done.",
+            if was_refused { "" } else { "First prompt" }
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_read_only_damaged_or_newer_database_is_named_and_left_as_it_is() {
+    type Spoil = fn(&mut Vec<u8>) -> u32;
+    let cases: [(Spoil, &str); 4] = [
+        (|_| 0o400, "readonly"),
+        (|bytes| (bytes[..16].fill(b'x'), 0o600).1, "not a database"),
+        (|bytes| (bytes[20_000..].fill(0xff), 0o600).1, "malformed"),
+        (|bytes| (bytes[63] = 9, 0o600).1, "newer Blockstop"),
+    ];
+    for (spoil, says) in cases {
+        let world = stocked().await;
+        let path = world.home().join("blockstop.db");
+        let mut bytes = std::fs::read(&path).unwrap();
+        let mode = spoil(&mut bytes);
+        std::fs::write(&path, &bytes).unwrap();
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(mode)).unwrap();
+        // Root writes to anything, unless it gives that up.
+        let is_root = path.metadata().unwrap().uid() == 0;
+        let plainly =
+            if is_root { "exec setpriv --bounding-set=-dac_override --inh-caps=-dac_override" } else { "exec" };
+        let refused = run(&mut under(plainly, world.chat(&["--continue", "First prompt"]))).await;
+        assert_holds!(refused.err, "The database", says, "neither sent nor saved:\nFirst prompt");
+        assert!(refused.code > 0 && std::fs::read(&path).unwrap() == bytes, "{says}");
+        assert_eq!(world.provider.requests().len(), 1);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_windows_engine_and_several_commands_write_at_once_and_only_the_owner_can_read_it() {
+    let world = World::new().await;
+    let commands = (0..6).map(|at| under("umask 0; exec", world.chat(&[&format!("Command {at}")])).spawn().unwrap());
+    let commands: Vec<_> = commands.collect();
+    for at in 0..20 {
+        world.turn(&format!("Window {at}")).await;
+    }
+    for mut command in commands {
+        assert!(command.wait().await.unwrap().success());
+    }
+    let found = ["Command", "Window", "Done"].map(|word| world.engine.search(word).unwrap());
+    assert_eq!(found.map(|hits| hits.iter().filter(|hit| hit.message.is_some()).count()), [6, 20, 26]);
+
+    let draft =
+        serde_json::json!({ "of": { "conversation": world.id }, "title": "A", "replacements": [], "left_out": [] });
+    world.engine.save_demo(&serde_json::from_value(draft).unwrap()).unwrap();
+    let open = std::process::Command::new("find").arg(world.home()).args(["-perm", "/077"]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&open.stdout), "");
+}
+
+/// The files in `fixtures` were written by version 0.1, and are never written again.
+#[tokio::test]
+async fn a_database_and_files_of_version_1_open_whole() {
+    let (world, fixtures) = (World::new().await, Path::new(FIXTURES));
+    let home = world.root.path().join("old");
+    std::fs::create_dir(&home).unwrap();
+    std::fs::copy(fixtures.join("1.db"), home.join("blockstop.db")).unwrap();
+    let engine = Engine::open(&home).unwrap();
+    let text = |name| std::fs::read_to_string(fixtures.join(name)).unwrap();
+    let parsed = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    let id = ConversationId(1);
+    assert_eq!(parsed(&engine.export(id, Format::Json).unwrap()), parsed(&text("1.json")));
+    assert_holds!(engine.next_body(id, None).unwrap(), "東京", "tool_result", "Be brief");
+    assert_eq!(engine.search("東京").unwrap().len(), 1);
+    assert_eq!(
+        engine.source_text(Source::Raw { attempt: AttemptId(1), block: 1 }, None).unwrap(),
+        r#"{"query": "what a dropped conn"#
+    );
+    assert_eq!(
+        engine.captures().unwrap().captures.iter().map(|it| (it.responses, it.broken)).collect::<Vec<_>>(),
+        [(1, 1)]
+    );
+
+    let inspected = run(&mut world.command(&["inspect", "--json", &format!("{FIXTURES}/1.blockstop")])).await.out;
+    let verdicts: Vec<_> = inspected.lines().take(3).map(|line| parsed(line)["calls"][0]["verdict"].clone()).collect();
+    assert_eq!(verdicts, ["cut", "valid", "valid"]);
+    let rehearsed = Show::new(Demo::open(&fixtures.join("1-demo.blockstop")).unwrap()).rehearse();
+    assert_holds!(rehearsed, "search_knowledge_base cut, search_knowledge_base valid, get_document valid");
+}
