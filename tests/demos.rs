@@ -20,7 +20,7 @@ use crate::{assert_holds, assert_lacks};
 
 fn draft(of: Recordings, replacements: &[(&str, &str)]) -> Draft {
     let replacements = replacements.iter().map(|(text, with)| (text.to_string(), with.to_string())).collect();
-    Draft { of, title: "Saved".into(), replacements, left_out: Vec::new() }
+    Draft { of, title: "Saved".into(), replacements, kept: None }
 }
 
 fn file_of(demo: &Demo) -> String {
@@ -117,6 +117,37 @@ async fn replaced_text_is_nowhere_in_the_file_however_it_was_split_escaped_or_fr
             json!({ "path": "C:\\Example", "content": content.replace("Zorblatt Works", "Example"), "b": "支店" });
         assert_eq!((&second["text"], &second["calls"][1]["input"]), (&json!("Ask Example."), &input), "{dialect:?}");
     }
+}
+
+#[tokio::test]
+async fn a_text_that_a_stream_breaks_off_in_is_replaced_in_every_copy_and_nowhere_else() {
+    let cut_text = Reply::new().reads("in.txt").says("Ask Filemaker Corpora").stops("max_tokens");
+    let cut_call = Reply::new().calls("write_file", r#"{"path": "Filemaker Corpora"#);
+    for (dialect, reply) in Dialect::ALL.into_iter().flat_map(|it| [(it, cut_text.clone()), (it, cut_call.clone())]) {
+        let world = World::speaking(dialect).await;
+        world.provider.will_say(reply);
+        world.turn("Go").await;
+        let demo =
+            world.engine.make_demo(&draft(Recordings::Conversation(world.id), &[("Filemaker Corporation", "Example")]));
+        let file = laid_bare(&file_of(&demo.unwrap()));
+        assert_lacks!(file, "Filem", "maker", "Corp");
+        assert_holds!(file, "_file", "Example");
+    }
+}
+
+#[tokio::test]
+async fn only_what_was_previewed_is_saved_and_a_retry_keeps_its_prompt() {
+    let world = World::new().await;
+    world.provider.will(Answer::error(529, "overloaded_error", "Busy"));
+    world.turn("Seen prompt").await;
+    world.retry().await;
+    let mut draft = draft(Recordings::Conversation(world.id), &[]);
+    draft.kept =
+        Some(world.engine.preview_demo(&draft).unwrap().attempts.into_iter().skip(1).map(|(key, _)| key).collect());
+    world.turn("Later prompt").await;
+    let file = file_of(&world.engine.make_demo(&draft).unwrap());
+    assert_holds!(file, "Seen prompt", "Done.");
+    assert_lacks!(file, "Later prompt", "Busy");
 }
 
 #[tokio::test]

@@ -180,6 +180,37 @@ async fn a_crash_or_a_hang_fails_its_call_and_repeating_it_is_the_users_decision
 
 #[tokio::test]
 #[ignore = "needs the MCP servers"]
+async fn a_call_that_was_cleared_asks_after_an_unknown_outcome_and_a_deleted_server_stays_down() {
+    let world = World::new().await;
+    add(&world, awkward(&world), 30).await;
+    world.provider.will_say(Reply::new().calls("s__crash", "{}").calls("s__crash", "{}"));
+    world.begin("Go").await;
+    let second = world.call_is(1, "needs approval").await;
+    world.engine.delete_server("s").await.unwrap();
+    world.decide(&second, true);
+    world.idle().await;
+    assert_holds!(world.results()[1].1, "changed or deleted");
+}
+
+#[tokio::test]
+async fn picks_follow_a_renamed_server_and_end_with_it_and_saving_is_no_review() {
+    let world = World::new().await;
+    let form = read_config(r#""old": {"command": "true"}"#, None).unwrap().remove(0);
+    world.engine.import_servers(vec![form.clone()]).await.unwrap();
+    world.change(|options| options.servers = ["old".into()].into());
+    world.permit("old__tool", Permission::Allow);
+    let picks =
+        || world.engine.conversation(world.id).map(|it| json!([it.options.servers, it.options.permissions])).unwrap();
+
+    world.engine.save_server(ServerForm { name: "new".into(), ..form }, Some("old")).await.unwrap();
+    assert_eq!(picks(), json!([["new"], { "new__tool": "allow" }]));
+    assert_holds!(world.engine.server_views().await[0].status.text, "review");
+    world.engine.delete_server("new").await.unwrap();
+    assert_eq!(picks(), json!([[], {}]));
+}
+
+#[tokio::test]
+#[ignore = "needs the MCP servers"]
 async fn a_flood_on_stderr_is_drained_into_a_bounded_log() {
     let world = World::new().await;
     add(&world, awkward(&world), 60).await;

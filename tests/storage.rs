@@ -85,8 +85,7 @@ async fn the_windows_engine_and_several_commands_write_at_once_and_only_the_owne
     let found = ["Command", "Window", "Done"].map(|word| world.engine.search(word).unwrap());
     assert_eq!(found.map(|hits| hits.iter().filter(|hit| hit.message.is_some()).count()), [6, 20, 26]);
 
-    let draft =
-        serde_json::json!({ "of": { "conversation": world.id }, "title": "A", "replacements": [], "left_out": [] });
+    let draft = serde_json::json!({ "of": { "conversation": world.id }, "title": "A", "replacements": [] });
     world.engine.save_demo(&serde_json::from_value(draft).unwrap()).unwrap();
     let open = std::process::Command::new("find").arg(world.home()).args(["-perm", "/077"]).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&open.stdout), "");

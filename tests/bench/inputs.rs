@@ -43,12 +43,13 @@ pub async fn run() {
 
 async fn scrub(window: &Window) -> Vec<f64> {
     let mut times = Vec::new();
-    for _ in 0..20 {
+    let mut places: Vec<_> = (0..20).map(|place| 0.02 + 0.048 * f64::from(place)).collect();
+    fastrand::shuffle(&mut places);
+    for place in places {
         let drag = format!(
             "window.was = {SHOWN}; const track = document.querySelector('[role=slider]'), box = track.getBoundingClientRect();
              track.hasPointerCapture = () => true;
-             track.dispatchEvent(new PointerEvent('pointermove', {{ bubbles: true, clientX: box.left + box.width * {} }}))",
-            0.01 + 0.97 * fastrand::f64()
+             track.dispatchEvent(new PointerEvent('pointermove', {{ bubbles: true, clientX: box.left + box.width * {place} }}))"
         );
         times.push(window.time(&drag, &format!("{SHOWN} !== window.was")).await);
     }

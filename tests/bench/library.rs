@@ -79,6 +79,6 @@ pub async fn run() {
             window.time(&typing, "document.querySelector('#palette .snippet')?.textContent !== window.was").await,
         );
     }
-    println!("Searching: {}", spread(searches));
+    println!("Searching: {}, of {searches:.0?}", spread(searches.clone()));
     window.close().await;
 }

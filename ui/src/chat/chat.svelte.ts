@@ -66,7 +66,7 @@ class Chat {
   #unsaved: string | null = null;
   #saveDraft = coalesce(async () => {
     const id = this.#id;
-    if (id !== null) await reporting(() => api.setDraft(id, this.draft));
+    if (id !== null) await reporting(() => api.setDraft(id, this.editing?.setAside || this.draft));
   });
 
   /** With no `id`, opens the conversation that was open last. It opens at `message`, or else where it was left. */

@@ -12,13 +12,16 @@
   import { show } from "./show.svelte";
 
   const { of, title }: { of: Recordings; title: string } = $props();
-  const draft: Draft = $state(untrack(() => ({ of, title, replacements: [["", ""]], left_out: [] })));
+  const draft: Draft = $state(untrack(() => ({ of, title, replacements: [["", ""]], kept: null })));
   let preview: Preview | null = $state.raw(null);
   let refusal: string | null = $state(null);
 
   const refresh = coalesce(() =>
     api.previewDemo(draft).then(
-      (answer) => ([preview, refusal] = [answer, answer.problem]),
+      (answer) => {
+        [preview, refusal] = [answer, answer.problem];
+        draft.kept ??= answer.attempts.map(([key]) => key);
+      },
       (why) => (refusal = String(why)),
     ),
   );
@@ -29,7 +32,7 @@
   }
 
   $effect(() => {
-    void JSON.stringify([draft.replacements, draft.left_out]);
+    void JSON.stringify([draft.replacements, draft.kept]);
     refresh();
   });
 </script>
@@ -74,14 +77,14 @@
 
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
   <div class="contents" role="region" aria-label="What is in it" tabindex="0">
-    {#each preview?.attempts ?? [] as parts, at (at)}
-      {const kept = $derived(!draft.left_out.includes(at))}
+    {#each preview?.attempts ?? [] as [key, parts], at (key)}
+      {const kept = $derived(draft.kept?.includes(key) ?? false)}
       <div class="row label head">
         <span class="grow">Attempt {at + 1}{kept ? "" : ", left out"}</span>
         <Toggle
           label="Keep attempt {at + 1}"
           on={kept}
-          set={(on) => (draft.left_out = on ? draft.left_out.filter((other) => other !== at) : [...draft.left_out, at])}
+          set={(on) => (draft.kept = [...(draft.kept ?? []).filter((other) => other !== key), ...(on ? [key] : [])])}
         />
       </div>
       {#if kept}

@@ -25,10 +25,13 @@ class Show {
   #ticking = false;
 
   /** Rejects with the reason if the file is no demo. */
-  async play(file: DemoFile): Promise<void> {
-    await this.#queue;
-    const view = await api.playDemo(file);
-    [this.entries, this.view, this.listing, problem.message] = [[], view, false, null];
+  play(file: DemoFile): Promise<void> {
+    const playing = this.#queue.then(async () => {
+      const view = await api.playDemo(file);
+      [this.entries, this.view, this.listing, problem.message] = [[], view, false, null];
+    });
+    this.#queue = playing.catch(() => undefined);
+    return playing;
   }
 
   close(): void {

@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Outcome {
         Args::Save { which, title, replace } => {
             let engine = Engine::open_default()?;
             let replacements = replace.as_chunks().0.iter().cloned().map(|[text, with]| (text, with)).collect();
-            let draft = Draft { of: which.among(&engine)?, title: title.clone(), replacements, left_out: Vec::new() };
+            let draft = Draft { of: which.among(&engine)?, title: title.clone(), replacements, kept: None };
             engine.make_demo(&draft)?.write(&mut out)?;
         }
     }

@@ -55,10 +55,14 @@ pub enum Error {
     Network(String),
 }
 
-/// An error with all its causes, since the useful one is usually the last.
+/// An error with all its causes, since the useful one is usually the last. A URL in it loses its query values.
 pub(crate) fn chain(error: &(dyn std::error::Error + 'static)) -> String {
     let mut causes: Vec<_> =
         std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
     causes.dedup();
-    causes.join(": ")
+    let said = causes.join(": ");
+    let words = said
+        .split(' ')
+        .map(|word| if word.contains("://") { crate::recording::without_query_values(word) } else { word.to_owned() });
+    words.collect::<Vec<_>>().join(" ")
 }

@@ -2,9 +2,9 @@
 
 export type Preview = { 
 /**
- * For each attempt, all that can be read in it: what each text is, and the text.
+ * Each attempt's key, and all that can be read in it if it is kept: what each text is, and the text.
  */
-attempts: Array<Array<[string, string]>>, 
+attempts: Array<[string, Array<[string, string]>]>, 
 /**
  * How often each text was found.
  */

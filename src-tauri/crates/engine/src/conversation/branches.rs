@@ -5,6 +5,7 @@ use std::sync::Arc;
 use blockstop_wire::Json;
 use blockstop_wire::history::Message;
 
+use super::Conversation;
 use super::request::remembered;
 use crate::turn::Policy;
 use crate::{AttemptId, ConversationId, Engine, Error, MessageId, Result};
@@ -45,7 +46,14 @@ impl Engine {
         attempt: Option<AttemptId>,
         policy: Policy,
     ) -> Result<()> {
-        let conversation = self.store.conversation(id)?;
+        self.retry_after(id, attempt, policy, |conversation| {
+            self.store.remember_from(id, Some(self.halfway(conversation)?))
+        })
+        .await
+    }
+
+    /// The first of the user's messages in the newer half of what the model sees.
+    fn halfway(&self, conversation: &Conversation) -> Result<MessageId> {
         let branch = self.store.branch(conversation.head)?;
         let seen = remembered(&branch, conversation.remembers_from);
         let size = |message: &Message| {
@@ -65,8 +73,7 @@ impl Engine {
         let (from, _) = before.iter().find(|(_, sum)| *sum >= half).or(before.last()).ok_or(Error::Setting(
             "Only this turn is left, so nothing more can be left out. Shorten the message, or start a new chat.".into(),
         ))?;
-        self.store.remember_from(id, Some(from.id))?;
-        self.retry(id, attempt, policy).await
+        Ok(from.id)
     }
 
     pub fn remember_all(&self, id: ConversationId) -> Result<()> {

@@ -4,6 +4,7 @@
 //! socket, which is why a file from anyone is safe to play.
 
 mod agent;
+mod clean;
 mod library;
 mod reel;
 mod replace;

@@ -1,14 +1,16 @@
 //! Replaces text wherever it stands in a stream: split across fragments, escaped in JSON, or inside a binary frame.
 //!
-//! It knows no dialect. The strings that go by one key are joined across events and searched as one text, and each event
+//! The strings that go by one key are joined across events and searched as one text, and each event
 //! keeps its place, so the stream still splits where it did.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use blockstop_wire::dialect::unwrapped;
+use blockstop_wire::event::StopKind;
 use blockstop_wire::frame::{Container, Framer, write};
+use blockstop_wire::reply::{Body, Reply};
 use blockstop_wire::snapshot::{Characters, Kind, Snapshot};
 use blockstop_wire::{Dialect, Pipeline};
 use regex::Regex;
@@ -17,8 +19,15 @@ use regex::Regex;
 const INPUTS: [&str; 3] = ["partial_json", "arguments", "input"];
 /// The keys whose strings are the format's own words.
 const FORMAT: [&str; 7] = ["type", "role", "object", "status", "stop_reason", "stopReason", "finish_reason"];
-/// What a presenter cannot see, and so cannot vouch for: sealed thinking, tokens, and echoes of the request.
-const UNSEEN: [&str; 11] = [
+/// What a presenter cannot see, and so cannot vouch for: sealed thinking, tokens, images, and echoes of the request.
+const UNSEEN: &[&str] = &[
+    "data",
+    "result",
+    "partial_image_b64",
+    "trace",
+    "metadata",
+    "prompt",
+    "format",
     "signature",
     "thought_signature",
     "encrypted_content",
@@ -31,6 +40,10 @@ const UNSEEN: [&str; 11] = [
     "prompt_cache_key",
     "safety_identifier",
 ];
+/// The keys whose strings are padding, or make up a block's text.
+const PROSE: [&str; 8] = ["p", "obfuscation", "text", "thinking", "content", "delta", "reasoning", "reasoning_content"];
+/// How much of what stands before the start of a text tells that place from others.
+const CONTEXT_BYTES: usize = 24;
 /// An input in a request in a result is three layers of escapes deep.
 const DEEPEST: usize = 4;
 /// A text that breaks off counts as holding what is sought from this many of its first characters.
@@ -41,8 +54,8 @@ pub struct Replacements(Vec<Rule>);
 struct Rule {
     sought: String,
     whole: Regex,
-    /// Also matches the start of it at the end of a text.
-    or_begun: Regex,
+    /// Matches the start of it at the end of a text, and else nothing.
+    begun: Regex,
     with: String,
 }
 
@@ -70,14 +83,13 @@ impl Replacements {
                 .skip(TELLING_START)
                 .take(64)
                 .map(|(at, _)| format!("|{}$", regex::escape(&sought[..at])));
-            let pattern = |more: String| {
-                Regex::new(&format!("(?i){}{more}", regex::escape(sought)))
-                    .map_err(|_| "A text to replace is too long.".to_owned())
+            let pattern = |pattern: String| {
+                Regex::new(&format!("(?i){pattern}")).map_err(|_| "A text to replace is too long.".to_owned())
             };
             Ok(Rule {
                 sought: sought.clone(),
-                whole: pattern(String::new())?,
-                or_begun: pattern(starts.collect())?,
+                whole: pattern(regex::escape(sought))?,
+                begun: pattern(format!(r"[^\s\S]{}", starts.collect::<String>()))?,
                 with: with.clone(),
             })
         };
@@ -90,7 +102,7 @@ impl Replacements {
     }
 
     pub fn in_text(&self, text: &str) -> String {
-        applied(text, &self.edits(text, 0, false))
+        applied(text, &self.edits(text, 0, &[]))
     }
 
     /// How often the text of each rule stands in `text`, under this many layers of escapes or more.
@@ -103,12 +115,29 @@ impl Replacements {
         self.0.iter().map(|rule| rule.sought.as_str()).find(|sought| text.contains(sought))
     }
 
-    fn edits(&self, text: &str, layers: usize, broke_off: bool) -> Edits<'_> {
-        let found = self.0.iter().flat_map(|rule| {
-            let pattern = if broke_off { &rule.or_begun } else { &rule.whole };
-            find(pattern, text, layers).into_iter().map(|span| (span, rule.with.as_str()))
-        });
+    fn edits<'a>(&'a self, text: &str, layers: usize, stumps: &[(Regex, &'a str)]) -> Edits<'a> {
+        let whole = self.0.iter().map(|rule| (&rule.whole, rule.with.as_str()));
+        let patterns = whole.chain(stumps.iter().map(|(pattern, with)| (pattern, *with)));
+        let found =
+            patterns.flat_map(|(pattern, with)| find(pattern, text, layers).into_iter().map(move |span| (span, with)));
         without_overlaps(found.collect())
+    }
+
+    /// For each block that breaks off inside a text, a pattern for that stump wherever the stream repeats the block.
+    fn stumps(&self, reply: &Reply) -> Vec<(Regex, &str)> {
+        let is_whole = reply.stop_kind().is_some_and(StopKind::is_whole);
+        let texts = reply.blocks.iter().enumerate().filter_map(|(position, block)| match &block.body {
+            Body::Call(call) => (!call.snapshot.is_complete()).then(|| unescaped(call.raw.as_str()).0),
+            _ if !block.void && (is_whole || position + 1 < reply.blocks.len()) => None,
+            Body::Text(text) | Body::Thinking { text, .. } => Some(text.as_str().to_owned()),
+            Body::Opaque { .. } => None,
+        });
+        let stump = |text: String| {
+            let (found, with) = self.0.iter().find_map(|rule| Some((rule.begun.find(&text)?, rule.with.as_str())))?;
+            let before = &text[text.floor_char_boundary(found.start().saturating_sub(CONTEXT_BYTES))..found.start()];
+            Some((Regex::new(&format!("{}({})", regex::escape(before), regex::escape(found.as_str()))).ok()?, with))
+        };
+        texts.filter_map(stump).collect()
     }
 
     /// Each event of a body, framed again. Comments and a last event that never ended are left out.
@@ -153,10 +182,9 @@ impl Replacements {
             }
         }
 
-        let reply = pipeline.reply();
-        let broke_off = reply.stop_kind().is_none_or(|stop| !stop.is_whole());
+        let stumps = self.stumps(pipeline.reply());
         for ((key, call), (joined, pieces)) in &channels {
-            let found = self.edits(joined, 1 + usize::from(call.is_some() || INPUTS.contains(key)), broke_off);
+            let found = self.edits(joined, 1 + usize::from(call.is_some() || INPUTS.contains(key)), &stumps);
             let (mut found, mut start) = (found.as_slice(), 0);
             for (number, inside) in pieces {
                 let end = start + inside.len();
@@ -175,6 +203,20 @@ impl Replacements {
         });
         framed.collect()
     }
+}
+
+/// Each string in a stream that is neither a word of its format nor a block's text or input, once.
+pub fn other_strings(body: &[u8]) -> String {
+    let (mut seen, mut listed) = (HashSet::new(), String::new());
+    for Event { data, .. } in events_of(body) {
+        for row in Snapshot::of(&data).rows().iter().filter(|row| row.kind == Kind::String && row.value().len() > 2) {
+            let (key, value) = (data[row.key()].trim_matches('"'), &data[row.value()]);
+            if ![&FORMAT[..], &INPUTS, &PROSE].iter().any(|keys| keys.contains(&key)) && seen.insert(value.to_owned()) {
+                listed.extend([value, " "]);
+            }
+        }
+    }
+    listed
 }
 
 pub fn stays(sought: &str) -> String {
@@ -210,7 +252,7 @@ fn events_of(body: &[u8]) -> Vec<Event> {
     events
 }
 
-/// Where the pattern matches once `layers` or more layers of escapes are undone.
+/// Where the pattern, or its group if it has one, matches once `layers` or more layers of escapes are undone.
 fn find(pattern: &Regex, text: &str, layers: usize) -> Vec<Range<usize>> {
     let (mut layer, mut offsets) = (text.to_owned(), None::<Vec<usize>>);
     let mut found: Vec<Range<usize>> = Vec::new();
@@ -223,7 +265,8 @@ fn find(pattern: &Regex, text: &str, layers: usize) -> Vec<Range<usize>> {
                 found.get(found.partition_point(|old| old.end <= hit.start)).is_none_or(|old| old.start >= hit.end)
             };
             let hits: Vec<_> = pattern
-                .find_iter(&layer)
+                .captures_iter(&layer)
+                .filter_map(|hit| hit.get(1).or(hit.get(0)))
                 .map(|hit| original(hit.start())..original(hit.end()))
                 .filter(is_new)
                 .collect();

@@ -16,9 +16,11 @@ use crate::attempt::Attempt;
 use crate::capture::Summary;
 use crate::recording::{Head, Recording, Sent};
 
-const CHUNK_BYTES: usize = 64 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
+/// How much is kept for reading an HTTP error from, should the file be no stream.
+const START_BYTES: usize = 64 << 10;
 /// How many chunks the framer may be ahead of the decoder.
-const AHEAD: usize = 8;
+const AHEAD: usize = 4;
 
 pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
     let mut pipeline = Pipeline::splitting();
@@ -26,7 +28,7 @@ pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportErr
     let mut start = Vec::new();
     let went_on = framed_ahead(source, |batch| {
         unclaimed.iter_mut().for_each(|unclaimed| unclaimed.bytes.extend_from_slice(&batch.chunk));
-        start.extend(batch.chunk.iter().take(CHUNK_BYTES - start.len()));
+        start.extend(batch.chunk.iter().take(START_BYTES - start.len()));
         pipeline.push_framed(&batch);
         let goes_on = pipeline.take_earlier().into_iter().all(|decoded| found(imported(decoded, &mut unclaimed)));
         if goes_on && !pipeline.has_given_up() { ControlFlow::Continue(()) } else { ControlFlow::Break(goes_on) }
@@ -42,27 +44,36 @@ pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportErr
     Ok(())
 }
 
-/// Finding events costs about as much as decoding them, so it is done on a second thread.
+/// Finding events costs about as much as decoding them, so once a file proves long that is done on a second thread.
 fn framed_ahead<T>(mut source: impl Read, mut take: impl FnMut(Batch) -> ControlFlow<T>) -> io::Result<ControlFlow<T>> {
+    let mut next_chunk = || {
+        let mut chunk = vec![0; CHUNK_BYTES];
+        source.read(&mut chunk).map(|length| chunk.truncate(length)).map(|()| chunk)
+    };
+    let (mut framer, mut chunk) = (Framer::default(), next_chunk()?);
+    while chunk.len() < CHUNK_BYTES {
+        let is_end = chunk.is_empty();
+        let flow = take(framer.batch(chunk));
+        if flow.is_break() || is_end {
+            return Ok(flow);
+        }
+        chunk = next_chunk()?;
+    }
     std::thread::scope(|threads| {
         let ((chunks, unframed), (framed, batches)) = (mpsc::channel(), mpsc::channel());
-        std::thread::Builder::new().spawn_scoped(threads, move || {
-            let mut framer = Framer::default();
-            unframed.into_iter().try_for_each(|chunk| framed.send(framer.batch(chunk)).ok())
-        })?;
+        let frame = move || unframed.into_iter().try_for_each(|chunk| framed.send(framer.batch(chunk)).ok());
+        std::thread::Builder::new().spawn_scoped(threads, frame)?;
         let mut waiting = 0;
         loop {
-            let mut chunk = vec![0; CHUNK_BYTES];
-            let length = source.read(&mut chunk)?;
-            chunk.truncate(length);
-            waiting += usize::from(length > 0 && chunks.send(chunk).is_ok());
+            let length = chunk.len();
+            waiting += usize::from(chunks.send(chunk).is_ok());
             // After a short read, the next one may be long in coming.
             let due = waiting.saturating_sub(if length == CHUNK_BYTES { AHEAD } else { 0 });
             let flow = batches.iter().take(due).try_for_each(&mut take);
             if flow.is_break() || length == 0 {
                 return Ok(flow);
             }
-            waiting -= due;
+            (waiting, chunk) = (waiting - due, next_chunk()?);
         }
     })
 }

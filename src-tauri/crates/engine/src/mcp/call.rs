@@ -102,7 +102,8 @@ impl Engine {
                 Ran::Lost(format!("The server {name} exited during the call.{}", server.last_words()))
             }
             Err(error) => {
-                let why = format!("The connection to the server {name} failed: {}.", chain(&error));
+                let why =
+                    self.keys.secrets.mask(format!("The connection to the server {name} failed: {}.", chain(&error)));
                 self.stop_server(server).await;
                 self.set_state(server, State::Failed(why.clone()));
                 Ran::Lost(why)

@@ -185,6 +185,10 @@ impl Engine {
 
     async fn connect(self: &Arc<Self>, server: &Arc<Server>) -> Result<Peer<RoleClient>, State> {
         let mut session = server.session.lock().await;
+        // A running turn still holds a server that the user has since edited or deleted.
+        if !self.servers.lock().iter().any(|known| Arc::ptr_eq(known, server)) {
+            return Err(State::Failed("It was changed or deleted during this turn.".into()));
+        }
         match (server.state(), &*session) {
             (State::Unreviewed, _) => return Err(State::Unreviewed),
             (State::Ready { .. }, Some(live)) if !live.peer.is_transport_closed() => return Ok(live.peer.clone()),
@@ -236,6 +240,7 @@ impl Engine {
         // A change of order would outdate the cache and signed thinking.
         let mut tools: Vec<_> = tools.collect();
         tools.sort_by(|a, b| a.name.cmp(&b.name));
+        tools.dedup_by(|a, b| a.name == b.name);
         if std::mem::replace(&mut *server.tools.lock(), tools.clone()) == tools {
             return Ok(());
         }

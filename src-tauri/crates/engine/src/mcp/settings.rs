@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use blockstop_wire::history::legal;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -103,10 +104,13 @@ impl Engine {
         if entered.key.as_ref().is_some_and(|query| query.contains(MASK)) {
             entered.key = Some(kept.key.ok_or(Error::Setting("The URL's query needs its values again.".into()))?);
         }
+        // The form does not show the values that it keeps, so saving it is no review of them.
+        let reviewed = before.as_ref().is_none_or(|before| before.state() != State::Unreviewed);
         if let Some(before) = before {
             self.forget_server(&before).await?;
+            self.move_picks(&before.form.name, Some(&form.name))?;
         }
-        self.add_server(form, entered, true).await
+        self.add_server(form, entered, reviewed).await
     }
 
     /// None of them runs until the user has reviewed it. Returns a sentence for each that was left out.
@@ -133,7 +137,27 @@ impl Engine {
 
     pub async fn delete_server(&self, name: &str) -> Result<()> {
         self.sign_out(name).await?;
-        self.forget_server(&self.server(name)?).await
+        self.forget_server(&self.server(name)?).await?;
+        self.move_picks(name, None)
+    }
+
+    /// Conversations know a server by name. Their picks and permissions follow it, and no successor inherits them.
+    fn move_picks(&self, from: &str, to: Option<&str>) -> Result<()> {
+        if to == Some(from) {
+            return Ok(());
+        }
+        let prefix = |server: &str| legal(&format!("{server}__"), "");
+        let (old, new) = (prefix(from), to.map(prefix));
+        self.store.change_options(|options| {
+            if options.servers.remove(from) {
+                options.servers.extend(to.map(str::to_owned));
+            }
+            let moved: Vec<_> = options.permissions.extract_if(.., |tool, _| tool.starts_with(&old)).collect();
+            let renamed = moved
+                .into_iter()
+                .filter_map(|(tool, permission)| Some((tool.replacen(&old, new.as_ref()?, 1), permission)));
+            options.permissions.extend(renamed);
+        })
     }
 
     async fn add_server(&self, form: ServerForm, entered: Entered, reviewed: bool) -> Result<()> {

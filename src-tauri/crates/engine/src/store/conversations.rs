@@ -59,6 +59,22 @@ impl Store {
         self.update(id, "options = ?2", self.json(options))
     }
 
+    /// Of every conversation, in one transaction.
+    pub fn change_options(&self, change: impl Fn(&mut Options)) -> Result<()> {
+        self.write(|db| {
+            let mut all = db.prepare("SELECT id, options FROM conversations")?;
+            let all = all.query_map([], |row| Ok((row.get(0)?, parsed(row, 1)?)))?;
+            for (id, before) in all.collect::<rusqlite::Result<Vec<(ConversationId, Options)>>>()? {
+                let mut options = before.clone();
+                change(&mut options);
+                if options != before {
+                    db.execute("UPDATE conversations SET options = ? WHERE id = ?", params![self.json(&options), id])?;
+                }
+            }
+            Ok(())
+        })
+    }
+
     pub fn set_learnt(&self, id: ConversationId, learnt: &Learnt) -> Result<()> {
         self.update(id, "learnt = ?2", self.json(learnt))
     }

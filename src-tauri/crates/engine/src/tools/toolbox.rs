@@ -18,6 +18,8 @@ use crate::{ConversationId, Engine, Error, Result};
 /// The largest file that an approval is compared with.
 const DIFF_BYTES: usize = 8 << 20;
 
+const DOUBTED: &str = "Its last call gave no answer, and may have taken effect.";
+
 /// Is told how far a running call has come.
 pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
 
@@ -92,8 +94,10 @@ impl Toolbox {
         self.standings.lock().insert(name.to_owned(), Standing::Allowed);
     }
 
-    pub fn doubt(&self, name: &str) {
+    /// Returns what the tool asks from now on, if it changes things.
+    pub fn doubt(&self, name: &str) -> Option<Question> {
         self.standings.lock().extend(self.changes(name).then(|| (name.to_owned(), Standing::Doubted)));
+        self.changes(name).then(|| Question { why: DOUBTED.into(), wants: Wants::Once })
     }
 
     pub fn admit(&self, name: &str, input: &Input) -> Admission {
@@ -116,9 +120,7 @@ impl Toolbox {
         match (self.standings.lock().get(name), tool.permission, &tool.kind) {
             (None, Permission::Deny | Permission::Off, _) => Admission::Denied,
             (.., Kind::Mock { answer: None }) => ask("This mock tool answers what you type.", Wants::Answer),
-            (Some(Standing::Doubted), ..) => {
-                ask("Its last call gave no answer, and may have taken effect.", Wants::Once)
-            }
+            (Some(Standing::Doubted), ..) => ask(DOUBTED, Wants::Once),
             (Some(Standing::Approved), ..) => Admission::Approved,
             (Some(Standing::Allowed), ..) | (_, Permission::Allow, _) => Admission::Allowed,
             (.., Kind::Remote(server, _)) => {

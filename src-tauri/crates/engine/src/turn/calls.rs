@@ -138,8 +138,8 @@ impl Calls {
     pub async fn collect(&mut self) {
         let Some(Ok((block, ran))) = self.running.join_next().await else { return std::future::pending().await };
         let micros = self.micros();
-        let mut attempt = self.attempt.lock();
-        let Some(run) = attempt.runs.get_mut(&block).filter(|run| run.stage == Stage::Running) else { return };
+        let Attempt { pipeline, runs, .. } = &mut *self.attempt.lock();
+        let Some(run) = runs.get_mut(&block).filter(|run| run.stage == Stage::Running) else { return };
         match ran {
             Ran::MustAsk(question) => *run = Run::at(Stage::Asking(question)),
             Ran::Lost(why) => {
@@ -147,7 +147,15 @@ impl Calls {
                     "{why} Its outcome is unknown, so check its effect before repeating it."
                 ));
                 (run.stage, run.finished) = (Stage::Done { outcome: Outcome::Unknown, result }, Some(micros));
-                attempt.reply().blocks[block].call().into_iter().for_each(|call| self.toolbox.doubt(&call.name));
+                let name = pipeline.reply().blocks[block].call().map_or("", |call| &call.name);
+                let question = self.toolbox.doubt(name);
+                // The reply's later calls to that tool were cleared before this was known.
+                for ((later, _), question) in
+                    pipeline.reply().client_calls().filter(|(_, call)| call.name == name).zip(question.iter().cycle())
+                {
+                    let waiting = runs.get_mut(&later).filter(|run| run.stage == Stage::Waiting);
+                    waiting.into_iter().for_each(|run| *run = Run::at(Stage::Asking(question.clone())));
+                }
             }
             Ran::Finished(result) => {
                 (run.stage, run.finished) = (Run::answered(result).stage, Some(micros));

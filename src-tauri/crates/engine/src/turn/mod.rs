@@ -76,7 +76,7 @@ pub struct Prompt {
 }
 
 impl Engine {
-    /// Saves the message and starts its turn, stopping one that is running. On an error nothing was saved.
+    /// Saves the message and starts its turn, stopping one that is running. On an error the message was not saved.
     pub async fn send(self: &Arc<Self>, id: ConversationId, prompt: &Prompt, policy: Policy) -> Result<()> {
         let replaced = prompt
             .replaces
@@ -111,6 +111,17 @@ impl Engine {
     /// if it reached that, or with the next request if the turn only halted. It does nothing unless
     /// that is the latest attempt, so a command that arrives twice acts once.
     pub async fn retry(self: &Arc<Self>, id: ConversationId, attempt: Option<AttemptId>, policy: Policy) -> Result<()> {
+        self.retry_after(id, attempt, policy, |_| Ok(())).await
+    }
+
+    /// `prepare` runs only if the retry does.
+    pub(crate) async fn retry_after(
+        self: &Arc<Self>,
+        id: ConversationId,
+        attempt: Option<AttemptId>,
+        policy: Policy,
+        prepare: impl FnOnce(&Conversation) -> Result<()>,
+    ) -> Result<()> {
         let _handover = self.handover.lock().await;
         let latest = self.store.latest_attempt(id)?;
         if latest.as_ref().map(|latest| latest.id) != attempt || self.turn(id).is_some() {
@@ -121,6 +132,7 @@ impl Engine {
             let Some(head) = self.resume_point(conversation, latest.as_ref())? else {
                 return Err(Error::NotFound("turn to retry"));
             };
+            prepare(conversation)?;
             if latest.and_then(|latest| latest.notice).is_some_and(|notice| notice.kind == Kind::TokenLimit) {
                 let connection = self.connection_of(&conversation.options)?;
                 let mut learnt = conversation.learnt_about(&connection);

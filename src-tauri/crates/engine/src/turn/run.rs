@@ -216,8 +216,8 @@ impl Turn {
             }
         };
         tokio::select! {
-        go_on = ended => go_on,
-        _ = work => true,
+            go_on = ended => go_on,
+            _ = work => true,
         }
     }
 }

@@ -63,23 +63,23 @@ impl Turn {
         let mut alarm = pin!(sleep_until(Instant::now()));
         loop {
             tokio::select! {
-                            biased;
-                            command = self.inbox.recv() => match command {
-                                Some(Command::Stop) => return Ok(Close::Stopped),
-                                Some(Command::Cut) => return Ok(Close::Cut),
-                                Some(Command::Quit) | None => return Ok(Close::Interrupted),
-                                Some(command) => calls.decide(command)?,
-                            },
-                            () = calls.collect() => {}
-            Some(Ok(written)) = writing.join_next() => written?,
-                            () = &mut alarm => {}
-                            arrival = arrivals.next() => {
-                                let Some(arrival) = arrival else { return Ok(Close::Ended) };
-                                if let Some(close) = take_in(&mut shared.lock(), arrival, calls.micros(), &mut clocks) {
-                                    return Ok(close);
-                                }
-                            }
-                        }
+                biased;
+                command = self.inbox.recv() => match command {
+                    Some(Command::Stop) => return Ok(Close::Stopped),
+                    Some(Command::Cut) => return Ok(Close::Cut),
+                    Some(Command::Quit) | None => return Ok(Close::Interrupted),
+                    Some(command) => calls.decide(command)?,
+                },
+                () = calls.collect() => {}
+                Some(Ok(written)) = writing.join_next() => written?,
+                () = &mut alarm => {}
+                arrival = arrivals.next() => {
+                    let Some(arrival) = arrival else { return Ok(Close::Ended) };
+                    if let Some(close) = take_in(&mut shared.lock(), arrival, calls.micros(), &mut clocks) {
+                        return Ok(close);
+                    }
+                }
+            }
             calls.start_reading();
 
             let attempt = &mut *shared.lock();

@@ -1,4 +1,4 @@
-//! The list of dialects. Each has a folder that describes it as an [`Api`], and is named nowhere else.
+//! The list of dialects. Each has a folder that describes it as an [`Api`].
 
 mod anthropic;
 mod bedrock;
