@@ -114,16 +114,17 @@ pub fn megabytes(window: &Window) -> f64 {
     rollups.filter_map(|text| Some(first_number(text.split_once("\nPss:")?.1))).sum::<f64>() / 1024.0
 }
 
-/// The CPU time so far of the page's main thread, and of all threads of all the window's processes.
+/// The CPU time so far of the page's main thread, and of all the window's processes.
 pub fn cpu_millis(window: &Window) -> (f64, f64) {
-    let ran = |thread: &str| {
-        std::fs::read_to_string(format!("{thread}/schedstat")).map_or(0.0, |text| first_number(&text) / 1e6)
+    // In ticks of 10 ms, the 12th and 13th figures after the name are the user's and the system's time.
+    let ran = |folder: &str| {
+        let stat = std::fs::read_to_string(format!("{folder}/stat")).unwrap();
+        stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(first_number).sum::<f64>() * 10.0
     };
     let processes = processes(window);
-    let page =
-        processes.iter().find(|it| std::fs::read_to_string(format!("{it}/comm")).unwrap().starts_with("WebKitWeb"));
-    let threads = processes.iter().flat_map(|it| std::fs::read_dir(format!("{it}/task")).unwrap().flatten());
-    (ran(page.unwrap()), threads.map(|thread| ran(thread.path().to_str().unwrap())).sum())
+    let page = processes.iter().find(|it| std::fs::read_to_string(format!("{it}/comm")).unwrap().starts_with("WebKitWeb"));
+    let main_thread = page.map(|page| page.replace("/proc", &format!("{page}/task"))).unwrap();
+    (ran(&main_thread), processes.iter().map(|it| ran(it)).sum())
 }
 
 /// Opens the window on a chat whose reply is waiting to be let through.

@@ -22,6 +22,8 @@ import type { Errand } from "../inspector/look";
 import { applyEdits } from "./edits";
 
 const LISTED = 60;
+/** Past this many, going to the end lets go of the oldest, which scrolling up brings back. */
+const MOST_ENTRIES = 80;
 /** How far below the top of the view a message that was jumped to lies. */
 const JUMP_OFFSET = 60;
 
@@ -194,7 +196,7 @@ class Chat {
   toEnd(): void {
     [this.arrival, this.found] = [{ place: null }, null];
     this.leftAt(null);
-    if (this.head?.later) this.#show({ from: null, to: null }, null);
+    if (this.head?.later || this.entries.length > MOST_ENTRIES) this.#show({ from: null, to: null }, null);
   }
 
   /** Shows more messages beyond one end. */

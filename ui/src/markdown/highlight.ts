@@ -1,4 +1,4 @@
-// The page's side of the highlighting worker, which starts with the first block of code.
+// The page's side of the highlighting worker, which runs only while there is code to colour.
 
 export type Token = [text: string, colour?: string];
 
@@ -18,6 +18,16 @@ export interface Answer {
 
 let worker: Worker | undefined;
 let blocks = 0;
+/** Its grammars take tens of megabytes. */
+const IDLE_MS = 8000;
+let idle: ReturnType<typeof setTimeout> | undefined;
+
+function retire(): void {
+  if (waiting.size > 0) return;
+  worker?.terminate();
+  worker = undefined;
+}
+
 const waiting = new Map<number, (tokens: Token[] | null) => void>();
 
 /** Highlights one block as it grows. Wait for each answer before asking again. */
@@ -30,6 +40,8 @@ export class Highlighter {
       worker.onmessage = ({ data }: MessageEvent<Answer>) => {
         waiting.get(data.id)?.(data.tokens);
         waiting.delete(data.id);
+        clearTimeout(idle);
+        idle = setTimeout(retire, IDLE_MS);
       };
     }
     worker.postMessage({ id: this.#id, language, lines, fresh } satisfies Job);

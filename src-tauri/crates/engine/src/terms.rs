@@ -30,13 +30,14 @@ fn terms(text: &str, in_document: bool) -> Vec<String> {
     runs(text, in_document).concat()
 }
 
-/// An expression that matches documents with every word. The last word may be only begun.
+/// An expression that matches documents with every word. The last word may be only begun, from its third letter on: before
+/// that, it would stand for thousands.
 pub fn all_of(text: &str) -> Option<String> {
     let runs = runs(text, false);
     let phrases = runs.iter().enumerate().take(Query::MOST_TERMS).map(|(at, run)| {
         let phrase = run.join(" ");
-        let is_lone = phrase.chars().count() == 1;
-        let is_begun = if phrase.starts_with(is_unspaced) { is_lone } else { at + 1 == runs.len() && !is_lone };
+        let length = phrase.chars().count();
+        let is_begun = if phrase.starts_with(is_unspaced) { length == 1 } else { at + 1 == runs.len() && length > 2 };
         format!("\"{phrase}\"{}", if is_begun { "*" } else { "" })
     });
     Some(phrases.collect::<Vec<_>>().join(" ")).filter(|expression| !expression.is_empty())
