@@ -122,7 +122,8 @@ pub fn cpu_millis(window: &Window) -> (f64, f64) {
         stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(first_number).sum::<f64>() * 10.0
     };
     let processes = processes(window);
-    let page = processes.iter().find(|it| std::fs::read_to_string(format!("{it}/comm")).unwrap().starts_with("WebKitWeb"));
+    let page =
+        processes.iter().find(|it| std::fs::read_to_string(format!("{it}/comm")).unwrap().starts_with("WebKitWeb"));
     let main_thread = page.map(|page| page.replace("/proc", &format!("{page}/task"))).unwrap();
     (ran(&main_thread), processes.iter().map(|it| ran(it)).sum())
 }
