@@ -296,6 +296,11 @@ async fn a_chat_is_saved_as_a_demo_played_by_keyboard_cut_and_reset_and_touches_
     window.fill("Caption", &format!("It ran once{ENTER}")).await;
     window.sees(STAGE, "It ran once").await;
 
+    // From the History tab, where the inspector changes its tab and loses its attempt at once.
+    window.press("c").await;
+    window.sees(STAGE, "The connection is gone").await;
+    window.press(" ").await;
+    window.sees("[aria-label='Next request']", "Leave Example").await;
     window.press("r").await;
     window.sees(STAGE, "0 of 6").await;
     window.click("Demos").await;

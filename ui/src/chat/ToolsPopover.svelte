@@ -90,6 +90,24 @@
           <button class="button" onclick={() => reporting(pickFolder)}>{folder ? "Change…" : "Pick a folder…"}</button>
         </section>
         <section>{@render rows(null)}</section>
+        <section>
+          <div class="row setting">
+            <div class="column grow">
+              Parallel calls
+              <span class="dim small">Several calls in one reply</span>
+            </div>
+            <Toggle label="Parallel calls" on={parallel} set={(parallel) => chat.change({ parallel })} />
+          </div>
+          <div class="row setting">
+            <div class="column grow">
+              Tool choice
+              <span class="dim small">
+                {head.can_force_tools ? "For the first request of each turn" : "This model always chooses for itself"}
+              </span>
+            </div>
+            {#if head.can_force_tools}<Menu label="Tool choice" {choices}>{spell(choice)}</Menu>{/if}
+          </div>
+        </section>
         {#each head.servers as { name, picked, status } (name)}
           {const own = $derived(head.tools.filter(({ server }) => server === name).map((tool) => tool.name))}
           <section>
@@ -119,24 +137,6 @@
             MCP servers…
           </Popover.Close>
           <Popover.Close class="link accent" onclick={() => setTimeout(() => run("mocks"))}>Mock tools…</Popover.Close>
-        </section>
-        <section>
-          <div class="row setting">
-            <div class="column grow">
-              Parallel calls
-              <span class="dim small">Several calls in one reply</span>
-            </div>
-            <Toggle label="Parallel calls" on={parallel} set={(parallel) => chat.change({ parallel })} />
-          </div>
-          <div class="row setting">
-            <div class="column grow">
-              Tool choice
-              <span class="dim small">
-                {head.can_force_tools ? "For the first request of each turn" : "This model always chooses for itself"}
-              </span>
-            </div>
-            {#if head.can_force_tools}<Menu label="Tool choice" {choices}>{spell(choice)}</Menu>{/if}
-          </div>
         </section>
       </div>
     </Popover.Content>

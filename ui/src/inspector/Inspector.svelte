@@ -6,6 +6,7 @@
   import { api } from "../backend/api";
   import { coalesce } from "../backend/coalesce";
   import { reporting } from "../backend/problem.svelte";
+  import type { AttemptView } from "../backend/types/AttemptView";
   import type { Sight } from "../backend/types/Sight";
   import { captures } from "../capture/captures.svelte";
   import { recordingMenu } from "../capture/recordingMenu";
@@ -43,6 +44,9 @@
       pick: () => focus.show(id, focus.tab),
     })),
   ]);
+  /** A pane that is on its way out may still ask for its view, so it gets the last one there was. */
+  let last: AttemptView | null = null;
+  const view = $derived((last = focus.view ?? last));
   const findings = $derived(focus.view?.findings ?? []);
   const opened = $derived(chat.head?.id);
   /** Changes whenever the attempt on show may have. */
@@ -140,25 +144,25 @@
     <div class="column grow" role="tabpanel" aria-label={TABS[focus.tab]}>
       {#if folded}<!-- Nothing is drawn, or asked for. -->{:else if focus.tab === "history" && chat.head}
         <HistoryTab head={chat.head} />
-      {:else if !focus.view}
+      {:else if !focus.view || !view}
         <p class="empty">
           {captures.open || show.open ? "" : "Send a message."} Each tool call's input will grow here, fragment by fragment,
           as it arrives.
         </p>
       {:else if focus.tab === "calls"}
-        <CallsTab view={focus.view} />
+        <CallsTab {view} />
       {:else if focus.tab === "events"}
-        <EventsTab view={focus.view} />
+        <EventsTab {view} />
       {:else if focus.tab === "request"}
-        <RequestTab view={focus.view} />
+        <RequestTab {view} />
       {:else if findings.length > 0}
-        <div class="findings"><FindingList view={focus.view} /></div>
+        <div class="findings"><FindingList {view} /></div>
       {:else}
         <p class="empty">{focus.view.streaming ? "Nothing odd so far." : "No findings: this stream is healthy."}</p>
       {/if}
     </div>
-    {#if !folded && !show.presenting && focus.view && focus.tab !== "history" && focus.tab !== "request"}<Timeline
-        view={focus.view}
+    {#if !folded && !show.presenting && focus.view && view && focus.tab !== "history" && focus.tab !== "request"}<Timeline
+        {view}
         {version}
       />{/if}
   </Tabs.Root>

@@ -37,7 +37,7 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
         .usage
         .total_input()
         .zip(reply.usage.output)
-        .map(|(read, written)| format!("{read} tokens in, {written} out"));
+        .map(|(read, written)| format!("{} in, {written} out", count(read as usize, "token")));
     let facts =
         [dialect.map(|dialect| dialect.name().to_owned()), reply.model.clone(), Some(count(*events, "event")), tokens];
     writeln!(out, "{BOLD}{}{BOLD:#}  {style}{}{style:#}", printable(file), short(&ending))?;

@@ -142,8 +142,12 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// For a tool that the script does not know: the end of the question, in each field that the schema requires.
+    /// For a tool that the script does not know: the question if that is a JSON object, and else its end in each field
+    /// that the schema requires.
     fn guessed_input(&self, name: &str) -> Value {
+        if let Ok(given) = serde_json::from_str(self.question) {
+            return Value::Object(given);
+        }
         let tool = self.request["tools"].as_array().into_iter().flatten().find(|tool| tool["name"] == name);
         let required = tool.and_then(|tool| tool["input_schema"]["required"].as_array()).into_iter().flatten();
         let subject = self.question.rsplit(" in ").next().unwrap_or_default().trim_end_matches(['?', '.']);
@@ -163,7 +167,7 @@ impl<'a> Turn<'a> {
         for (call, result) in &self.calls {
             let (name, content) = (text(&call["name"]), text(&result["content"]));
             if result["is_error"] == true || ![SearchKnowledgeBase.name(), GetDocument.name()].contains(&name) {
-                parts.push(format!("`{name}` returned:\n\n> {}", excerpt(content, 400)));
+                parts.push(format!("The result of `{name}`:\n\n> {}", excerpt(content, 400)));
             } else if name == GetDocument.name() {
                 let sections: Vec<_> = content.lines().filter_map(|line| line.strip_prefix("## ")).take(6).collect();
                 parts.push(match sections.as_slice() {

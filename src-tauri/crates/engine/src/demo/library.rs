@@ -133,6 +133,9 @@ impl Engine {
     pub fn caption_demo(&self, text: &str) -> Result<ShowView> {
         self.with_show(|show, path| {
             if show.caption(text) {
+                if path.is_none() {
+                    show.demo.cover.about = "With your captions.".into();
+                }
                 *path = Some(self.keep_demo(&show.demo, path.as_deref())?);
             }
             Ok(show.view())
