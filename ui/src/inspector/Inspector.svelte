@@ -46,7 +46,7 @@
   ]);
   /** A pane that is on its way out may still ask for its view, so it gets the last one there was. */
   const last: { view: AttemptView | null } = { view: null };
-const view = $derived((last.view = focus.view ?? last.view));
+  const view = $derived((last.view = focus.view ?? last.view));
   const findings = $derived(focus.view?.findings ?? []);
   const opened = $derived(chat.head?.id);
   /** Changes whenever the attempt on show may have. */
