@@ -117,7 +117,9 @@ impl Window {
 
     /// Sends keys to whatever has the focus.
     pub async fn press(&self, keys: &str) {
-        self.client.active_element().await.unwrap().send_keys(keys).await.unwrap();
+        // What had it may be on its way out, as a dialog that has just been closed is.
+        let sent = async || self.client.active_element().await.ok()?.send_keys(keys).await.ok();
+        eventually("something to press keys on", sent).await;
     }
 
     /// Presses Ctrl with this key, and waits until the focus is on an element that matches.
