@@ -11,7 +11,7 @@ pub enum Error {
     NoHome,
     #[error("The data folder {} cannot be written: {cause}. Fix its permissions, or set BLOCKSTOP_HOME to another folder.", .path.display())]
     DataFolder { path: PathBuf, cause: io::Error },
-    #[error("The database {} cannot be opened: {cause}. It was left as it is. Check that it and its folder can be written, or set BLOCKSTOP_HOME to another folder.", .path.display())]
+    #[error("The database {} cannot be opened: {cause}. It was left as it is. Check that the disk has room and that the file and its folder can be written, or set BLOCKSTOP_HOME to another folder.", .path.display())]
     DatabaseUnusable { path: PathBuf, cause: String },
     #[error("The database {} was written by a newer Blockstop (format {found}; this one reads up to {known}). It was left as it is. Update Blockstop to open it.", .path.display())]
     DatabaseNewer { path: PathBuf, found: usize, known: usize },
