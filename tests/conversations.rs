@@ -1,27 +1,15 @@
-//! Daily use: branches, search, attachments, options, approvals, and the list of conversations.
+//! Conversations as the window shows them: branches, search, long ones, citations, and the list of them.
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
 use blockstop_engine::MessageId;
 use blockstop_engine::capture::Material;
-use blockstop_engine::export::Format;
-use blockstop_engine::tools::{Mock, Permission};
-use blockstop_engine::turn::{Command, Decision, Prompt};
-use blockstop_engine::view::{Action, Entry, Item, Reach, Source};
-use blockstop_wire::Dialect;
-use blockstop_wire::abilities::Effort;
+use blockstop_engine::turn::Prompt;
+use blockstop_engine::view::{Entry, Item, Reach};
 use serde_json::json;
 
+use crate::assert_lacks;
 use crate::support::provider::Answer;
 use crate::support::speak::Reply;
-use crate::support::world::{World, route, run};
-use crate::{assert_holds, assert_lacks};
-
-pub fn png() -> Vec<u8> {
-    BASE64_STANDARD
-        .decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==")
-        .unwrap()
-}
+use crate::support::world::World;
 
 async fn entries(world: &World, reach: Reach) -> Vec<Entry> {
     let mut watcher = world.engine.watch_within(world.id, reach);
@@ -186,214 +174,6 @@ async fn several_conversations_stream_at_once() {
 }
 
 #[tokio::test]
-async fn attachments_go_in_each_dialects_own_form_and_survive_export_and_import() {
-    for dialect in Dialect::ALL {
-        let mut world = World::speaking(dialect).await;
-        world.put("a.png", png());
-        world.put("my report.v2.pdf", "%PDF-1.4 body");
-        world.put("notes.txt", "\u{feff}東京\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-        ["a.png", "my report.v2.pdf", "notes.txt"]
-            .iter()
-            .for_each(|name| world.engine.attach_file(world.id, &world.path(name)).unwrap());
-        world.provider.will_say(Reply::new().reads("in.txt"));
-        world.turn("").await;
-        let sent = world.provider.last().text;
-        let forms = match dialect {
-            Dialect::BedrockConverse => [r#""format":"png""#, r#""name":"my-report-v2-pdf-1""#],
-            Dialect::OpenaiChat => [r#""url":"data:image/png;base64,iVBOR"#, r#""filename":"my report.v2.pdf""#],
-            Dialect::OpenaiResponses => ["input_image", "input_file"],
-            _ => [r#""media_type":"image/png""#, r#""type":"document""#],
-        };
-        assert_holds!(
-            sent,
-            forms[0],
-            forms[1],
-            &BASE64_STANDARD.encode("%PDF-1.4 body"),
-            r#"<file name=\"notes.txt\">\n東京"#
-        );
-        assert!(world.engine.conversation(world.id).unwrap().attached.is_empty());
-
-        let (file, next) = (world.engine.export(world.id, Format::Json).unwrap(), world.next_body());
-        world.engine.select(Some(world.id)).unwrap();
-        world.put("chat.json", &file);
-        world.id =
-            world.engine.import(Material::Paths(vec![world.path("chat.json")]), &|_| ()).unwrap().conversation.unwrap();
-        assert_eq!((world.engine.export(world.id, Format::Json).unwrap(), world.next_body()), (file, next));
-        assert!(matches!(&world.items().await[1], Item::Imported { text, .. } if text.ends_with("old content")));
-    }
-}
-
-#[tokio::test]
-async fn a_file_past_a_limit_is_refused_and_one_that_a_later_model_rejects_blocks_nothing() {
-    let world = World::new().await;
-    world.put("big.png", [png(), vec![0; 4_000_000]].concat());
-    world.put("a.zip", b"PK\x03\x04\0\0");
-    assert_holds!(
-        world.engine.attach_file(world.id, &world.path("a.zip")).unwrap_err(),
-        "a.zip cannot be attached",
-        "nor UTF-8 text"
-    );
-    world.engine.attach_file(world.id, &world.path("big.png")).unwrap();
-    world.provider.will(Answer::error(400, "invalid_request_error", "This model does not support image input"));
-    world.turn("Look").await;
-    assert_holds!(world.provider.last().text, "big.png is left out");
-    assert_holds!(world.notice().await.detail, "without images");
-
-    let bedrock = World::speaking(Dialect::BedrockConverse).await;
-    world.change(|options| options.route = route(bedrock.dialect, &bedrock.provider.url));
-    assert_holds!(
-        world.engine.attach_file(world.id, &world.path("big.png")).unwrap_err(),
-        "images of up to 3.75 MB, and big.png has 4 MB"
-    );
-    world.turn("Again").await;
-    assert_holds!(bedrock.provider.last().text, "big.png is left out");
-}
-
-#[tokio::test]
-async fn a_conversation_has_its_own_prompt_model_limit_and_effort_and_is_cached() {
-    for (dialect, model, wanted) in [
-        (
-            Dialect::Anthropic,
-            "claude-sonnet-5-6",
-            &[r#""output_config":{"effort":"high"}"#, r#""cache_control":{"type":"ephemeral"},"system""#][..],
-        ),
-        (Dialect::Anthropic, "claude-haiku-4-5", &[r#""thinking":{"type":"enabled","budget_tokens":2500}"#]),
-        (Dialect::BedrockInvoke, "us.anthropic.claude-opus-5", &[r#""text":"Go","cache_control""#]),
-        (
-            Dialect::BedrockConverse,
-            "us.anthropic.claude-opus-5",
-            &[r#""outputConfig":{"effort":"high"}"#, r#"{"text":"Go"},{"cachePoint""#],
-        ),
-        (Dialect::OpenaiChat, "gpt-6-luna", &[r#""reasoning_effort":"high""#]),
-        (Dialect::OpenaiResponses, "gpt-6-luna", &[r#""reasoning":{"summary":"auto","effort":"high"}"#]),
-    ] {
-        let world = World::speaking(dialect).await;
-        world.change(|options| {
-            (options.model, options.max_tokens, options.effort, options.system) =
-                (Some(model.into()), Some(5000), Some(Effort::High), "Be brief.".into())
-        });
-        world.turn("Go").await;
-        let request = world.provider.last();
-        [model, "5000", "Be brief."]
-            .iter()
-            .chain(wanted)
-            .for_each(|part| assert_holds!(format!("{} {}", request.path, request.text), part));
-    }
-}
-
-#[tokio::test]
-async fn what_is_offered_follows_the_servers_own_list_of_models() {
-    let world = World::new().await;
-    let effort = json!({ "supported": true, "medium": { "supported": false }, "max": { "supported": true } });
-    let model = json!({ "id": "test-model", "max_input_tokens": 9000, "max_tokens": 500, "capabilities": { "effort": effort, "image_input": { "supported": false } } });
-    world.provider.will(Answer::http(200, "application/json", json!({ "data": [model] }).to_string()));
-    assert_eq!(world.engine.list_models(&route(world.dialect, &world.provider.url)).await.unwrap(), ["test-model"]);
-    world.turn("Go").await;
-    let head = world.engine.watch(world.id).next().await.unwrap().head.unwrap();
-    assert_eq!(
-        (head.abilities.efforts.unwrap(), head.abilities.context, head.tokens),
-        (vec![Effort::Low, Effort::High, Effort::Max], Some(9000), Some((20, 0, 30)))
-    );
-    assert_eq!(world.provider.last().body["max_tokens"], 500);
-    assert_holds!(
-        world.engine.attach(world.id, "a.png", &BASE64_STANDARD.encode(png())).unwrap_err(),
-        "takes no file of that kind"
-    );
-}
-
-#[tokio::test]
-async fn a_change_of_system_prompt_leaves_out_the_thinking_that_it_outdates() {
-    let world = World::new().await;
-    world.provider.will_say(Reply::new().thinks("Hm", "signed-once").says("Yes"));
-    world.turn("One").await;
-    assert_holds!(world.next_body(), "signed-once");
-    world.change(|options| options.system = "New".into());
-    assert_lacks!(world.next_body(), "signed-once");
-}
-
-#[tokio::test]
-async fn an_overflow_is_named_and_goes_on_without_the_oldest_turns() {
-    let world = World::new().await;
-    for at in 0..4 {
-        world.provider.will_say(Reply::new().reads("in.txt"));
-        world.turn(&format!("Turn {at}")).await;
-    }
-    world.provider.will(Answer::error(
-        400,
-        "invalid_request_error",
-        "prompt is too long: 200512 tokens > 200000 maximum",
-    ));
-    world.turn("Last").await;
-    let notice = world.notice().await;
-    assert!(notice.title.ends_with("did not fit the context window") && notice.actions[0] == Action::Forget);
-    world.engine.forget_oldest(world.id, notice.attempt, world.policy.clone()).await.unwrap();
-    world.idle().await;
-    assert_lacks!(world.provider.last().text, "Turn 0", "Turn 1");
-    assert_holds!(world.provider.last().text, "Turn 3", "Last");
-    assert!(world.items().await.contains(&Item::Forgotten));
-    world.engine.remember_all(world.id).unwrap();
-    assert_holds!(world.next_body(), "Turn 0");
-}
-
-#[tokio::test]
-async fn an_approval_shows_its_diff_and_is_denied_with_a_reason_or_given_for_always() {
-    let mut world = World::new().await;
-    world.policy.approved.clear();
-    world.put("a.txt", "one\ntwo\n");
-    let twice = Reply::new().writes("b.txt", "b").writes("c.txt", "c");
-    world
-        .provider
-        .will_say(Reply::new().writes("a.txt", "one\n2\r+ hidden\n"))
-        .will_say(twice)
-        .will_say(Reply::new().writes("d.txt", "d"));
-    world.begin("Go").await;
-    let decide = async |position, decision| {
-        let call = world.call_is(position, "needs approval").await;
-        let diff = world.lines(Source::Diff { attempt: call.attempt, block: call.block }, 80);
-        world.engine.command(world.id, Command::Decide { attempt: call.attempt, block: call.block, decision });
-        diff
-    };
-    assert_eq!(
-        decide(0, Decision::Deny("Keep that one.".into())).await,
-        ["@ a.txt is replaced", "  one", "- two", "+ 2\\r+ hidden"]
-    );
-    assert_eq!(decide(1, Decision::Always).await, ["@ b.txt is new or empty", "+ b", "@ No line break at the end"]);
-    world.idle().await;
-    assert!(world.results()[0].1.ends_with("Their reason: Keep that one."));
-    assert_eq!(
-        ["a.txt", "b.txt", "c.txt", "d.txt"].map(|name| world.file(name).unwrap()),
-        ["one\ntwo\n", "b", "c", "d"]
-    );
-    assert_eq!(world.engine.conversation(world.id).unwrap().options.permissions["write_file"], Permission::Allow);
-}
-
-#[tokio::test]
-async fn a_mock_tool_gives_its_fixed_answer_or_the_one_that_is_typed() {
-    let world = World::new().await;
-    let schema = json!({ "type": "object", "required": ["id"] }).to_string();
-    let mock = Mock { name: "order".into(), description: "Looks one up".into(), schema, answer: None };
-    assert_holds!(
-        world.engine.save_mock(Some(Mock { schema: "{\"type\": 7}".into(), ..mock.clone() }), None).unwrap_err(),
-        "not a valid one"
-    );
-    world.engine.save_mock(Some(mock), None).unwrap();
-    ["order", "get_weather"].iter().for_each(|tool| world.permit(tool, Permission::Allow));
-    assert_holds!(world.call("get_weather", json!({ "location": "Tokyo" })).await.unwrap(), "Mock data");
-    assert_holds!(world.call("order", "{}").await.unwrap_err(), "does not fit the schema");
-    world.provider.will_say(Reply::new().calls("order", json!({ "id": 7 })));
-    world.begin("Go").await;
-    let call = world.call_is(2, "needs an answer").await;
-    world
-        .steer(Command::Decide {
-            attempt: call.attempt,
-            block: call.block,
-            decision: Decision::Answer("Shipped".into()),
-        })
-        .await;
-    assert_eq!(world.results().pop().unwrap(), (false, "Shipped".into()));
-}
-
-#[tokio::test]
 async fn citations_are_numbered_in_the_text_and_listed_after_it() {
     let world = World::new().await;
     let cited = |url: &str| json!({ "type": "text", "text": "It rains. ", "citations": [{ "url": url, "title": "Met", "cited_text": "Rain" }] });
@@ -404,14 +184,4 @@ async fn citations_are_numbered_in_the_text_and_listed_after_it() {
         (text.as_str(), citations[0].link.is_some(), &citations[1].link),
         ("Well. It rains.⁽¹⁾ It rains.⁽²⁾ ", true, &None)
     );
-}
-
-#[tokio::test]
-async fn a_root_that_only_the_systems_store_has_is_trusted_and_its_lack_is_named() {
-    let world = World::new().await;
-    let (_, line) = world.tap().settings.into_iter().find(|(vendor, _)| *vendor == "Bedrock").unwrap();
-    let values: Vec<_> = line.split(' ').filter_map(|pair| Some(pair.split_once('=')?.1)).collect();
-    let chat = || world.command(&["chat", "--base-url", values[0], "--retries", "0", "Go"]);
-    assert_holds!(run(&mut chat()).await.err, "could not connect", "invalid peer certificate");
-    assert_eq!(run(chat().env("SSL_CERT_FILE", values[1])).await.out, "Done.\n");
 }

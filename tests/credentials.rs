@@ -135,3 +135,13 @@ async fn loopback_bypasses_the_proxy() {
     let output = run(world.chat(&["Go"]).env("HTTP_PROXY", &proxy.url).env("ALL_PROXY", &proxy.url)).await;
     assert_eq!((output.code, proxy.requests().len()), (0, 0));
 }
+
+#[tokio::test]
+async fn a_root_that_only_the_systems_store_has_is_trusted_and_its_lack_is_named() {
+    let world = World::new().await;
+    let (_, line) = world.tap().settings.into_iter().find(|(vendor, _)| *vendor == "Bedrock").unwrap();
+    let values: Vec<_> = line.split(' ').filter_map(|pair| Some(pair.split_once('=')?.1)).collect();
+    let chat = || world.command(&["chat", "--base-url", values[0], "--retries", "0", "Go"]);
+    assert_holds!(run(&mut chat()).await.err, "could not connect", "invalid peer certificate");
+    assert_eq!(run(chat().env("SSL_CERT_FILE", values[1])).await.out, "Done.\n");
+}

@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod approvals;
+mod attachments;
 mod aws;
 mod calls;
 mod chunking;
@@ -18,6 +20,7 @@ mod history;
 mod imports;
 mod limits;
 mod mcp;
+mod options;
 mod pages;
 mod reproduce;
 mod scrubbing;

@@ -9,7 +9,7 @@ use blockstop_engine::mcp::read_config;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use crate::conversations::png;
+use crate::attachments::png;
 use crate::mcp::official;
 use crate::support::browser::{CONTROL, ENTER, ESCAPE, Window};
 use crate::support::client::{ASKS, post, read};

@@ -11,7 +11,7 @@ use crate::support::browser::{ENTER, Window};
 use crate::support::program;
 use crate::support::provider::Answer;
 use crate::support::speak::{Reply, Spoken};
-use crate::support::world::World;
+use crate::support::world::{World, wrapped};
 
 pub const FRAGMENTS_A_SECOND: usize = 2000;
 /// How many are sent at a time.
@@ -52,12 +52,8 @@ impl fmt::Display for Cost {
 pub async fn cost(runs: usize, mut command: impl FnMut() -> Command) -> Cost {
     let mut costs = Vec::new();
     for _ in 0..runs {
-        let inner = command();
-        let inner = inner.as_std();
-        let mut timed = Command::new("time");
-        timed.args(["-f", "%U %S %M %x"]).arg(inner.get_program()).args(inner.get_args());
-        timed.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        timed.current_dir(inner.get_current_dir().unwrap()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut timed = wrapped("time", &["-f", "%U %S %M %x"], command());
+        timed.stdout(Stdio::null());
         let started = Instant::now();
         let said = String::from_utf8(timed.spawn().unwrap().wait_with_output().await.unwrap().stderr).unwrap();
         let figures: Vec<f64> = said.lines().last().unwrap().split(' ').map(|word| word.parse().unwrap()).collect();

@@ -259,8 +259,13 @@ pub async fn run(command: &mut tokio::process::Command) -> Output {
 
 /// The same command, started by a line of shell that ends in `exec`.
 pub fn under(shell: &str, command: tokio::process::Command) -> tokio::process::Command {
-    let (inner, mut outer) = (command.as_std(), tokio::process::Command::new("bash"));
-    outer.args(["-c", &format!("{shell} \"$@\""), "bash"]).arg(inner.get_program()).args(inner.get_args());
+    wrapped("bash", &["-c", &format!("{shell} \"$@\""), "bash"], command)
+}
+
+/// The same command, as the last arguments of another program.
+pub fn wrapped(program: &str, args: &[&str], command: tokio::process::Command) -> tokio::process::Command {
+    let (inner, mut outer) = (command.as_std(), tokio::process::Command::new(program));
+    outer.args(args).arg(inner.get_program()).args(inner.get_args());
     outer.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
     outer.current_dir(inner.get_current_dir().unwrap()).kill_on_drop(true);
     outer.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -127,10 +127,15 @@ impl Recording {
         }
     }
 
+    /// One with no request and no date, whose body is still to be pushed.
+    pub fn bare(head: Option<Head>, close: Close) -> Self {
+        Self { started_at: 0, head, close: Some(close), ..Self::new(Sent::default()) }
+    }
+
     /// One that was read from a file, and so has no timing.
     pub fn saved(sent: Sent, head: Option<Head>, body: Vec<u8>) -> Self {
         let chunks = vec![Chunk { end: body.len() as u32, micros: 0 }];
-        Self { started_at: 0, head, chunks, body, close: Some(Close::Ended), ..Self::new(sent) }
+        Self { sent, chunks, body, ..Self::bare(head, Close::Ended) }
     }
 
     pub fn is_timed(&self) -> bool {

@@ -52,7 +52,7 @@ impl Take {
         let head = old.head.as_ref().map(|head| {
             Head::new(head.status, head.error_kind().map(|kind| ("x-amzn-errortype", kind)).into_iter(), head.micros)
         });
-        let mut recording = Recording { started_at: 0, head, close: Some(close), ..Recording::new(Sent::default()) };
+        let mut recording = Recording::bare(head, close);
         let last = old.chunks.last().map_or(0, |last| last.micros);
         if old.is_success() {
             let body =

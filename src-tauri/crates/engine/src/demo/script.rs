@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::reel::Reel;
 use super::{Cover, Demo, Take, speak};
 use crate::attempt::Run;
-use crate::recording::{Close, Head, Recording, Sent};
+use crate::recording::{Close, Head, Recording};
 
 macro_rules! scripts {
     ($($name:literal)*) => { [$(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../demos/", $name, ".toml"))),*] };
@@ -117,7 +117,7 @@ impl Reply {
             Ending::Dropped => Close::Broken { cause: "end of file".into() },
             Ending::Normally | Ending::OutOfTokens => Close::Ended,
         };
-        let mut recording = Recording { started_at: 0, head, close: Some(close), ..Recording::new(Sent::default()) };
+        let mut recording = Recording::bare(head, close);
         let mut micros = 0;
         for (pause, event) in speak::perform(self, voice, 0) {
             micros += pause.as_micros() as u64;

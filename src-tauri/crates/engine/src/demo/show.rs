@@ -87,8 +87,8 @@ impl Show {
             (Cue::Next, Some((to, _))) => self.go(to),
             (Cue::Next, None) => self.heading = Some((self.beat_from(self.after(self.at)), 0)),
             (Cue::Back, _) => {
-                let before = std::iter::successors(self.before(self.at), |at| self.before(Some(*at)));
-                let beat = before.into_iter().find(|at| self.beat(Some(*at)).is_some());
+                let beat = std::iter::successors(self.before(self.at), |at| self.before(Some(*at)))
+                    .find(|at| self.beat(Some(*at)).is_some());
                 self.go(beat);
             }
             (Cue::Step(by), _) => {
