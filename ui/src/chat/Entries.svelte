@@ -2,7 +2,6 @@
   import RefreshCw from "@lucide/svelte/icons/refresh-cw";
 
   import { api } from "../backend/api";
-  import type { Entry } from "../backend/types/Entry";
   import CopyButton from "../controls/CopyButton.svelte";
   import Fold from "../controls/Fold.svelte";
   import OutsideLink from "../controls/OutsideLink.svelte";
@@ -10,11 +9,12 @@
   import Markdown from "../markdown/Markdown.svelte";
   import CallCard from "./CallCard.svelte";
   import { chat } from "./chat.svelte";
+  import type { Growing } from "./edits";
   import ForkNav from "./ForkNav.svelte";
   import NoticeCard from "./NoticeCard.svelte";
   import UserMessage from "./UserMessage.svelte";
 
-  const { entries }: { entries: Entry[] } = $props();
+  const { entries }: { entries: Growing[] } = $props();
 
   /** The text of the turn that ends with this entry. */
   function answer(key: string): string {
@@ -25,12 +25,12 @@
 </script>
 
 <div class="entries">
-  {#each entries as { key, message, item, footer } (key)}
+  {#each entries as { key, message, item, footer, added } (key)}
     <div class={["entry", { found: message !== null && message === chat.found }]} data-message={message}>
       {#if item.is === "user"}
         <UserMessage {item} />
       {:else if item.is === "text"}
-        <Markdown text={item.text} open={item.open} />
+        <Markdown text={item.text} open={item.open} {added} />
         {#if item.citations.length > 0}
           <ol class="small dim" aria-label="Sources">
             {#each item.citations as { title, link, quote }, at (at)}

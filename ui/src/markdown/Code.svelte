@@ -10,6 +10,7 @@
   const [FIRST_PAUSE_MS, PAUSE_MS] = [untrack(() => closed) ? 80 : 300, 80];
   /** The rest of a longer block stays plain. */
   const MOST_CHARACTERS = 60_000;
+  const RUN_CHARACTERS = 1000;
 
   const highlighter = new Highlighter();
   const language = $derived(lang.split(/\s/)[0]?.toLowerCase() ?? "");
@@ -17,6 +18,18 @@
   let inView = $state(false);
   const whole = $derived(closed ? `${text}\n` : text);
   const holds = $derived(done.language === language && whole.startsWith(done.text));
+
+  /** What has no colours, in runs of whole lines that stay the same as text is added or coloured. */
+  const plain = $derived.by(() => {
+    const runs: [key: number, text: string][] = [];
+    for (let from = holds ? done.text.length : 0; from < text.length;) {
+      const key = Math.floor(from / RUN_CHARACTERS);
+      const to = text.indexOf("\n", (key + 1) * RUN_CHARACTERS - 1) + 1 || text.length;
+      runs.push([key, text.slice(from, to)]);
+      from = to;
+    }
+    return runs;
+  });
 
   const catchUp = coalesce(async () => {
     await new Promise((resolve) => setTimeout(resolve, done.text ? PAUSE_MS : FIRST_PAUSE_MS));
@@ -47,11 +60,11 @@
     <span class="clip grow">{lang}</span><CopyButton label="Copy the code" text={() => text} />
   </div>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
-  <pre
-    class="mono"
-    tabindex="0">{#if holds}{#each done.runs as run, at (at)}{#each run as [piece, colour], at (at)}{#if colour && !colour.endsWith("foreground)")}<span
-              style:color={colour}>{piece}</span
-            >{:else}{piece}{/if}{/each}{/each}{/if}{text.slice(holds ? done.text.length : 0)}</pre>
+  <pre class="mono" tabindex="0">{#if holds}{#each done.runs as run, at (at)}<span class="run"
+          >{#each run as [piece, colour], at (at)}{#if colour && !colour.endsWith("foreground)")}<span
+                style:color={colour}>{piece}</span
+              >{:else}{piece}{/if}{/each}</span
+        >{/each}{/if}{#each plain as [from, run] (from)}<span class="run">{run}</span>{/each}</pre>
 </div>
 
 <style>
@@ -73,6 +86,11 @@
 
   .label {
     padding: 6px 12px 0;
+  }
+
+  /* Each is laid out by itself, so a new line does not shape the whole block again. */
+  .run {
+    display: block;
   }
 
   pre {

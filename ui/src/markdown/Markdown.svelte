@@ -4,24 +4,31 @@
   import { Blocks } from "./blocks";
   import Page from "./Page.svelte";
 
-  const { text, open }: { text: string; open: boolean } = $props();
+  const { text, open, added }: { text: string; open: boolean; added?: string[] } = $props();
   const blocks = new Blocks();
 
   /** Text too strange for the lexer is still shown. */
   const tokens = $derived.by(() => {
     try {
-      return blocks.read(text, open);
+      return blocks.read(text, open, added);
     } catch {
       return [{ type: "code", raw: text, text }];
     }
   });
 
   /** Pages that keep their identity, so that an update costs the same however long the text is. */
-  const PAGE = 32;
+  const PAGE_CHARACTERS = 4000;
   let before: Token[][] = [];
   const pages = $derived.by(() => {
-    before = Array.from({ length: Math.ceil(tokens.length / PAGE) }, (_, at) => {
-      const [page, known] = [tokens.slice(at * PAGE, (at + 1) * PAGE), before[at]];
+    const fresh: Token[][] = [];
+    let filled = Infinity;
+    for (const token of tokens) {
+      if (filled >= PAGE_CHARACTERS) [fresh[fresh.length], filled] = [[], 0];
+      fresh.at(-1)?.push(token);
+      filled += token.raw.length;
+    }
+    before = fresh.map((page, at) => {
+      const known = before[at];
       return known?.length === page.length && known.every((token, at) => token === page[at]) ? known : page;
     });
     return before;
@@ -72,7 +79,8 @@
     }
 
     > :first-child > * > :first-child,
-    :is(li, blockquote) > :first-child {
+    :is(li, blockquote) > :first-child,
+    .continued {
       margin-top: 0;
     }
 

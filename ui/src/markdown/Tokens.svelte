@@ -5,12 +5,14 @@
 
   import OutsideLink from "../controls/OutsideLink.svelte";
   import Code from "./Code.svelte";
+  import type { Part } from "./cut";
   import Maths from "./Maths.svelte";
   import type { MathsToken } from "./maths";
 
   const { tokens }: { tokens: Token[] } = $props();
 
   const WRAPPERS = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del" };
+  const gapless = (part: Part): string | undefined => (part.continued ? "continued" : undefined);
 </script>
 
 {#snippet all(tokens: Token[])}
@@ -21,7 +23,7 @@
   {#if token.type === "text"}
     {#if token.tokens}{@render all(token.tokens)}{:else}{decodeHTMLStrict(token.text)}{/if}
   {:else if token.type === "paragraph" || token.type === "blockquote" || token.type === "strong" || token.type === "em" || token.type === "del"}
-    <svelte:element this={WRAPPERS[token.type]}>{@render all(token.tokens)}</svelte:element>
+    <svelte:element this={WRAPPERS[token.type]} class={gapless(token)}>{@render all(token.tokens)}</svelte:element>
   {:else if token.type === "heading"}
     <svelte:element this={`h${token.depth}`}>{@render all(token.tokens)}</svelte:element>
   {:else if token.type === "codespan"}
@@ -31,7 +33,11 @@
   {:else if token.type === "maths"}
     <Maths {token} />
   {:else if token.type === "list"}
-    <svelte:element this={token.ordered ? "ol" : "ul"} start={token.start === "" ? undefined : token.start}>
+    <svelte:element
+      this={token.ordered ? "ol" : "ul"}
+      start={token.start === "" ? undefined : token.start}
+      class={gapless(token)}
+    >
       {#each token.items as item, at (at)}<li>{@render all(item.tokens)}</li>{/each}
     </svelte:element>
   {:else if token.type === "table"}

@@ -1,7 +1,8 @@
-import type { Token } from "marked";
+import type { MarkedToken, Token } from "marked";
 import { expect, test } from "vitest";
 
 import { Blocks } from "./blocks";
+import type { Part } from "./cut";
 
 const TEXT =
   "# Title\r\n\r\nOne **bold** line.\n\n1. a\n\n2. b\n\n```rs\nlet a;\n\nlet b;\n```\n\n| a |\n| - |\n| 1 |\n\n> quote\n\nEnd.";
@@ -39,4 +40,45 @@ test("a megabyte of code that is still open leaves the blocks before it alone", 
   const [blocks, start] = [new Blocks(), "One.\n\nTwo.\n\n```js\n"];
   const [first] = blocks.read(start, true);
   expect(blocks.read(start + "let a;\n".repeat(150_000), true)[0]).toBe(first);
+});
+
+test("what was appended is enough to read, even with a line ending split in two", () => {
+  const [blocks, added] = [new Blocks(), [] as string[]];
+  blocks.read("", true, added);
+  for (const character of TEXT) {
+    added.push(character);
+    blocks.read("not this", true, added);
+  }
+  expect(shape(blocks.read(TEXT, false))).toEqual(shape(new Blocks().read(TEXT, false)));
+});
+
+/** What would be drawn, with the parts of a block put together again. */
+function drawn(parts: Part[]): string[] {
+  const inline = (tokens: Token[]): string => tokens.map(({ type, raw }) => `${type}:${raw.trim()}`).join();
+  return (parts as (MarkedToken & Part)[]).flatMap((part) => {
+    const gap = part.continued || part.type === "space" ? [] : [part.type];
+    if (part.type === "list") {
+      return [...gap, ...part.items.map(({ text }, at) => `${part.ordered ? Number(part.start) + at : "-"} ${text}`)];
+    }
+    if (part.type === "table")
+      return [...gap, ...[part.header, ...part.rows].map((row) => row.map(({ text }) => text).join())];
+    return part.type === "paragraph" ? [...gap, ...inline(part.tokens).split(",br:,")] : gap;
+  });
+}
+
+test.each([
+  ["list", "", (at: number) => `- item **${at}**\n  - inside\n`],
+  ["numbered list", "7. first\n\n", (at: number) => `1. item ${at}\n\n`],
+  ["table", "| a | b |\n| - | - |\n", (at: number) => `| ${at} | \`x\` |\n`],
+  ["paragraph", "", (at: number) => `Line *${at}\nand* more\n2. no list\n`],
+])("a long %s is frozen as it grows, and is drawn as the whole would be", (_, start, line) => {
+  const text = `Before.\n\n${start}${Array.from({ length: 600 }, (_, at) => line(at)).join("")}\nAfter.`;
+  const blocks = new Blocks();
+  const beginning = (end: number): unknown => {
+    const block = blocks.read(text.slice(0, end), true).filter(({ type }) => type !== "space")[1];
+    return block?.type === "table" ? block.rows[0] : block;
+  };
+  for (let end = 0; end < text.length - 100; end += 37) beginning(end);
+  expect(beginning(text.length - 60)).toBe(beginning(text.length - 40));
+  expect(drawn(blocks.read(text, false))).toEqual(drawn(new Blocks().read(text, false)));
 });

@@ -3,39 +3,90 @@
 import { Marked, type Token } from "marked";
 import remend from "remend";
 
+import { cut, type Cut, type Part, rawOf, rejoin } from "./cut";
 import { MATHS } from "./maths";
 
 const marked = new Marked({ gfm: true, breaks: true, extensions: MATHS });
+
+/** A last block this short can still turn out to belong to the one before it, as a list's next item does. */
+const UNSURE = 80;
 
 function lex(text: string): Token[] {
   return marked.lexer(text);
 }
 
-export class Blocks {
-  #frozen: Token[] = [];
-  #frozenText = "";
+/** A carriage return at the very end may be half of a pair. */
+function unixed(text: string): string {
+  return text.includes("\r") ? text.replace(/\r\n|\r(?!$)/g, "\n") : text;
+}
 
-  /** While `open`, unfinished emphasis, code and links at the end are drawn as if they had closed. */
-  read(source: string, open: boolean): Token[] {
+export class Blocks {
+  #frozen: Part[] = [];
+  #frozenText = "";
+  /** The frozen beginning of the block that the rest starts in. */
+  #cut: Cut | null = null;
+  #rest = "";
+  #added: string[] | undefined;
+  #taken = 0;
+
+  /**
+   * While `open`, unfinished emphasis, code and links at the end are drawn as if they had closed. If `added` is the same
+   * list as before, `source` has only grown by what was pushed onto it, and is not read.
+   */
+  read(source: string, open: boolean, added?: string[]): Part[] {
     // Link definitions can reach back, so a finished text that may have one is read whole.
     if (!open && source.includes("]:")) return lex(source);
-    const text = source.replace(/\r\n?/g, "\n");
-    if (!text.startsWith(this.#frozenText)) [this.#frozen, this.#frozenText] = [[], ""];
-    const tail = lex(text.slice(this.#frozenText.length));
-
-    // The last block can still turn out to belong to the one before it, as a list's next item does.
-    const starts = tail.flatMap((token, at) => (token.type === "space" ? [] : [at]));
-    const finished = tail.slice(0, starts.at(-2) ?? 0);
-    const finishedText = finished.map(({ raw }) => raw).join("");
-    if (finishedText && text.startsWith(finishedText, this.#frozenText.length)) {
-      this.#frozen.push(...tail.splice(0, finished.length));
-      this.#frozenText += finishedText;
+    if (added && added === this.#added) this.#rest = unixed(this.#rest + added.slice(this.#taken).join(""));
+    else {
+      const text = unixed(source);
+      if (!text.startsWith(this.#frozenText)) [this.#frozen, this.#frozenText, this.#cut] = [[], "", null];
+      this.#rest = text.slice(this.#frozenText.length);
     }
+    [this.#added, this.#taken] = [added, added?.length ?? 0];
 
+    const tail = this.#freeze(open);
     const last = tail.at(-1);
     if (open && last && last.type !== "code" && last.type !== "space") {
-      tail.splice(-1, 1, ...lex(remend(last.raw, { linkMode: "text-only", katex: false, htmlTags: false })));
+      const closed = remend(last.raw, { linkMode: "text-only", katex: false, htmlTags: false });
+      if (closed !== last.raw && closed !== last.raw.trimEnd()) tail.splice(-1, 1, ...lex(closed));
     }
-    return [...this.#frozen, ...tail];
+    return [...this.#frozen, ...this.#rejoined(tail)];
+  }
+
+  /** Freezes all that can no longer change, and returns the blocks after that. */
+  #freeze(open: boolean): Token[] {
+    const tail = this.#lexRest();
+    const starts = tail.flatMap((token, at) => (token.type === "space" ? [] : [at]));
+    const last = tail[starts.at(-1) ?? 0];
+    const length = last?.raw.length ?? 0;
+    const count = starts.at(length > UNSURE ? -1 : -2) ?? 0;
+    if (count > 0 && this.#take(rawOf(tail.slice(0, count)))) {
+      this.#frozen.push(...this.#rejoined(tail.splice(0, count)));
+      this.#cut = null;
+    }
+    const made = open && last && last === tail[0] && cut(last);
+    if (!made || !this.#take(made.done.raw)) return tail;
+    const parts = this.#rejoined([made.done]);
+    this.#cut = { ...made, done: parts.pop() ?? made.done };
+    this.#frozen.push(...parts);
+    return this.#lexRest();
+  }
+
+  #lexRest(): Token[] {
+    return lex((this.#cut?.lead ?? "") + this.#rest);
+  }
+
+  /** Moves what was read as `raw` out of the rest, unless the lexer has respelt it. */
+  #take(raw: string): boolean {
+    const text = raw.slice(this.#cut?.lead.length);
+    if (!this.#rest.startsWith(text)) return false;
+    this.#frozenText += text;
+    this.#rest = this.#rest.slice(text.length);
+    return true;
+  }
+
+  #rejoined(tokens: Token[]): Part[] {
+    if (!this.#cut) return tokens;
+    return tokens[0] ? [...rejoin(this.#cut.done, tokens[0]), ...tokens.slice(1)] : [this.#cut.done];
   }
 }

@@ -22,7 +22,8 @@ export const MATHS: TokenizerExtension[] = [
   {
     name: "maths",
     level: "inline",
-    start: (source) => /\$|\\[([]/.exec(source)?.index,
+    // It is asked before each piece of text, so looking past the line would make a long paragraph quadratic.
+    start: (source) => /[$\n]|\\[([]/.exec(source)?.index,
     tokenizer: (source) =>
       source[0] === " " ? undefined : (read(source, DISPLAY, true) ?? read(source, INLINE, false)),
   },
