@@ -63,7 +63,7 @@
     {/if}
     <div class="column grow">
       <div class="panes grow">
-        <main class="column">
+        <main class="column apart">
           {#if show.view}
             <DemoPane view={show.view} />
           {:else if captures.capture}
@@ -107,10 +107,15 @@
     flex-shrink: 0;
   }
 
-  .side:not([hidden]) {
+  /* WebKit paints the whole of a stretched flex item again after any layout inside it, so these have heights. */
+  .window > *,
+  .panes > *,
+  .side > :global(.column) {
+    height: 100%;
+  }
+
+  .side {
     position: relative;
-    display: grid;
-    grid-template: minmax(0, 1fr) / minmax(0, 1fr);
   }
 
   .sidebar {

@@ -9,6 +9,7 @@
 
   const { call }: { call: CallCard } = $props();
   const { attempt, block, status } = $derived(call);
+  const counts = $derived(status.tone === "live" && !call.running);
   const shown = $derived(focus.tab === "calls" && focus.attempt === attempt && focus.blocks.includes(block));
 </script>
 
@@ -17,7 +18,9 @@
     <ToneIcon tone={status.tone} />
     <b class="mono clip name">{call.name}</b>
     <span class="mono dim clip grow">{call.glimpse}</span>
-    <span class="status small {status.tone === 'good' ? 'dim' : `tone-${status.tone}`}">{status.text}</span>
+    <span class={["status small", status.tone === "good" ? "dim" : `tone-${status.tone}`, { ticker: counts }]}>
+      {status.text}
+    </span>
   </button>
   {#if call.asks}
     <Approval {call} question={call.asks} />
@@ -61,6 +64,11 @@
   .status {
     flex: none;
     font-variant-numeric: tabular-nums;
+  }
+
+  .ticker {
+    width: 13em;
+    white-space: nowrap;
   }
 
   .more {

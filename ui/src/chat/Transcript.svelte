@@ -79,7 +79,7 @@
 <div class="frame column grow">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
   <div
-    class="scroller grow"
+    class="scroller grow apart"
     role="region"
     aria-label="Messages"
     tabindex="0"

@@ -22,6 +22,8 @@ import type { Errand } from "../inspector/look";
 import { applyEdits } from "./edits";
 
 const LISTED = 60;
+/** A frame at 60 Hz. Where nothing caps the rate, drawing more often would only heat the machine. */
+const PATCH_MS = 16;
 /** Past this many, going to the end lets go of the oldest, which scrolling up brings back. */
 const MOST_ENTRIES = 80;
 /** How far below the top of the view a message that was jumped to lies. */
@@ -243,13 +245,16 @@ class Chat {
   async #follow(serial: number, place?: Place | null): Promise<void> {
     this.#serial = Math.max(serial, this.#serial);
     for (;;) {
+      const asked = performance.now();
       const [look, take] = this.errand() ?? [null];
       const [patch, sight] = (await api.nextPatch(serial, look)) ?? [];
       if (!patch || serial !== this.#serial) return;
       this.#apply(patch);
       if (sight) take?.(sight);
       if (place !== undefined) [this.arrival, place] = [{ place }, undefined];
+      // Asked for before the paint, the next patch would be a frame old by the time it could be drawn.
       await new Promise(requestAnimationFrame);
+      await new Promise((resolve) => setTimeout(resolve, asked + PATCH_MS - performance.now()));
     }
   }
 

@@ -22,7 +22,7 @@
   <header>
     {#if among > 1}
       <div class="row small">
-        <b class="mono clip">{number} {name}</b><span class="dim clip end">{call.figures}</span>
+        <b class="mono clip">{number} {name}</b><span class="dim clip ticker">{call.figures}</span>
       </div>
     {/if}
     <Steps steps={call.steps} />

@@ -28,7 +28,7 @@
         {card.name}
       </button>
     {/each}
-    {#if shown.length === 1}<span class="dim small end figures">{shown[0]?.figures}</span>{/if}
+    {#if shown.length === 1}<span class="dim small clip ticker figures">{shown[0]?.figures}</span>{/if}
   </div>
   <div class={["panels grow", { many: shown.length > 2 }]}>
     {#each shown as call (`${view.id}.${call.card.block}`)}
@@ -58,7 +58,7 @@
   }
 
   .figures {
-    font-variant-numeric: tabular-nums;
+    min-width: 240px;
   }
 
   .panels {

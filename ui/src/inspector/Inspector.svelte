@@ -56,7 +56,7 @@
   const lacking = $derived(show.open ? "request" : captures.open && "history");
 
   /** While only prose arrives, the Calls tab has nothing new but its timeline, which can wait this long. */
-  const PROSE_MS = 120;
+  const PROSE_MS = 250;
   const isProse = (): boolean =>
     focus.tab === "calls" &&
     chat.live !== null &&
@@ -101,7 +101,7 @@
   });
 </script>
 
-<aside class="column" aria-label="Inspector">
+<aside class="column apart" aria-label="Inspector">
   <Tabs.Root class="column grow" bind:value={() => focus.tab, (tab) => (focus.tab = tab as Tab)}>
     <header class="bar">
       <Tabs.List class="tabs">
@@ -163,7 +163,7 @@
     </div>
     {#if !folded && !show.presenting && focus.view && view && focus.tab !== "history" && focus.tab !== "request"}<Timeline
         {view}
-        {version}
+        version={streaming ? view : version}
       />{/if}
   </Tabs.Root>
 </aside>

@@ -21,7 +21,7 @@
 <section class={["column", { grow: lines.most === undefined }]}>
   <header class="row label">
     <h3>{title}</h3>
-    <span class="clip end">
+    <span class="clip ticker">
       {#if note}{@render note(about)}{:else}{about}{/if}
     </span>
     {@render tools?.()}

@@ -5,13 +5,13 @@
   import { api, type Until } from "../backend/api";
   import { coalesce } from "../backend/coalesce";
   import { reporting } from "../backend/problem.svelte";
-  import type { Line } from "../backend/types/Line";
   import type { Mark } from "../backend/types/Mark";
   import type { Page } from "../backend/types/Page";
   import type { PageRequest } from "../backend/types/PageRequest";
   import type { Shape } from "../backend/types/Shape";
   import type { Source } from "../backend/types/Source";
   import { type Follower, followers } from "./followers";
+  import { CHARACTER, draw } from "./sheet";
 
   interface Props {
     source: Source;
@@ -60,7 +60,6 @@
   }: Props = $props();
 
   const LINE = 20;
-  const CHARACTER = 7.2;
   /** Room for padding, a fold's handle, the caret, and the punctuation that never wraps. */
   const SPARE_COLUMNS = 7;
   const WHOLE: Shape = { folded: [], filter: { block: null, kind: null, text: "" } };
@@ -69,6 +68,7 @@
   const TALLEST = 16_000_000;
 
   let box: HTMLElement | undefined = $state();
+  let sheet: HTMLElement | undefined;
   let width = $state(0);
   let height = $state(0);
   let scrollTop = $state(0);
@@ -108,6 +108,7 @@
       const answer =
         JSON.stringify(brought?.[0]) === JSON.stringify(wanted) && brought ? brought[1] : await api.page(wanted);
       if (!box || asked !== identity) return;
+      if (sheet) draw(sheet, page.from, answer, { rows, folds: fold !== undefined });
       page = answer;
       noted?.(answer.note);
       await tick();
@@ -138,13 +139,16 @@
   }
 
   /** Dragging over text selects it, and picks nothing. */
-  function click(event: MouseEvent, line: Line, number: number): void {
-    if (getSelection()?.isCollapsed === false) return;
+  function click(event: MouseEvent): void {
     const target = event.target as HTMLElement;
-    const at = Number(target.dataset.at ?? line.spans[0]?.[2] ?? 0);
-    cursor = number;
-    if (target.matches(".fold")) fold?.(at);
-    else void pick?.(at);
+    const nth = [...(sheet?.children ?? [])].findIndex((line) => line.contains(target));
+    if (nth < 0) return;
+    const start = page.lines[nth]?.spans[0]?.[2] ?? 0;
+    if (event.type === "dblclick") return void enter?.(start);
+    if (getSelection()?.isCollapsed === false) return;
+    cursor = page.from + nth;
+    if (target.matches(".fold")) fold?.(start);
+    else void pick?.(Number(target.dataset.at ?? start));
   }
 
   function keydown(event: KeyboardEvent): void {
@@ -187,8 +191,8 @@
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
 <div
-  class={["lines mono", { fills: most === undefined }]}
-  style:max-height={most && `${most * LINE}px`}
+  class={["lines mono apart", { fills: most === undefined }]}
+  style:height={most && `${Math.min(most, Math.max(page.total, least)) * LINE}px`}
   role={rows && page.total > 0 ? "listbox" : "region"}
   aria-label={label}
   tabindex="0"
@@ -196,30 +200,12 @@
   bind:clientWidth={width}
   bind:clientHeight={height}
   onscroll={scrolled}
+  onclick={click}
+  ondblclick={click}
   onkeydown={keydown}
 >
   <div class="extent" style:height="{Math.max(extent, least * LINE)}px">
-    <div class="page" style:top="{page.from * LINE - scrollTop * (scale - 1)}px">
-      {#each page.lines as line, at (at)}
-        {const number = $derived(page.from + at)}
-        <div
-          class={["line", { open: line.open }]}
-          style:padding-left="{(fold ? 16 : 6) + line.indent * CHARACTER}px"
-          role={rows ? "option" : undefined}
-          aria-selected={rows ? line.spans[0]?.[3] : undefined}
-          onclick={(event) => click(event, line, number)}
-          ondblclick={() => enter?.(line.spans[0]?.[2] ?? 0)}
-        >
-          {#if fold && line.folded !== null}<i class={["fold", { folded: line.folded }]}
-            ></i>{/if}{#each line.spans as [style, text, from, marked], at (at)}<span
-              class={[`is-${style}`, { marked: marked && !rows }]}
-              data-at={from}
-            >
-              {text}
-            </span>{/each}
-        </div>
-      {/each}
-    </div>
+    <div class="page" style:top="{page.from * LINE - scrollTop * (scale - 1)}px" bind:this={sheet}></div>
   </div>
 </div>
 {#if counts && page.total > inView}
@@ -238,7 +224,6 @@
   .fills {
     flex: 1;
     min-height: 0;
-    contain: strict;
   }
 
   .extent {
@@ -251,120 +236,7 @@
     inset-inline: 0;
   }
 
-  .line {
-    position: relative;
-    height: 20px;
-    border-radius: 4px;
-    white-space: pre;
-    overflow-wrap: normal;
-  }
-
-  .open {
-    background: var(--live-tint);
-  }
-
-  .open::after {
-    content: "";
-    display: inline-block;
-    width: 7px;
-    height: 14px;
-    margin-left: 1px;
-    background: var(--caret);
-    vertical-align: -2px;
-  }
-
-  [role="option"] {
-    cursor: pointer;
-  }
-
-  [role="option"]:hover {
-    background: var(--raised);
-  }
-
-  .line[aria-selected="true"] {
-    background: var(--accent-tint);
-  }
-
   .count {
     padding: 4px 6px 0;
-  }
-
-  .is-key {
-    color: var(--key);
-  }
-
-  .is-string {
-    color: var(--string);
-  }
-
-  .is-number {
-    color: var(--number);
-  }
-
-  .is-literal,
-  .is-escape {
-    color: var(--literal);
-  }
-
-  .is-dim {
-    color: var(--dim);
-  }
-
-  .is-ghost {
-    color: var(--ghost);
-    -webkit-user-select: none;
-    user-select: none;
-  }
-
-  .is-bad {
-    color: var(--bad);
-    font-weight: 700;
-    text-decoration: underline;
-    text-underline-offset: 3px;
-  }
-
-  .is-odd {
-    background: var(--accent-tint);
-  }
-
-  .is-newest {
-    background: var(--live-mark);
-  }
-
-  .is-added {
-    color: var(--good);
-  }
-
-  .is-removed {
-    color: var(--bad);
-  }
-
-  .marked {
-    padding-block: 2px;
-    background: var(--picked);
-    box-shadow: 0 1px 0 var(--accent);
-  }
-
-  .fold {
-    position: absolute;
-    width: 16px;
-    height: 20px;
-    margin-left: -16px;
-    cursor: pointer;
-  }
-
-  .fold::before {
-    content: "";
-    position: absolute;
-    top: 8px;
-    left: 4px;
-    border: 3.5px solid transparent;
-    border-top: 5px solid var(--ghost);
-    border-bottom: 0;
-  }
-
-  .folded::before {
-    border-top-color: var(--accent);
-    rotate: -90deg;
   }
 </style>

@@ -54,7 +54,7 @@
     <button class="link" aria-expanded={!folded} onclick={() => (folded = !folded)}>
       Timeline <ChevronDown size={12} style={folded ? "rotate: -90deg" : ""} />
     </button>
-    <span class="clip end" title={timeline?.figures}>{timeline?.figures}</span>
+    <span class="clip ticker" title={timeline?.figures}>{timeline?.figures}</span>
   </header>
   {#if !folded}<div inert={show.open}><Lanes {view} {timeline} bind:width /></div>{/if}
   {#if !show.open}<div class="row controls">
@@ -83,7 +83,7 @@
       >
         {player.speed}×
       </Menu>
-      <span class="mono dim clip end moment">{view.moment.label}</span>
+      <span class="mono dim clip ticker moment">{view.moment.label}</span>
       <button class={["button", { primary: !player.isNow }]} aria-pressed={player.isNow} onclick={() => player.toNow()}>
         {#if view.streaming && player.isNow}<ToneIcon tone="live" />{/if}
         {view.streaming ? "Live" : "End"}

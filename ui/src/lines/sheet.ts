@@ -1,0 +1,68 @@
+// Keeps a page of lines in the DOM. A fast stream changes hundreds of spans in each frame, and this costs a third of
+// what a template does.
+
+import "./sheet.css";
+
+import type { Line } from "../backend/types/Line";
+import type { Page } from "../backend/types/Page";
+
+export const CHARACTER = 7.2;
+
+export interface Manner {
+  /** Each line is one thing, and is marked as a whole. */
+  rows: boolean;
+  folds: boolean;
+}
+
+/** Writing what is already there would still make WebKit lay it out again. */
+function set(element: Element, name: string, value: string): void {
+  if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+}
+
+function fit(parent: Element, count: number, make: () => Element): void {
+  for (let spare = parent.childElementCount - count; spare > 0; spare--) parent.lastElementChild?.remove();
+  for (let lacking = count - parent.childElementCount; lacking > 0; lacking--) parent.append(make());
+}
+
+function newSpan(): Element {
+  const span = document.createElement("span");
+  span.append(new Text());
+  return span;
+}
+
+function drawLine(element: HTMLElement, line: Line, { rows, folds }: Manner): void {
+  set(element, "class", line.open ? "line open" : "line");
+  element.style.paddingLeft = `${(folds ? 16 : 6) + line.indent * CHARACTER}px`;
+  if (rows) {
+    set(element, "role", "option");
+    set(element, "aria-selected", String(line.spans[0]?.[3] ?? false));
+  }
+  fit(element, line.spans.length + Number(folds), newSpan);
+  let span = element.firstElementChild;
+  if (folds && span) {
+    set(span, "class", line.folded === null ? "" : line.folded ? "fold folded" : "fold");
+    span = span.nextElementSibling;
+  }
+  for (const [style, text, from, marked] of line.spans) {
+    if (!span) return;
+    set(span, "class", marked && !rows ? `is-${style} marked` : `is-${style}`);
+    set(span, "data-at", String(from));
+    const node = span.firstChild as Text;
+    if (node.data !== text) node.data = text;
+    span = span.nextElementSibling;
+  }
+}
+
+/** Makes `sheet`, which shows lines from the number `before` on, show `page`. */
+export function draw(sheet: HTMLElement, before: number, page: Page, manner: Manner): void {
+  // Lines that only moved keep their elements. After a jump, rewriting the elements costs less than replacing them.
+  const moved = Math.abs(page.from - before) < page.lines.length / 2 ? page.from - before : 0;
+  for (let gone = 0; gone < moved; gone++) sheet.firstElementChild?.remove();
+  for (let added = 0; added < -moved; added++) sheet.prepend(document.createElement("div"));
+  fit(sheet, page.lines.length, () => document.createElement("div"));
+  let element = sheet.firstElementChild;
+  for (const line of page.lines) {
+    drawLine(element as HTMLElement, line, manner);
+    element = element?.nextElementSibling ?? null;
+  }
+}
