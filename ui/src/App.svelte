@@ -2,37 +2,21 @@
   import { api } from "./backend/api";
   import { coalesce } from "./backend/coalesce";
   import { reporting } from "./backend/problem.svelte";
-  import CapturePane from "./capture/CapturePane.svelte";
   import { captures } from "./capture/captures.svelte";
-  import ImportDialog from "./capture/ImportDialog.svelte";
   import { chat } from "./chat/chat.svelte";
   import ChatPane from "./chat/ChatPane.svelte";
   import UndoToast from "./chat/UndoToast.svelte";
-  import Modal from "./controls/Modal.svelte";
-  import DemoPane from "./demo/DemoPane.svelte";
-  import Demos from "./demo/Demos.svelte";
-  import SaveDemo from "./demo/SaveDemo.svelte";
   import { show } from "./demo/show.svelte";
-  import Stage from "./demo/Stage.svelte";
-  import Inspector from "./inspector/Inspector.svelte";
-  import ListenDialog from "./listen/ListenDialog.svelte";
-  import SettingsDialog from "./settings/SettingsDialog.svelte";
   import Sidebar from "./sidebar/Sidebar.svelte";
-  import { commands, run, shortcut } from "./window/commands.svelte";
+  import { run, shortcut } from "./window/commands.svelte";
+  import { later } from "./window/later.svelte";
   import { panes } from "./window/layout.svelte";
-  import Palette from "./window/Palette.svelte";
   import Splitter from "./window/Splitter.svelte";
 
-  const openFiles = (paths: string[]): unknown => paths.length > 0 && captures.import({ paths });
+  const { parts } = $derived(later);
 
-  void panes.load();
-  void chat.open().then(async () => {
-    const [items, files] = await api.start();
-    commands.items = items;
-    openFiles(files);
-  });
   $effect(() => api.onCommand(run));
-  $effect(() => api.onOpen(openFiles));
+  $effect(() => api.onOpen((paths) => captures.importFiles(paths)));
 
   /** The command line may have added to the store meanwhile. */
   function refresh(): void {
@@ -64,32 +48,25 @@
     <div class="column grow">
       <div class="panes grow">
         <main class="column apart">
-          {#if show.view}
-            <DemoPane view={show.view} />
-          {:else if captures.capture}
-            {#key captures.capture.id}<CapturePane capture={captures.capture} />{/key}
+          {#if show.view && parts}
+            <parts.DemoPane view={show.view} />
+          {:else if captures.capture && parts}
+            {#key captures.capture.id}<parts.CapturePane capture={captures.capture} />{/key}
           {:else}
             <ChatPane />
           {/if}
         </main>
         <div class="side inspector" style:width="{(show.presenting ? 0.55 : inspector) * 100}vw" hidden={folded}>
-          <Splitter pane="inspector" /><Inspector {folded} />
+          <Splitter pane="inspector" />{#if parts}<parts.Inspector {folded} />{/if}
         </div>
       </div>
-      {#if show.view}<Stage view={show.view} />{/if}
+      {#if show.view && parts}<parts.Stage view={show.view} />{/if}
     </div>
   </div>
 {/if}
 
 <UndoToast />
-<SettingsDialog />
-<ImportDialog />
-<ListenDialog />
-<Modal title="Demos" width={560} bind:open={show.listing}><Demos /></Modal>
-<Modal title="Save as demo" width={900} bind:open={() => show.saving !== null, () => (show.saving = null)}>
-  {#if show.saving}<SaveDemo {...show.saving} />{/if}
-</Modal>
-<Modal title="Search and commands" width={600} bare bind:open={commands.palette}><Palette /></Modal>
+<later.Dialogs />
 
 <style>
   .window {
@@ -123,6 +100,8 @@
   }
 
   .inspector {
+    border-left: 1px solid var(--line);
+    background: var(--pane);
     min-width: 370px;
   }
 

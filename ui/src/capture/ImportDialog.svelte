@@ -11,8 +11,7 @@
   const SHOWN_PROBLEMS = 20;
 
   async function pick(): Promise<void> {
-    const paths = await api.pickFiles("Import");
-    if (paths.length > 0) await captures.import({ paths });
+    captures.importFiles(await api.pickFiles("Import"));
   }
 
   /** Pasting into a field is typing; pasting anywhere else is importing. */

@@ -67,6 +67,10 @@ class Captures {
     [this.dialog, this.problems] = [true, []];
   }
 
+  importFiles(paths: string[]): void {
+    if (paths.length > 0) void this.import({ paths });
+  }
+
   /** The dialog shows the progress, and stays open if there is anything to say. */
   async import(material: Material): Promise<void> {
     if (this.progress !== null) return;

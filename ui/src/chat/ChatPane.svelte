@@ -1,15 +1,15 @@
 <script lang="ts">
-  import Menu, { type Choice } from "../controls/Menu.svelte";
+  import type { Choice } from "../controls/Menu.svelte";
   import { commands, run } from "../window/commands.svelte";
+  import { later } from "../window/later.svelte";
   import { panes } from "../window/layout.svelte";
   import PaneButton from "../window/PaneButton.svelte";
   import { chat } from "./chat.svelte";
   import Composer from "./Composer.svelte";
   import { conversations } from "./conversations.svelte";
   import EmptyChat from "./EmptyChat.svelte";
-  import ModelPopover from "./ModelPopover.svelte";
-  import Transcript from "./Transcript.svelte";
 
+  const { parts } = $derived(later);
   const choices: Choice[] = $derived(
     commands.items
       .filter(([menu, , , key]) => menu === "Chat" && key === null)
@@ -39,14 +39,16 @@
       <b>{chat.head?.title || "New chat"}</b>
     </h1>
   {/if}
-  {#if chat.head}<ModelPopover head={chat.head} />{/if}
-  {#if chat.entries.length > 0}<Menu label="This chat" {choices} />{/if}
+  {#if chat.head && parts}<parts.ModelPopover head={chat.head} />{/if}
+  {#if chat.entries.length > 0 && parts}<parts.Menu label="This chat" {choices} />{/if}
   <PaneButton pane="inspector" />
 </header>
-{#if chat.entries.length > 0}
-  {#key chat.head?.id}<Transcript />{/key}
-{:else}
+{#if chat.entries.length === 0}
   <EmptyChat />
+{:else if parts}
+  {#key chat.head?.id}<parts.Transcript />{/key}
+{:else}
+  <div class="grow"></div>
 {/if}
 <Composer />
 

@@ -7,12 +7,12 @@
   import ProblemLine from "../controls/ProblemLine.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
   import { run } from "../window/commands.svelte";
+  import { later } from "../window/later.svelte";
   import { chat } from "./chat.svelte";
   import ContextMeter from "./ContextMeter.svelte";
   import { EnterKey } from "./enterKey";
   import Files from "./Files.svelte";
   import { pastedFiles } from "./paste";
-  import ToolsPopover from "./ToolsPopover.svelte";
 
   const enter = new EnterKey();
   let box: HTMLTextAreaElement | undefined = $state();
@@ -93,7 +93,7 @@
       >
         <Paperclip size={13} />
       </button>
-      {#if chat.head}<ToolsPopover head={chat.head} />{/if}
+      {#if chat.head && later.parts}<later.parts.ToolsPopover head={chat.head} />{/if}
       {#if chat.head}<ContextMeter head={chat.head} />{:else}<span class="end"></span>{/if}
       {#if running}
         <button class="button" onclick={() => chat.steer("stop")}><Square size={10} fill="currentColor" /> Stop</button>

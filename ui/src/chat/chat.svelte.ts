@@ -19,6 +19,7 @@ import type { Place } from "../backend/types/Place";
 import type { Reach } from "../backend/types/Reach";
 import { captures } from "../capture/captures.svelte";
 import type { Errand } from "../inspector/look";
+import { painted } from "../window/painted";
 import { applyEdits } from "./edits";
 
 const LISTED = 60;
@@ -253,8 +254,7 @@ class Chat {
       if (sight) take?.(sight);
       if (place !== undefined) [this.arrival, place] = [{ place }, undefined];
       // Asked for before the paint, the next patch would be a frame old by the time it could be drawn.
-      await new Promise(requestAnimationFrame);
-      await new Promise((resolve) => setTimeout(resolve, asked + PATCH_MS - performance.now()));
+      await painted(asked + PATCH_MS);
     }
   }
 

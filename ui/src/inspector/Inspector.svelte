@@ -171,8 +171,6 @@
 <style>
   aside {
     container-type: inline-size;
-    border-left: 1px solid var(--line);
-    background: var(--pane);
   }
 
   .findings {
