@@ -44,3 +44,19 @@ proptest! {
         }
     }
 }
+
+/// A long chunk is framed on a second thread.
+#[test]
+fn a_long_stream_reads_the_same_in_one_chunk_as_in_many_whether_whole_or_damaged() {
+    for dialect in Dialect::ALL {
+        let whole = Reply::new().writes("b", &"東京 \"x\"\n".repeat(4000)).speak(dialect).bytes();
+        let mut damaged = whole.clone();
+        damaged[whole.len() / 2] = 0xff;
+        for (body, is_valid) in [(&whole[..], true), (&whole[..whole.len() / 2], false), (&damaged, false)] {
+            let (split, at_once) = (read(body.chunks(1000)), read([body].into_iter()));
+            assert!(body.len() > 200_000 && (split.reply(), split.log()) == (at_once.reply(), at_once.log()));
+            let (_, call) = at_once.reply().calls().next().unwrap();
+            assert!(!is_valid || call.verdict.as_ref().unwrap().input().is_some());
+        }
+    }
+}

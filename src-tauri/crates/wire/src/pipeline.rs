@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::dialect::{Decode, Dialect, before_dialect, note_damage, read_error};
 use crate::event::{Event, ProviderError, Terminator};
 use crate::finding::{Code, Finding, Place};
-use crate::frame::{Batch, Broken, Container, Frame, Framer, Progress, has_prelude};
+use crate::frame::{Broken, Container, Frame, Framer, has_prelude};
 use crate::limits;
 use crate::reply::{Assembler, Moment, Reply};
 use crate::rewind::Tape;
@@ -17,7 +17,6 @@ const HEAD_BYTES: usize = 2048;
 #[derive(Default)]
 pub struct Pipeline {
     framer: Framer,
-    progress: Progress,
     response: Response,
     head: Vec<u8>,
     finished: bool,
@@ -86,35 +85,19 @@ impl Pipeline {
     }
 
     pub fn container(&self) -> Option<Container> {
-        self.progress.container
+        self.framer.progress().container
     }
 
     /// Reads the next chunk, which arrived `micros` after the request was sent.
     pub fn push(&mut self, bytes: &[u8], micros: u64) {
-        let mut framer = std::mem::take(&mut self.framer);
-        self.take_in(bytes, micros, |mut emit| (framer.push(bytes, &mut emit), framer.progress()));
-        self.framer = framer;
-    }
-
-    /// In place of [`Self::push`], for a body with no timing whose chunks all go through one other framer.
-    pub fn push_framed(&mut self, batch: &Batch) {
-        self.take_in(&batch.chunk, 0, |emit| batch.replay(emit));
-    }
-
-    fn take_in(
-        &mut self,
-        bytes: &[u8],
-        micros: u64,
-        frame: impl FnOnce(&mut dyn FnMut(&Frame)) -> (Result<(), Broken>, Progress),
-    ) {
         if self.finished || self.has_given_up() {
             return;
         }
         self.head.extend(bytes.iter().take(HEAD_BYTES - self.head.len()));
-        if self.progress.offset - self.response.start + bytes.len() > limits::RESPONSE_BYTES {
+        if self.framer.progress().offset - self.response.start + bytes.len() > limits::RESPONSE_BYTES {
             return self.response.assembler.refuse("The response", limits::RESPONSE_BYTES);
         }
-        let (framed, progress) = frame(&mut |frame| {
+        let framed = self.framer.push_ahead(bytes, &mut |frame| {
             if self.splits && self.response.is_over_at(frame) {
                 let next = Response { start: frame.span.start, ..Response::default() };
                 let mut over = std::mem::replace(&mut self.response, next);
@@ -123,7 +106,6 @@ impl Pipeline {
             }
             self.response.read(frame, micros);
         });
-        self.progress = progress;
         match framed {
             Ok(()) => {}
             Err(Broken::TooLarge) => self.response.assembler.refuse("An event", limits::EVENT_BYTES),
@@ -134,7 +116,7 @@ impl Pipeline {
     /// The body has ended, well or not. Every call has a verdict afterwards.
     pub fn finish(&mut self) {
         if !std::mem::replace(&mut self.finished, true) {
-            self.response.finish(self.progress.offset, self.progress.unfinished);
+            self.response.finish(self.framer.progress().offset, self.framer.progress().unfinished);
         }
     }
 
@@ -211,7 +193,7 @@ impl Pipeline {
         let lower = head.to_ascii_lowercase();
         let only_pings = self.log().iter().all(|logged| logged.label == "ping");
         let begun = !self.log().is_empty()
-            || self.progress.unfinished.is_some() && (!self.reply().corrupt || has_prelude(&self.head));
+            || self.framer.progress().unfinished.is_some() && (!self.reply().corrupt || has_prelude(&self.head));
         let magic: [(&[u8], _); 4] =
             [(b"\x1f\x8b", "gzip data"), (b"PK\x03", "a zip archive"), (b"%PDF", "a PDF"), (b"\x89PNG", "an image")];
         Some(match head {

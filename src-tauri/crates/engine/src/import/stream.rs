@@ -1,13 +1,10 @@
 //! A file of bare responses: SSE, Bedrock frames, a dump of events, or a whole JSON body.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
-use std::ops::ControlFlow;
-use std::sync::mpsc;
+use std::io::Read;
 
 use blockstop_wire::Pipeline;
 use blockstop_wire::asked::Asked;
-use blockstop_wire::frame::{Batch, Framer};
 use blockstop_wire::pipeline::Decoded;
 
 use super::{Found, ImportError, Imported, Keep, Kept};
@@ -16,25 +13,30 @@ use crate::attempt::Attempt;
 use crate::capture::Summary;
 use crate::recording::{Head, Recording, Sent};
 
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 1 << 20;
 /// How much is kept for reading an HTTP error from, should the file be no stream.
 const START_BYTES: usize = 64 << 10;
-/// How many chunks the framer may be ahead of the decoder.
-const AHEAD: usize = 4;
 
-pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
+pub fn read(mut source: impl Read, keep: Keep, found: Found) -> Result<(), ImportError> {
     let mut pipeline = Pipeline::splitting();
     let mut unclaimed = (keep == Keep::Recordings).then(Unclaimed::default);
     let mut start = Vec::new();
-    let went_on = framed_ahead(source, |batch| {
-        unclaimed.iter_mut().for_each(|unclaimed| unclaimed.bytes.extend_from_slice(&batch.chunk));
-        start.extend(batch.chunk.iter().take(START_BYTES - start.len()));
-        pipeline.push_framed(&batch);
-        let goes_on = pipeline.take_earlier().into_iter().all(|decoded| found(imported(decoded, &mut unclaimed)));
-        if goes_on && !pipeline.has_given_up() { ControlFlow::Continue(()) } else { ControlFlow::Break(goes_on) }
-    })?;
-    if went_on == ControlFlow::Break(false) {
-        return Ok(());
+    let mut buffer = vec![0; START_BYTES];
+    while !pipeline.has_given_up() {
+        let chunk = source.read(&mut buffer).map(|length| &buffer[..length])?;
+        if chunk.is_empty() {
+            break;
+        }
+        unclaimed.iter_mut().for_each(|unclaimed| unclaimed.bytes.extend_from_slice(chunk));
+        start.extend(chunk.iter().take(START_BYTES - start.len()));
+        pipeline.push(chunk, 0);
+        if !pipeline.take_earlier().into_iter().all(|decoded| found(imported(decoded, &mut unclaimed))) {
+            return Ok(());
+        }
+        // Most files are short, and a folder may hold thousands.
+        if chunk.len() == buffer.len() {
+            buffer.resize(CHUNK_BYTES, 0);
+        }
     }
     if let Some(other) = pipeline.looks_like() {
         found(http_error(&String::from_utf8_lossy(&start)).ok_or(ImportError::NoStream(other))?);
@@ -42,40 +44,6 @@ pub fn read(source: impl Read, keep: Keep, found: Found) -> Result<(), ImportErr
     }
     found(imported(pipeline.into_last(), &mut unclaimed));
     Ok(())
-}
-
-/// Finding events costs about as much as decoding them, so once a file proves long that is done on a second thread.
-fn framed_ahead<T>(mut source: impl Read, mut take: impl FnMut(Batch) -> ControlFlow<T>) -> io::Result<ControlFlow<T>> {
-    let mut next_chunk = || {
-        let mut chunk = vec![0; CHUNK_BYTES];
-        source.read(&mut chunk).map(|length| chunk.truncate(length)).map(|()| chunk)
-    };
-    let (mut framer, mut chunk) = (Framer::default(), next_chunk()?);
-    while chunk.len() < CHUNK_BYTES {
-        let is_end = chunk.is_empty();
-        let flow = take(framer.batch(chunk));
-        if flow.is_break() || is_end {
-            return Ok(flow);
-        }
-        chunk = next_chunk()?;
-    }
-    std::thread::scope(|threads| {
-        let ((chunks, unframed), (framed, batches)) = (mpsc::channel(), mpsc::channel());
-        let frame = move || unframed.into_iter().try_for_each(|chunk| framed.send(framer.batch(chunk)).ok());
-        std::thread::Builder::new().spawn_scoped(threads, frame)?;
-        let mut waiting = 0;
-        loop {
-            let length = chunk.len();
-            waiting += usize::from(chunks.send(chunk).is_ok());
-            // After a short read, the next one may be long in coming.
-            let due = waiting.saturating_sub(if length == CHUNK_BYTES { AHEAD } else { 0 });
-            let flow = batches.iter().take(due).try_for_each(&mut take);
-            if flow.is_break() || length == 0 {
-                return Ok(flow);
-            }
-            (waiting, chunk) = (waiting - due, next_chunk()?);
-        }
-    })
 }
 
 /// What `curl -i` saved of an error whose body alone does not show that it is one.

@@ -1,6 +1,6 @@
 //! Splits a body into frames, one for each event, whatever its container and however it is chunked.
 
-mod batch;
+mod ahead;
 mod binary;
 mod sse;
 mod values;
@@ -9,7 +9,6 @@ pub mod write;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use batch::Batch;
 pub use binary::{has_prelude, readable, rewrite};
 
 use crate::json::{Fields, Json, member};
