@@ -24,9 +24,10 @@ async fn stocked() -> World {
 
 #[tokio::test]
 async fn a_disk_that_fills_at_any_point_says_so_changes_no_file_and_loses_nothing() {
+    let noise: String = std::iter::repeat_with(fastrand::alphanumeric).take(300_000).collect();
     for room in [1, 40, 200, 600, 1500] {
         let world = stocked().await;
-        world.provider.start_over().will_say(Reply::new().writes("out.txt", &"x".repeat(200_000)));
+        world.provider.start_over().will_say(Reply::new().writes("out.txt", &noise));
         let chat = world.chat(&["--continue", "--allow", "write_file", "First prompt"]);
         let full = run(&mut under(&format!("trap '' XFSZ; ulimit -f {room}; exec"), chat)).await;
         assert_holds!(full.err, "The database", "disk");
@@ -89,6 +90,19 @@ async fn the_windows_engine_and_several_commands_write_at_once_and_only_the_owne
     world.engine.save_demo(&serde_json::from_value(draft).unwrap()).unwrap();
     let open = std::process::Command::new("find").arg(world.home()).args(["-perm", "/077"]).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&open.stdout), "");
+}
+
+#[tokio::test]
+async fn a_long_recording_takes_little_room_and_comes_back_exactly() {
+    let world = World::new().await;
+    let spoken = Reply::text(&"A long answer. ".repeat(20_000)).speak(world.dialect);
+    world.provider.will(&spoken);
+    world.turn("Go").await;
+    let reopened = Engine::open(&world.home()).unwrap();
+    assert!(reopened.budget().unwrap().used < spoken.bytes().len() as u64 / 5);
+    assert!(
+        reopened.source_text(Source::Events { attempt: AttemptId(1) }, None).unwrap().into_bytes() == spoken.bytes()
+    );
 }
 
 /// The files in `fixtures` were written by version 0.1, and are never written again.

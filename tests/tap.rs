@@ -339,7 +339,8 @@ async fn blockstops_own_turns_give_the_tap_nothing_to_blame() {
 #[tokio::test]
 async fn the_budget_removes_only_old_healthy_unpinned_tap_traffic_and_then_warns() {
     let world = World::new().await;
-    let long = |at: usize| Reply::text(&at.to_string().repeat(50_000 / at.to_string().len()));
+    // Too short to be compressed, so that all take the same room.
+    let long = |at: usize| Reply::text(&at.to_string().repeat(12_000 / at.to_string().len()));
     world.provider.will_say(long(0));
     world.turn("A chat").await;
     let tap = world.tap();
@@ -363,18 +364,20 @@ async fn the_budget_removes_only_old_healthy_unpinned_tap_traffic_and_then_warns
         world.engine.captures().unwrap().captures.remove(0).notices.into_iter().find(|notice| notice.contains(word))
     };
 
-    world.engine.set_budget(1_000_000).unwrap();
+    // Room for 19 and a half of the 30 so far.
+    let budget = world.engine.budget().unwrap().used * 39 / 60;
+    world.engine.set_budget(budget).unwrap();
     read(post(&tap.url, ASKS)).await;
     assert_holds!(eventually("the removal", async || notices("was removed").await).await, "13 exchanges");
     assert_eq!(sources(), [1, 2].into_iter().chain(16..=30).collect::<Vec<_>>());
-    assert!(world.engine.budget().unwrap().used <= 1_000_000);
+    assert!(world.engine.budget().unwrap().used <= budget);
 
     world.engine.set_budget(1000).unwrap();
     read(post(&tap.url, ASKS)).await;
     eventually("the warning", async || notices("nothing more will be removed").await).await;
     assert_eq!(sources(), [1, 2].into_iter().chain(22..=31).collect::<Vec<_>>());
     let attempt = world.engine.watch(world.id).next().await.unwrap().head.unwrap().attempts[0].id;
-    assert!(world.engine.source_text(Source::Events { attempt }, None).unwrap().len() > 50_000);
+    assert!(world.engine.source_text(Source::Events { attempt }, None).unwrap().len() > 12_000);
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 use rusqlite::{Transaction, params};
 
+use super::recordings::Packed;
 use super::{Lock, Locked, Store, parsed};
 use crate::capture::{Capture, Recordings, Summary, removed_notice};
 use crate::import::Kept;
@@ -25,11 +26,12 @@ impl Store {
         follows: Follows,
     ) -> Result<(CaptureId, AttemptId)> {
         self.secrets.mask_bytes(&mut kept.recording.body);
+        let packed = Packed::new(&kept.recording);
         self.write_captures(|db| {
             let capture = capture.map_or_else(|| self.begin_capture(db, name, None), Ok)?;
             let id = self.begin_captured(db, capture, &kept.recording, &kept.request, summary, follows)?;
             kept.runs.iter().try_for_each(|(block, run)| self.put_run(db, id, *block, run))?;
-            self.add_batch(db, id, &kept.recording).map(|()| (capture, id))
+            self.add_batch(db, id, &packed).map(|()| (capture, id))
         })
     }
 

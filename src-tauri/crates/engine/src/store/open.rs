@@ -10,7 +10,7 @@ use rusqlite_migration::{M, Migrations};
 
 use crate::{Error, Result};
 
-const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql"))];
+const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
 const FILE: &str = "blockstop.db";
 
 pub fn open(home: &Path) -> Result<(PathBuf, Connection)> {
@@ -66,6 +66,8 @@ fn connect(path: &Path, migrations: &[M]) -> Result<Connection> {
             "{new} PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST"
         ))
         .map_err(|error| unusable(&error))?;
+    // Otherwise a long statement spills its undo log, with the text in it, to the system's temporary folder.
+    database.pragma_update(None, "temp_store", "MEMORY").map_err(|error| unusable(&error))?;
     database.set_prepared_statement_cache_capacity(64);
     Migrations::from_slice(migrations).to_latest(&mut database).map_err(|error| unusable(&error))?;
     Ok(database)

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use fastcdc::v2020::FastCDC;
+use rusqlite::types::FromSqlError;
 use rusqlite::{OptionalExtension, Transaction, params};
 use sha2::{Digest, Sha256};
 
@@ -12,6 +13,23 @@ use crate::recording::{Chunk, Recording, Sent, without_credential_fields};
 use crate::{AttemptId, Result};
 
 pub const FLUSH_EVERY: Duration = Duration::from_millis(250);
+
+/// A long stream shrinks about twentyfold, which takes less time than writing it whole. A short one is not worth it.
+const COMPRESSED_FROM: usize = 16 << 10;
+const COMPRESSION_LEVEL: i32 = 1;
+
+/// A batch as it is stored. This is made before the database is locked.
+pub(super) struct Packed<'a> {
+    of: &'a Recording,
+    compressed: Option<Vec<u8>>,
+}
+
+impl<'a> Packed<'a> {
+    pub fn new(of: &'a Recording) -> Self {
+        let compressed = (of.body.len() >= COMPRESSED_FROM).then(|| zstd::bulk::compress(&of.body, COMPRESSION_LEVEL));
+        Self { of, compressed: compressed.and_then(Result::ok) }
+    }
+}
 
 /// How much of a growing recording is in the store.
 #[derive(Default)]
@@ -93,17 +111,24 @@ impl Store {
     }
 
     pub fn write_batch(&self, id: AttemptId, batch: &Recording) -> Result<()> {
-        self.write_lightly(|db| self.add_batch(db, id, batch))
+        let packed = Packed::new(batch);
+        self.write_lightly(|db| self.add_batch(db, id, &packed))
     }
 
-    pub(super) fn add_batch(&self, db: &Transaction, id: AttemptId, batch: &Recording) -> rusqlite::Result<()> {
+    pub(super) fn add_batch(&self, db: &Transaction, id: AttemptId, packed: &Packed) -> rusqlite::Result<()> {
+        let Packed { of: batch, compressed } = packed;
         let chunks =
             batch.chunks.iter().flat_map(|chunk| chunk.end.to_le_bytes().into_iter().chain(chunk.micros.to_le_bytes()));
         let (head, close, remarks) = (self.json(&batch.head), self.json(&batch.close), self.json(&batch.remarks));
         db.prepare_cached("UPDATE recordings SET head = ?, close = ?, remarks = ? WHERE id = ?")?
             .execute(params![head, close, remarks, id])?;
-        db.prepare_cached("INSERT INTO batches (recording, chunks, bytes) VALUES (?, ?, ?)")?
-            .execute(params![id, chunks.collect::<Vec<u8>>(), batch.body])
+        db.prepare_cached("INSERT INTO batches (recording, chunks, bytes, compressed) VALUES (?, ?, ?, ?)")?
+            .execute(params![
+                id,
+                chunks.collect::<Vec<u8>>(),
+                compressed.as_ref().unwrap_or(&batch.body),
+                compressed.is_some()
+            ])
             .map(drop)
     }
 
@@ -122,13 +147,18 @@ impl Store {
                 })
             },
         )?;
-        self.rows("SELECT chunks, bytes FROM batches WHERE recording = ? ORDER BY id", [id], |row| {
+        self.rows("SELECT chunks, bytes, compressed FROM batches WHERE recording = ? ORDER BY id", [id], |row| {
             let (chunks, _) = row.get_ref(0)?.as_blob()?.as_chunks::<12>();
             recording.chunks.extend(chunks.iter().map(|&[a, b, c, d, ref micros @ ..]| Chunk {
                 end: u32::from_le_bytes([a, b, c, d]),
                 micros: u64::from_le_bytes(*micros),
             }));
-            recording.body.extend_from_slice(row.get_ref(1)?.as_blob()?);
+            let bytes = row.get_ref(1)?.as_blob()?;
+            if row.get(2)? {
+                zstd::stream::copy_decode(bytes, &mut recording.body).map_err(FromSqlError::other)?;
+            } else {
+                recording.body.extend_from_slice(bytes);
+            }
             Ok(())
         })?;
         Ok(recording)
