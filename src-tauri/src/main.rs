@@ -3,6 +3,8 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod commands;
+#[cfg(target_os = "linux")]
+mod linux;
 mod menu;
 mod state;
 mod window;
@@ -13,7 +15,8 @@ use tauri::async_runtime::block_on;
 use tauri::{Manager, RunEvent};
 
 fn main() -> ExitCode {
-    window::choose_renderer();
+    #[cfg(target_os = "linux")]
+    linux::configure();
     let mut shell = state::Shell::default();
     *shell.files.get_mut() = std::env::args_os().skip(1).filter_map(|file| std::path::absolute(file).ok()).collect();
     // If the data folder cannot be used, the window must still open to say so.

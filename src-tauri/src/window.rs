@@ -35,31 +35,3 @@ pub fn open(app: &App, engine: Option<Arc<Engine>>) -> tauri::Result<()> {
     engine.map(|engine| tauri::async_runtime::spawn(engine.follow_others(summoned)));
     Ok(())
 }
-
-/// WebKitGTK's DMA-BUF renderer draws nothing on NVIDIA's drivers, and with no GPU at all it emulates one
-/// at a fraction of the frame rate.
-#[allow(unsafe_code)]
-pub fn choose_renderer() {
-    const SWITCH: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
-    let exists = |path: &str| Path::new(path).exists();
-    if cfg!(target_os = "linux") && needs_plain_renderer(exists, std::env::var_os(SWITCH).is_some()) {
-        // SAFETY: this is the first thing that `main` does, so there is no other thread to race with.
-        unsafe { std::env::set_var(SWITCH, "1") };
-    }
-}
-
-fn needs_plain_renderer(exists: impl Fn(&str) -> bool, user_has_chosen: bool) -> bool {
-    !user_has_chosen && (exists("/sys/module/nvidia") || !exists("/dev/dri"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::needs_plain_renderer;
-
-    #[test]
-    fn nvidias_driver_gets_the_plain_renderer_unless_the_user_has_chosen() {
-        assert!(needs_plain_renderer(|_| true, false));
-        assert!(!needs_plain_renderer(|_| true, true));
-        assert!(!needs_plain_renderer(|path| path == "/dev/dri", false));
-    }
-}
