@@ -84,7 +84,8 @@ fn effort(name: &str) -> Result<Effort, String> {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let runtime = tokio::runtime::Runtime::new()?;
+    // With more workers, each chunk that passes from the socket to the turn would wake one of them for nothing.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(async {
         let engine = Engine::open_default();
         let quitting = engine.as_ref().ok().cloned();

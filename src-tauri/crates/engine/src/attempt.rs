@@ -229,7 +229,8 @@ impl Attempt {
             }
             None => self.pipeline.finish(),
         }
-        self.pipeline.add_findings(diagnosis::against_request(self.reply(), &self.asked));
+        let is_admitted = |block| self.runs.get(&block).is_some_and(|run| run.outcome().is_none());
+        self.pipeline.add_findings(diagnosis::against_request(self.reply(), &self.asked, is_admitted));
         if self.recording.close == Some(Close::ClientLeft) {
             self.pipeline.explain_drop("It was the client that hung up.");
         }

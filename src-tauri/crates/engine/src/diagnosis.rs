@@ -8,9 +8,10 @@ use blockstop_wire::reply::Reply;
 
 use crate::tools::schema;
 
-pub fn against_request(reply: &Reply, asked: &Asked) -> Vec<Finding> {
+/// `is_admitted` says whether the call at a position has passed the same checks already.
+pub fn against_request(reply: &Reply, asked: &Asked, is_admitted: impl Fn(usize) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (position, call) in reply.client_calls() {
+    for (position, call) in reply.client_calls().filter(|(position, _)| !is_admitted(*position)) {
         let (Some(tools), Some(input)) = (&asked.tools, call.verdict.as_ref().and_then(Verdict::input)) else {
             continue;
         };

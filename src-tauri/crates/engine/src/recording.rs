@@ -15,6 +15,8 @@ use crate::connection::Secrets;
 
 pub const MASK: &str = "***";
 
+const ROOMY_BYTES: usize = 32 << 20;
+
 const SIGNED: &str = "AWS4-HMAC-SHA256";
 
 /// The only headers whose values are kept. One ending in `-` stands for all that start with it.
@@ -143,6 +145,10 @@ impl Recording {
     }
 
     pub fn push(&mut self, bytes: &[u8], micros: u64) {
+        // Room that is never touched costs nothing, and each move to a larger one touches it all again.
+        if self.body.len() > 1 << 20 && self.body.capacity() < ROOMY_BYTES {
+            self.body.reserve(ROOMY_BYTES.saturating_sub(self.body.len()));
+        }
         self.body.extend_from_slice(bytes);
         self.chunks.push(Chunk { end: self.body.len() as u32, micros });
     }

@@ -38,8 +38,8 @@ impl Tape {
 }
 
 /// A copy of the reply is put by after every so many events, up to a number that keeps them within tens of megabytes.
-const MARK_EVERY: u32 = 8192;
-const MOST_MARKS: usize = 16;
+const MARK_EVERY: u32 = 16_384;
+const MOST_MARKS: usize = 12;
 const MARKED_BYTES: usize = 2 << 20;
 
 /// A place on one tape. Moving costs the events from the last mark before the place sought.
@@ -73,6 +73,13 @@ impl Playhead {
             self.marks.push(self.at.clone());
         }
         self.at.advance(tape, events);
+    }
+
+    /// Puts the marks by ahead of need, so that even the first seek is short.
+    pub fn prepare(&mut self, tape: &Tape, events: u32) {
+        if self.marks.is_empty() && events > MARK_EVERY {
+            self.seek(tape, events.min(MOST_MARKS as u32 * MARK_EVERY));
+        }
     }
 
     pub fn reply(&self) -> &Reply {

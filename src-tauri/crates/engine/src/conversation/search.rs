@@ -1,7 +1,9 @@
 //! Full-text search over titles, messages and tool inputs, on every branch.
 
+use std::ops::Range;
+
 use blockstop_wire::history::{Content, Message};
-use blockstop_wire::snapshot::{Characters, Kind, Snapshot};
+use blockstop_wire::snapshot::{Kind, Snapshot};
 use blockstop_wire::words::excerpt;
 use serde::Serialize;
 use ts_rs::TS;
@@ -43,14 +45,16 @@ fn part_text(content: &Content) -> Option<String> {
         Content::Call { name, input, .. } => (name, input.text()),
         Content::Thinking { .. } | Content::Opaque { .. } => return None,
     };
-    let decoded = |span| Characters::of(raw, span).map(|(_, char)| char).collect::<String>();
+    let decoded =
+        |span: Range<usize>| serde_json::from_str::<String>(&raw[span.clone()]).unwrap_or_else(|_| raw[span].into());
     let words = Snapshot::of(raw).rows().iter().fold(name.clone(), |mut words, row| {
         let value = match row.kind {
             Kind::String => decoded(row.value()),
             Kind::Number | Kind::Literal => raw[row.value()].to_owned(),
             _ => String::new(),
         };
-        words.extend([" ", &decoded(row.key()), " ", &value]);
+        let key = if row.key().is_empty() { String::new() } else { decoded(row.key()) };
+        words.extend([" ", &key, " ", &value]);
         words
     });
     Some(words)

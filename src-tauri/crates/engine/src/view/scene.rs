@@ -25,6 +25,12 @@ impl Attempt {
         Scene { attempt: self, reply: self.reply(), log: self.pipeline.log(), is_past: false }
     }
 
+    pub(super) fn prepare_to_scrub(&mut self) {
+        if let Some(tape) = self.pipeline.tape().filter(|_| self.recording.close.is_some()) {
+            self.playhead.prepare(tape, self.pipeline.log().len() as u32);
+        }
+    }
+
     pub(crate) fn scene(&mut self, until: Until) -> Scene<'_> {
         let Some((events, tape)) = until.zip(self.pipeline.tape()) else { return self.now() };
         self.playhead.seek(tape, events);

@@ -82,6 +82,7 @@ impl Attempt {
 
 impl Engine {
     pub fn timeline(&self, id: AttemptId, columns: u32) -> Result<Timeline> {
+        self.attempt(id)?.lock().prepare_to_scrub();
         self.at(id, None, |scene| {
             let (attempt, timed) = (scene.attempt, scene.attempt.recording.is_timed());
             let last = attempt.along(u32::MAX);

@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use super::{CallCard, Entry, Head, Item, Reach, transcript};
 use crate::conversation::Listed;
+use crate::store::StoredMessage;
 use crate::turn::Phase;
 use crate::{AttemptId, ConversationId, Engine, Result};
 
@@ -24,6 +25,8 @@ pub struct Watcher {
     /// What the front end holds: the stored entries, then the live ones.
     entries: Vec<Entry>,
     stored: usize,
+    /// Those that are shown. A message never changes, so each is read once.
+    messages: Vec<StoredMessage>,
     head: Option<Head>,
     titles: Option<Vec<Listed>>,
 }
@@ -81,6 +84,7 @@ impl Engine {
             reach,
             entries: Vec::new(),
             stored: 0,
+            messages: Vec::new(),
             head: None,
             titles: None,
         }
@@ -147,7 +151,9 @@ impl Watcher {
         let branch = tree.branch(conversation.head);
         let shown = self.reach.within(&branch);
         let ids: Vec<_> = branch[shown.clone()].iter().map(|twig| twig.id).collect();
-        let messages = ids.iter().map(|id| store.message(*id)).collect::<Result<Vec<_>>>()?;
+        let mut known: HashMap<_, _> = self.messages.drain(..).map(|stored| (stored.id, stored)).collect();
+        let messages = ids.iter().map(|id| known.remove(id).map_or_else(|| store.message(*id), Ok));
+        self.messages = messages.collect::<Result<_>>()?;
         let (attempts, latest) = (store.attempts_after(&ids)?, store.latest_attempt(self.id)?);
         let runs = attempts
             .iter()
@@ -157,7 +163,7 @@ impl Watcher {
             conversation.in_turn && !ours && patch.problem.is_none() && self.engine.turn(self.id).is_none();
         let stretch = transcript::Stretch {
             tree: &tree,
-            messages: &messages,
+            messages: &self.messages,
             attempts: &attempts,
             runs: &runs,
             latest: latest.as_ref().map(|latest| latest.id),
