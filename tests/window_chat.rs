@@ -97,7 +97,7 @@ async fn markup_in_a_reply_a_result_or_a_file_name_loads_and_runs_nothing_in_the
     let window = open(&world).await;
     window.sees("[aria-label=Result]", "<img src=").await;
     window.sees(".katex", "x").await;
-    assert_eq!(window.sees("pre span", "let").await.trim(), "let");
+    assert_eq!(window.sees("pre [style]", "let").await.trim(), "let");
     let harm = "return [window.ran ?? 0, ...[...document.querySelectorAll('body :is(script, iframe, [href]:not([href^=\"#\"]), [src]:not([src^=\"data:image/png\"]))')].map((found) => found.outerHTML)]";
     assert_eq!((window.script(harm).await, window.texts("main img").await.len()), (json!([0]), 1));
 

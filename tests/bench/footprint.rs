@@ -11,9 +11,12 @@ use crate::support::world::World;
 
 const EMPTY: &str = "<!doctype html><textarea autofocus></textarea><script>requestAnimationFrame(() => performance.mark('usable'))</script>";
 
-async fn start_millis(window: &Window) -> f64 {
-    let usable = "return performance.timeOrigin + performance.getEntriesByName('usable')[0]?.startTime";
-    eventually("the composer", async || window.script(usable).await.as_f64()).await - window.launched
+/// From the launch to a mark that the page makes.
+async fn millis_to(mark: &str, window: &Window) -> f64 {
+    let time = format!("return performance.timeOrigin + performance.getEntriesByName({mark:?})[0]?.startTime");
+    // Asking earlier would take turns with the page's own work.
+    tokio::time::sleep(Duration::from_millis(500)).await;
+    eventually(mark, async || window.script(&time).await.as_f64()).await - window.launched
 }
 
 /// Its memory, and the share of one core that it uses, in percent.
@@ -27,18 +30,19 @@ async fn idle(window: &Window) -> (f64, f64) {
 pub async fn run() {
     let world = stocked().await;
     world.engine.select(Some(world.engine.latest_conversation().unwrap().unwrap().id)).unwrap();
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..7 {
+    let (mut ours, mut drawn, mut theirs) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..11 {
         let window = Window::of(&crate::support::program("blockstop-desktop"), &world.home(), &[]).await;
-        ours.push(start_millis(&window).await);
+        ours.push(millis_to("usable", &window).await);
+        drawn.push(millis_to("drawn", &window).await);
         window.close().await;
         let window = empty_window(&world, EMPTY).await;
-        theirs.push(start_millis(&window).await);
+        theirs.push(millis_to("usable", &window).await);
         window.close().await;
     }
-    let [ours, theirs] = [ours, theirs].map(|mut times| percentile(&mut times, 50));
+    let [ours, drawn, theirs] = [ours, drawn, theirs].map(|mut times| percentile(&mut times, 50));
     println!(
-        "Start, into the longest of 10,000 conversations: {ours:.0} ms, {:.2}x the empty window's {theirs:.0}",
+        "Start, into the longest of 10,000 conversations: {ours:.0} ms, {:.2}x the empty window's {theirs:.0}; all drawn at {drawn:.0} ms",
         ours / theirs
     );
 

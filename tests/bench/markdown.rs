@@ -1,14 +1,18 @@
 //! A long Markdown reply in the window, and the same text in streamdown.
 
+use std::time::Duration;
+
 use blockstop_wire::Dialect;
 use serde_json::json;
 
 use crate::library::sentence;
 use crate::measure::{
-    FRAGMENTS_A_SECOND, about_to_stream, cpu_millis, empty_window, film, filmed, frame_rates, spread, stream,
+    FRAGMENTS_A_SECOND, about_to_stream, cpu_millis, empty_window, film, filmed, frame_rates, percentile, spread,
+    stream,
 };
+use crate::support::browser::Window;
 use crate::support::program;
-use crate::support::speak::Reply;
+use crate::support::speak::{Reply, Spoken};
 use crate::support::world::World;
 
 const LAST: &str = "That is all";
@@ -36,25 +40,84 @@ fn text() -> String {
     text + LAST
 }
 
+/// 100 KB that is all one block.
+fn one_block(start: &str, line: impl Fn() -> String) -> String {
+    let mut text = start.to_owned();
+    while text.len() < 100_000 {
+        text += &line();
+    }
+    text + LAST
+}
+
+fn speak(text: &str) -> Spoken {
+    let pieces: Vec<_> = text.chars().collect::<Vec<_>>().chunks(12).map(String::from_iter).collect();
+    pieces.iter().fold(Reply::new(), |reply, piece| reply.holds(json!({ "content": piece }))).speak(Dialect::OpenaiChat)
+}
+
+/// The main thread's time while `streaming` runs and until all the text is there, and the frames if it is filmed.
+async fn watch(window: Window, films: bool, streaming: impl AsyncFnOnce(&Window)) -> (f64, String) {
+    if films {
+        film(&window, "document.querySelector('.scroller')?.scrollTop ?? scrollY").await;
+    }
+    let before = cpu_millis(&window).0;
+    streaming(&window).await;
+    window.time("", &format!("document.querySelector('main').textContent.includes({LAST:?})")).await;
+    let busy = cpu_millis(&window).0 - before;
+    let frames = if films { frame_rates(&filmed(&window).await) } else { String::new() };
+    window.close().await;
+    (busy, frames)
+}
+
+async fn ours(text: &str, films: bool) -> (f64, String) {
+    let (world, spoken) = (World::speaking(Dialect::OpenaiChat).await, speak(text));
+    watch(about_to_stream(&world, &spoken).await, films, async |_| drop(stream(&world, &spoken).await)).await
+}
+
+async fn streamdown(text: &str, highlights: bool, films: bool) -> (f64, String) {
+    let (world, rate) = (World::new().await, 12 * FRAGMENTS_A_SECOND);
+    let page = format!(
+        "<!doctype html><meta charset=utf-8><body style='width: 560px; font: 14px/1.6 sans-serif'><script src='{}'></script>",
+        program("../peers/page.js").display()
+    );
+    let window = empty_window(&world, &page).await;
+    window.sees("main", "").await;
+    let streaming = async |window: &Window| {
+        window.script(&format!("stream({}, {rate}, {highlights})", json!(text))).await;
+        tokio::time::sleep(Duration::from_secs_f64(text.chars().count() as f64 / rate as f64)).await;
+    };
+    watch(window, films, streaming).await
+}
+
 pub async fn run() {
     let text = text();
-    let pieces: Vec<_> = text.chars().collect::<Vec<_>>().chunks(12).map(String::from_iter).collect();
-    let reply = pieces.iter().fold(Reply::new(), |reply, piece| reply.holds(json!({ "content": piece })));
-    let spoken = reply.speak(Dialect::OpenaiChat);
-    let is_whole = format!("document.querySelector('.markdown, main:only-of-type').textContent.includes({LAST:?})");
+    // Filming asks for frames of its own, so the main thread is timed without it.
+    let mut busy = [(); 3].map(|()| Vec::new());
+    for _ in 0..3 {
+        busy[0].push(ours(&text, false).await.0);
+        busy[1].push(streamdown(&text, true, false).await.0);
+        busy[2].push(streamdown(&text, false, false).await.0);
+    }
+    let [own, lit, plain] = busy.map(|mut times| percentile(&mut times, 50));
+    println!("Blockstop: {}; main thread {own:.0} ms", ours(&text, true).await.1);
+    for (name, highlights, busy) in [("streamdown", true, lit), ("streamdown with no highlighting", false, plain)] {
+        let frames = streamdown(&text, highlights, true).await.1;
+        println!("{name}: {frames}; main thread {busy:.0} ms, {:.2}x ours", busy / own);
+    }
 
-    let world = World::speaking(Dialect::OpenaiChat).await;
-    let window = about_to_stream(&world, &spoken).await;
-    film(&window, "0").await;
-    let before = cpu_millis(&window).0;
-    stream(&world, &spoken).await;
-    window.time("", &is_whole).await;
-    let (ours, frames) = (cpu_millis(&window).0 - before, filmed(&window).await);
-    let ours_a_frame = ours / frames.len() as f64;
-    println!("Blockstop: {}; main thread {ours:.0} ms, {ours_a_frame:.1} a frame", frame_rates(&frames));
-    window.close().await;
+    let blocks = [
+        (
+            "code block",
+            one_block("```rust\n", || format!("let value = compute({:?}); // {}\n", sentence(2), sentence(4))),
+        ),
+        ("list", one_block("", || format!("- {} **{}** {}\n", sentence(6), sentence(2), sentence(6)))),
+        ("table", one_block("| a | b |\n| - | - |\n", || format!("| `{}` | {} |\n", sentence(1), sentence(10)))),
+        ("paragraph", one_block("", || format!("{}\n", sentence(15)))),
+    ];
+    for (name, text) in blocks {
+        println!("One {name} of 100 KB: {}", ours(&text, true).await.1);
+    }
 
-    let world = World::speaking(Dialect::OpenaiChat).await;
+    let (world, spoken) = (World::speaking(Dialect::OpenaiChat).await, speak(&text));
     let window = about_to_stream(&world, &spoken).await;
     let typing = async {
         let mut times = Vec::new();
@@ -65,27 +128,4 @@ pub async fn run() {
     };
     println!("Typing meanwhile: {}", spread(tokio::join!(stream(&world, &spoken), typing).1));
     window.close().await;
-
-    let page = format!(
-        "<body style='width: 560px; font: 14px/1.6 sans-serif'><script src='{}'></script>",
-        program("../peers/page.js").display()
-    );
-    for (highlights, name) in [(true, "streamdown"), (false, "streamdown with no highlighting")] {
-        let window = empty_window(&world, &format!("<!doctype html><meta charset=utf-8>{page}")).await;
-        window.sees("main", "").await;
-        film(&window, "0").await;
-        let before = cpu_millis(&window).0;
-        window.script(&format!("stream({}, {}, {highlights})", json!(text), 12 * FRAGMENTS_A_SECOND)).await;
-        tokio::time::sleep(std::time::Duration::from_secs_f64(pieces.len() as f64 / FRAGMENTS_A_SECOND as f64)).await;
-        window.time("", &is_whole).await;
-        let (theirs, frames) = (cpu_millis(&window).0 - before, filmed(&window).await);
-        let a_frame = theirs / frames.len() as f64;
-        println!(
-            "{name}: {}; main thread {theirs:.0} ms ({:.1}x ours), {a_frame:.1} a frame ({:.1}x)",
-            frame_rates(&frames),
-            theirs / ours,
-            a_frame / ours_a_frame
-        );
-        window.close().await;
-    }
 }

@@ -164,9 +164,11 @@ pub async fn filmed(window: &Window) -> Vec<[f64; 3]> {
     serde_json::from_value(window.script("return film").await).unwrap()
 }
 
+/// The rates count only the frames that showed something new.
 pub fn frame_rates(frames: &[[f64; 3]]) -> String {
-    let (first, span) = (frames[0][0], frames[frames.len() - 1][0] - frames[0][0]);
-    let until = |quarter: u8| frames.partition_point(|frame| frame[0] < first + span * f64::from(quarter) / 4.0);
+    let news: Vec<_> = frames.windows(2).filter(|pair| pair[0][2] != pair[1][2]).map(|pair| pair[1][0]).collect();
+    let (first, span) = (news[0], news[news.len() - 1] - news[0]);
+    let until = |quarter: u8| news.partition_point(|began| *began < first + span * f64::from(quarter) / 4.0);
     let rates = [0, 1, 2, 3].map(|quarter| (until(quarter + 1) - until(quarter)) as f64 * 4000.0 / span);
     let gaps: Vec<_> = frames.windows(2).map(|pair| pair[1][0] - pair[0][0]).collect();
     let (longest, long) = (gaps.iter().copied().fold(0.0, f64::max), gaps.iter().filter(|gap| **gap > 50.0).count());

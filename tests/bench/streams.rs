@@ -37,18 +37,31 @@ pub async fn run() {
         world.put("stream", spoken.bytes());
         world.provider.overlook_rules();
         let inspect = cost(9, || world.command(&["inspect", "--json", "folder/stream"])).await;
-        let chat = cost(9, || {
-            world.provider.will(&spoken).forget();
-            world.chat(&["--allow", "write_file", "Go"])
-        });
-        let (chat, base) = (chat.await, *base.get_or_insert(inspect.millis / megabytes));
-        let [inspects, chats] = [&inspect, &chat].map(|cost| cost.millis / megabytes / base);
-        println!(
-            "{}, {megabytes:.1} MB: inspect {inspect}, {inspects:.1}x a byte; chat {chat}, {chats:.1}x",
-            dialect.name()
-        );
+        let base = *base.get_or_insert(inspect.millis / megabytes);
+        let ratio = |millis: f64| format!("{:.1}x a byte", millis / megabytes / base);
+        println!("{}, {megabytes:.1} MB: inspect {inspect}, {}", dialect.name(), ratio(inspect.millis));
+        for (chunks, answer) in [("one chunk", Answer::from(&spoken)), ("a chunk an event", Answer::by_event(&spoken))]
+        {
+            let chat = cost(9, || {
+                world.provider.will(answer.clone()).forget();
+                world.chat(&["--allow", "write_file", "Go"])
+            });
+            let (chat, record) = (chat.await, first_recording(&world).await);
+            let read = record["chunks"].as_array().unwrap().last().unwrap()[1].as_f64().unwrap() / 1e3;
+            println!(
+                "    chat, {chunks}: {chat}, {}; to the last chunk {read:.0} ms, {}",
+                ratio(chat.millis),
+                ratio(read)
+            );
+        }
     }
     tool_start().await;
+}
+
+/// Of the latest conversation.
+async fn first_recording(world: &World) -> Value {
+    let file = output(&mut world.command(&["export", "--format", "blockstop"])).await.out;
+    serde_json::from_str(file.lines().nth(1).unwrap()).unwrap()
 }
 
 /// From the arrival of the chunk with the block stop, by the recording's own clock.
@@ -66,8 +79,7 @@ async fn tool_start() {
             world.provider.release();
         }
         chat.wait().await.unwrap();
-        let file = output(&mut world.command(&["export", "--format", "blockstop"])).await.out;
-        let record: Value = serde_json::from_str(file.lines().nth(1).unwrap()).unwrap();
+        let record = first_recording(&world).await;
         let chunk = record["chunks"].as_array().unwrap().iter().find(|chunk| chunk[0] == stop).unwrap();
         micros.push(record["runs"]["0"]["started"].as_f64().unwrap() - chunk[1].as_f64().unwrap());
     }

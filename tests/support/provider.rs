@@ -43,7 +43,7 @@ pub struct Request {
 pub struct Answer {
     status: u16,
     headers: Vec<(&'static str, String)>,
-    /// `None` waits for [`Provider::release`].
+    /// As they go on the wire. `None` waits for [`Provider::release`].
     chunks: Vec<Option<Vec<u8>>>,
     end: End,
 }
@@ -64,7 +64,7 @@ impl Answer {
         Self {
             status,
             headers: vec![("content-type", content_type.into())],
-            chunks: vec![Some(body.into())],
+            chunks: vec![Some(framed(&body.into()))],
             end: End::Clean,
         }
     }
@@ -83,14 +83,21 @@ impl Answer {
     pub fn gated(spoken: &Spoken, offsets: &[usize]) -> Self {
         let bytes = spoken.bytes();
         let bounds: Vec<_> = [&[0], offsets, &[bytes.len()]].concat();
-        let chunks = bounds.windows(2).flat_map(|span| [None, Some(bytes[span[0]..span[1]].to_vec())]).skip(1);
+        let chunks = bounds.windows(2).flat_map(|span| [None, Some(framed(&bytes[span[0]..span[1]]))]).skip(1);
         Self { chunks: chunks.collect(), ..Self::cut(spoken, 0, End::Clean) }
     }
 
     /// Each of these in a chunk of its own, with a release needed for all but the first.
     pub fn in_turns(content_type: &str, chunks: &[Vec<u8>]) -> Self {
-        let chunks = chunks.iter().flat_map(|chunk| [None, Some(chunk.clone())]).skip(1);
+        let chunks = chunks.iter().flat_map(|chunk| [None, Some(framed(chunk))]).skip(1);
         Self { chunks: chunks.collect(), ..Self::http(200, content_type, "") }
+    }
+
+    /// Each event in a chunk of its own, and all at once.
+    #[allow(dead_code, reason = "only the benchmarks care")]
+    pub fn by_event(spoken: &Spoken) -> Self {
+        let chunks: Vec<_> = spoken.events.iter().map(|event| framed(event)).collect();
+        Self { chunks: vec![Some(chunks.concat())], ..spoken.into() }
     }
 
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
@@ -187,6 +194,11 @@ impl Drop for Provider {
     }
 }
 
+/// An empty chunk would end the body.
+fn framed(bytes: &[u8]) -> Vec<u8> {
+    if bytes.is_empty() { Vec::new() } else { [format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat() }
+}
+
 async fn serve(mut socket: TcpStream, state: Arc<State>) -> Option<()> {
     socket.set_nodelay(true).ok()?;
     let request = read_request(&mut socket).await?;
@@ -212,11 +224,9 @@ async fn write_answer(socket: &mut TcpStream, answer: Answer, state: &State) -> 
         answer.status
     );
     socket.write_all(head.as_bytes()).await.ok()?;
-    let framed = |bytes: &[u8]| [format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat();
     for chunk in answer.chunks {
         match chunk {
-            Some(bytes) if bytes.is_empty() => {}
-            Some(bytes) => socket.write_all(&framed(&bytes)).await.ok()?,
+            Some(bytes) => socket.write_all(&bytes).await.ok()?,
             None => tokio::select! {
                 permit = state.gate.acquire() => permit.ok()?.forget(),
                 _ = socket.read_u8() => return None,
@@ -224,7 +234,7 @@ async fn write_answer(socket: &mut TcpStream, answer: Answer, state: &State) -> 
         }
     }
     match answer.end {
-        End::Clean => socket.write_all(&framed(b"")).await.ok(),
+        End::Clean => socket.write_all(b"0\r\n\r\n").await.ok(),
         End::Close => Some(()),
         End::Reset => socket.set_zero_linger().ok(),
         End::Hang => socket.read_u8().await.ok().map(drop),
