@@ -1,4 +1,4 @@
-import type { MarkedToken, Token } from "marked";
+import { lexer, type MarkedToken, type Token } from "marked";
 import { expect, test } from "vitest";
 
 import { Blocks } from "./blocks";
@@ -80,5 +80,29 @@ test.each([
   };
   for (let end = 0; end < text.length - 100; end += 37) beginning(end);
   expect(beginning(text.length - 60)).toBe(beginning(text.length - 40));
-  expect(drawn(blocks.read(text, false))).toEqual(drawn(new Blocks().read(text, false)));
+  const whole = drawn(lexer(text, { gfm: true, breaks: true }));
+  expect(drawn(blocks.read(text, false))).toEqual(whole);
+  expect(drawn(new Blocks().read(text, false))).toEqual(whole);
+});
+
+test("code that is still open has the text that the lexer would give it", () => {
+  const text = "```rs\n\n\tlet a = `b`;\n\n  c\n```\nAfter";
+  const first = (tokens: Token[]): unknown =>
+    tokens.map((token) => ({ ...token, text: "text" in token && token.text.trimEnd() }))[0];
+  for (let end = 6; end <= text.length; end++) {
+    expect(first(new Blocks().read(text.slice(0, end), true))).toEqual(first(lexer(text.slice(0, end))));
+  }
+});
+
+test("display maths whose lines look like blocks is maths once it ends, whether streamed or deep in a long text", () => {
+  const terms = "\\frac{a}{b} x^2 ".repeat(7);
+  for (const formula of [`$$\nf(x)\n+ ${terms}\n$$\n`, `\\[\na\n=\n${terms}\n\nb\n\n${terms}\n\\]\n`]) {
+    const blocks = new Blocks();
+    for (let end = 0; end < formula.length; end += 5) blocks.read(formula.slice(0, end), true);
+    expect(blocks.read(formula, false)[0]?.type).toBe("maths");
+    for (let before = 7800; before < 8000; before += 10) {
+      const types = new Blocks().read(`${"a".repeat(before)}\n\n${formula}`, false).map(({ type }) => type);
+      expect(types.filter((type) => type !== "space")).toEqual(["paragraph", "maths"]);
+    }
+  }
 });

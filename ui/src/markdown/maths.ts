@@ -1,6 +1,6 @@
 // Finds TeX between $$, \[ \], \( \) or $. A lone $ counts as Pandoc has it, so that prices stay text.
 
-import type { TokenizerExtension } from "marked";
+import type { Token, TokenizerExtension } from "marked";
 
 export interface MathsToken {
   type: "maths";
@@ -15,6 +15,14 @@ const INLINE = /^(?:\\\((.{1,1000}?)\\\)|\$(?!\s)([^$\n`]{1,500})(?<![\s\\])\$(?
 function read(source: string, pattern: RegExp, display: boolean): MathsToken | undefined {
   const found = pattern.exec(source);
   return found ? { type: "maths", raw: found[0], text: found[1] ?? found[2] ?? "", display } : undefined;
+}
+
+/** How far ahead the end of display maths is looked for. */
+export const MATHS_REACH = 5000;
+
+/** Whether a block starts display maths that it does not end. */
+export function opensMaths({ type, raw }: Token): boolean {
+  return type !== "code" && (raw.split("$$").length % 2 === 0 || raw.lastIndexOf("\\[") > raw.lastIndexOf("\\]"));
 }
 
 export const MATHS: TokenizerExtension[] = [
