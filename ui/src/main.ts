@@ -13,11 +13,19 @@ import { commands } from "./window/commands.svelte";
 import { font, later } from "./window/later.svelte";
 import { panes } from "./window/layout.svelte";
 
-async function start(): Promise<void> {
-  const [[items, files]] = await Promise.all([api.start(), chat.open(), panes.load(), font("--sans")]);
+/** The first paint waits this long for what it shows. A store that is busy must not leave the window blank. */
+const PATIENCE_MS = 300;
+
+async function open(): Promise<void> {
+  const [[items, files]] = await Promise.all([api.start(), chat.open()]);
   commands.items = items;
-  mount(App, { target: document.body });
   captures.importFiles(files);
+}
+
+async function start(): Promise<void> {
+  const ready = Promise.allSettled([open(), panes.load(), font("--sans")]);
+  await Promise.race([ready, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
+  mount(App, { target: document.body });
   await later.load();
 }
 

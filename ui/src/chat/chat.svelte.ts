@@ -26,7 +26,7 @@ const LISTED = 60;
 /** A frame at 60 Hz. Where nothing caps the rate, drawing more often would only heat the machine. */
 const PATCH_MS = 16;
 /** Past this many, going to the end lets go of the oldest, which scrolling up brings back. */
-const MOST_ENTRIES = 80;
+const MOST_ENTRIES = 56;
 /** How far below the top of the view a message that was jumped to lies. */
 const JUMP_OFFSET = 60;
 

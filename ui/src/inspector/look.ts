@@ -12,7 +12,7 @@ export type Errand = [Look, (sight: Sight) => void];
 
 export function lookAt(attempt: AttemptId, seek: Seek): Errand {
   const asking = [...followers].flatMap((follower) => {
-    const request = follower.request();
+    const request = follower.request(seek !== "now" && focus.until === null);
     return request ? [{ follower, request }] : [];
   });
   const show = ({ view, pages }: Sight): void => {

@@ -10,7 +10,7 @@
   import type { PageRequest } from "../backend/types/PageRequest";
   import type { Shape } from "../backend/types/Shape";
   import type { Source } from "../backend/types/Source";
-  import { type Follower, followers } from "./followers";
+  import { broughtFor, type Follower, followers } from "./followers";
   import { CHARACTER, draw } from "./sheet";
 
   interface Props {
@@ -89,9 +89,11 @@
   const marking = $derived(String(mark));
   const shaping = $derived(JSON.stringify(shape));
 
-  function request(): PageRequest | null {
+  function request(jumps = false): PageRequest | null {
     if (!box || width === 0) return null;
-    const [from, count] = atEnd ? [null, inView + 2] : [Math.max(0, first - OVERSCAN), inView + 2 * OVERSCAN];
+    // A jump into the past most likely lands in an input that is growing, and takes the panes below away.
+    const last = inView + (jumps ? 2 * OVERSCAN : 2);
+    const [from, count] = atEnd || jumps ? [null, last] : [Math.max(0, first - OVERSCAN), inView + 2 * OVERSCAN];
     return { source, until, columns, from, count, mark, shape: { ...WHOLE, ...shape } };
   }
 
@@ -103,10 +105,9 @@
 
   const fetchPage = coalesce(() =>
     reporting(async () => {
-      const [wanted, asked, marked, { brought }] = [request(), identity, marking, follower];
+      const [wanted, asked, marked] = [request(), identity, marking];
       if (!wanted) return;
-      const answer =
-        JSON.stringify(brought?.[0]) === JSON.stringify(wanted) && brought ? brought[1] : await api.page(wanted);
+      const answer = broughtFor(follower, wanted) ?? (await api.page(wanted));
       if (!box || asked !== identity) return;
       if (sheet) draw(sheet, page.from, answer, { rows, folds: fold !== undefined });
       page = answer;
