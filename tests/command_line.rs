@@ -52,6 +52,7 @@ async fn with_no_terminal_a_tool_that_asks_is_denied_and_an_approval_is_not_reme
         (output.code, world.file("a.txt").is_some(), world.file("b.txt"), world.results()[1].0),
         (0, true, None, true)
     );
+    assert_holds!(world.results()[1].1, "cannot be asked");
 }
 
 #[cfg(target_os = "linux")]

@@ -148,7 +148,7 @@ impl<'a> Progress<'a> {
         let decide = move |decision| engine.command(id, Command::Decide { attempt, block, decision });
         let Some(question) = call.asks.clone() else { return Ok(()) };
         let Some(input) = self.engine.call_input(attempt, block).ok().filter(|_| can_ask) else {
-            decide(Decision::Deny(String::new()));
+            decide(Decision::Unattended);
             let remedy = if question.wants == Wants::Approval {
                 format!(" --allow {} approves it.", call.name)
             } else {

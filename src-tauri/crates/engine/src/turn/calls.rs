@@ -98,6 +98,12 @@ impl Calls {
                     .unwrap_or_default();
                 run.stage = refused(Outcome::Denied, &format!("The user denied this call, so it was not run.{why}"));
             }
+            (Decision::Unattended, Some(_)) => {
+                run.stage = refused(
+                    Outcome::Denied,
+                    "This call needs the user, who cannot be asked, so it was denied and not run.",
+                );
+            }
             (Decision::Answer(text), Some(Wants::Answer)) => {
                 let stage = Stage::Done { outcome: Outcome::Ran, result: ToolResult::ok(text) };
                 *run = Run { approved: true, started: Some(micros), finished: Some(micros), ..Run::at(stage) };

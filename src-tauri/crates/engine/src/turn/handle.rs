@@ -40,6 +40,10 @@ pub enum Decision {
     Always,
     /// With a reason for the model, which may be empty.
     Deny(String),
+    /// There is nobody to ask.
+    #[serde(skip)]
+    #[ts(skip)]
+    Unattended,
     /// What a mock tool returns.
     Answer(String),
     /// Gives up on a call that is running.
