@@ -145,7 +145,8 @@ async fn a_value_a_fragment_an_event_and_a_finding_each_light_up_the_others() {
     );
     assert_eq!(world.engine.timeline(attempt, 100).unwrap().figures, "no timing, so it steps by event");
 
-    let days = world.engine.node(tree, None, &Lookup::Find("days".into(), 0)).unwrap().unwrap().mark.0 - 1;
+    // The window names a line by its first span.
+    let days = world.engine.page(&PageRequest::of(tree, 80, 99)).unwrap().lines[2].spans[0].2;
     let folded =
         PageRequest { shape: Shape { folded: vec![days], ..Shape::default() }, ..PageRequest::of(tree, 80, 99) };
     assert_eq!(shown(&world, &folded), ["{", "  city: \"Tokyo\"", "  days: [ … ]", "}"]);

@@ -6,6 +6,6 @@ import type { EventFilter } from "./EventFilter";
  */
 export type Shape = { 
 /**
- * Where each folded value starts.
+ * A byte of each folded value's key, or its first byte if it has no key.
  */
 folded: Array<number>, filter: EventFilter, };

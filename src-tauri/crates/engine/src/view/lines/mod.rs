@@ -122,7 +122,7 @@ pub struct PageRequest {
 /// What the user has hidden.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, TS)]
 pub struct Shape {
-    /// Where each folded value starts.
+    /// A byte of each folded value's key, or its first byte if it has no key.
     pub folded: Vec<u32>,
     pub filter: EventFilter,
 }

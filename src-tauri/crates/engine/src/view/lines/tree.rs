@@ -10,7 +10,7 @@ pub struct Tree<'a> {
     pub growing: bool,
     /// It was judged valid, so if it has no rows it stands for `{}`.
     pub whole: bool,
-    /// Where each folded value starts.
+    /// As in [`super::Shape`].
     pub folded: &'a [u32],
 }
 
@@ -20,7 +20,8 @@ impl Tree<'_> {
     }
 
     fn is_folded(&self, row: &Row) -> bool {
-        self.folded.contains(&(row.span().start as u32))
+        let start = row.span().start;
+        self.folded.iter().any(|at| (start..row.key().end.max(start + 1)).contains(&(*at as usize)))
     }
 
     /// Writes the row from `at` on. Returns where its next line starts, if it needs one.
