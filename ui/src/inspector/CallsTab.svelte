@@ -28,7 +28,10 @@
         {card.name}
       </button>
     {/each}
-    {#if shown.length === 1}<span class="dim small clip ticker figures">{shown[0]?.figures}</span>{/if}
+    {#if shown.length === 1}
+      {const figures = $derived(shown[0]?.figures ?? "")}
+      <span class="dim small clip ticker figures" style:min-width="{figures.length / 2}em">{figures}</span>
+    {/if}
   </div>
   <div class={["panels grow", { many: shown.length > 2 }]}>
     {#each shown as call (`${view.id}.${call.card.block}`)}
@@ -55,10 +58,6 @@
   .button[aria-pressed="true"] {
     border-color: var(--accent);
     color: var(--text);
-  }
-
-  .figures {
-    min-width: 240px;
   }
 
   .panels {
