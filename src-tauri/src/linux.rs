@@ -5,7 +5,7 @@ use std::path::Path;
 const PLAIN_RENDERER: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
 
 /// JavaScriptCore sizes its heap by the machine's memory and keeps several compiled forms of hot code. The page is
-/// small and only draws, so these cost it no frames and save about 40 MB.
+/// small and only draws, so it can do with less: docs/performance.md has the gain and the price.
 const LEAN: [(&str, &str); 3] =
     [("JSC_forceMiniVMMode", "1"), ("JSC_largeHeapSize", "8000000"), ("JSC_useDFGJIT", "0")];
 
