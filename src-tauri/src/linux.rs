@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const PLAIN_RENDERER: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+const PLAIN_RENDERER: (&str, &str) = ("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
 
 /// JavaScriptCore sizes its heap by the machine's memory and keeps several compiled forms of hot code. The page is
 /// small and only draws, so it can do with less: docs/performance.md has the gain and the price.
@@ -12,12 +12,9 @@ const LEAN: [(&str, &str); 3] =
 /// Must be the first thing that `main` does.
 #[allow(unsafe_code)]
 pub fn configure() {
-    let plain = needs_plain_renderer(|path| Path::new(path).exists()).then_some((PLAIN_RENDERER, "1"));
-    for (name, value) in LEAN.into_iter().chain(plain) {
-        if std::env::var_os(name).is_none() {
-            // SAFETY: there is no other thread to race with yet.
-            unsafe { std::env::set_var(name, value) };
-        }
+    for (name, value) in defaults(|path| Path::new(path).exists(), |name| std::env::var_os(name).is_some()) {
+        // SAFETY: there is no other thread to race with yet.
+        unsafe { std::env::set_var(name, value) };
     }
     // Otherwise each thread that has ever run a command keeps megabytes of freed memory for itself.
     // SAFETY: it only sets a number.
@@ -25,20 +22,22 @@ pub fn configure() {
     let _ = unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
 }
 
-/// The DMA-BUF renderer draws nothing on NVIDIA's drivers, and with no GPU at all it emulates one at a fraction of the
-/// frame rate.
-fn needs_plain_renderer(exists: impl Fn(&str) -> bool) -> bool {
-    exists("/sys/module/nvidia") || !exists("/dev/dri")
+fn defaults(exists: impl Fn(&str) -> bool, is_set: impl Fn(&str) -> bool) -> Vec<(&'static str, &'static str)> {
+    // The DMA-BUF renderer draws nothing on NVIDIA's drivers, and with no GPU at all it emulates one at a fraction of
+    // the frame rate.
+    let plain = (exists("/sys/module/nvidia") || !exists("/dev/dri")).then_some(PLAIN_RENDERER);
+    LEAN.into_iter().chain(plain).filter(|(name, _)| !is_set(name)).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::needs_plain_renderer;
+    use super::{PLAIN_RENDERER, defaults};
 
     #[test]
-    fn nvidias_driver_and_no_gpu_get_the_plain_renderer() {
-        assert!(needs_plain_renderer(|_| true));
-        assert!(needs_plain_renderer(|_| false));
-        assert!(!needs_plain_renderer(|path| path == "/dev/dri"));
+    fn nvidias_driver_and_no_gpu_get_the_plain_renderer_unless_the_user_has_chosen() {
+        assert!(defaults(|_| true, |_| false).contains(&PLAIN_RENDERER));
+        assert!(defaults(|_| false, |_| false).contains(&PLAIN_RENDERER));
+        assert!(!defaults(|path| path == "/dev/dri", |_| false).contains(&PLAIN_RENDERER));
+        assert_eq!(defaults(|_| true, |_| true), []);
     }
 }
