@@ -30,7 +30,7 @@
     {/each}
     {#if shown.length === 1}
       {const figures = $derived(shown[0]?.figures ?? "")}
-      <span class="dim small clip ticker figures" style:min-width="{figures.length / 2}em">{figures}</span>
+      <span class="dim small clip ticker" style:min-width="{figures.length / 2}em">{figures}</span>
     {/if}
   </div>
   <div class={["panels grow", { many: shown.length > 2 }]}>

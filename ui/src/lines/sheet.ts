@@ -1,5 +1,5 @@
-// Keeps a page of lines in the DOM. A fast stream changes hundreds of spans in each frame, and this costs a third of
-// what a template does.
+// Keeps a page of lines in the DOM. A fast stream changes hundreds of spans in each frame, and a template would run
+// effects for each of them.
 
 import "./sheet.css";
 

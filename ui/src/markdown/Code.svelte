@@ -64,7 +64,7 @@
           >{#each run as [piece, colour], at (at)}{#if colour && !colour.endsWith("foreground)")}<span
                 style:color={colour}>{piece}</span
               >{:else}{piece}{/if}{/each}</span
-        >{/each}{/if}{#each plain as [from, run] (from)}<span class="run">{run}</span>{/each}</pre>
+        >{/each}{/if}{#each plain as [key, run] (key)}<span class="run">{run}</span>{/each}</pre>
 </div>
 
 <style>

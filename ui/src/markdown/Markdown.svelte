@@ -23,7 +23,10 @@
     const fresh: Token[][] = [];
     let filled = Infinity;
     for (const token of tokens) {
-      if (filled >= PAGE_CHARACTERS) [fresh[fresh.length], filled] = [[], 0];
+      if (filled >= PAGE_CHARACTERS) {
+        fresh.push([]);
+        filled = 0;
+      }
       fresh.at(-1)?.push(token);
       filled += token.raw.length;
     }

@@ -17,7 +17,7 @@ function read(source: string, pattern: RegExp, display: boolean): MathsToken | u
   return found ? { type: "maths", raw: found[0], text: found[1] ?? found[2] ?? "", display } : undefined;
 }
 
-/** How far ahead the end of display maths is looked for. */
+/** How far ahead `DISPLAY` looks for the end. */
 export const MATHS_REACH = 5000;
 
 /** Whether a block starts display maths that it does not end. */

@@ -14,7 +14,7 @@ use crate::{AttemptId, Result};
 
 pub const FLUSH_EVERY: Duration = Duration::from_millis(250);
 
-/// A long stream shrinks about twentyfold, which takes less time than writing it whole. A short one is not worth it.
+/// A long stream shrinks many times over, which takes less time than writing it whole. A short one is not worth it.
 const COMPRESSED_FROM: usize = 16 << 10;
 const COMPRESSION_LEVEL: i32 = 1;
 
