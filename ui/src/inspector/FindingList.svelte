@@ -15,13 +15,13 @@
 
 <ul>
   {#each view.findings as finding, at (at)}
-    <li class={{ linked: finding.has_place && isLinked(finding) }}>
+    <li class={{ linked: finding.spot !== null && isLinked(finding) }}>
       <div class="row small">
         <b class="tone-{TONES[finding.severity]}">{finding.severity}</b>
         <span class="mono clip grow">{finding.code}</span>
-        {#if finding.has_place}
+        {#if finding.spot !== null}
           <button class="button" title="Show the stream as it stood then" onclick={() => inspector.goToFinding(at)}>
-            Event {finding.event}, byte {finding.byte}
+            {finding.spot}
           </button>
         {:else if finding.about_request}
           <button class="button" onclick={() => inspector.showRequest(view.id, "")}>Show the request</button>

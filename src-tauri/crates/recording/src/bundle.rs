@@ -118,6 +118,7 @@ impl BundleRecord {
             chunks: self.chunks.into_iter().map(|(end, micros)| Chunk { end, micros }).collect(),
             close: Some(self.close),
             remarks: self.remarks,
+            origin: None,
         };
         Ok((recording, self.request_body, self.runs))
     }

@@ -142,7 +142,7 @@ impl Exchange {
         }
         self.redactor.finish(&mut self.recording.body);
         self.decode_to(self.recording.body.len());
-        if !self.is_non_model_request() {
+        if !self.is_non_model_request() && self.recording.close != Some(CloseReason::NotSaved) {
             self.judge();
         }
         self.pipeline.add_findings(self.recording.remarks.iter().map(Finding::from).collect());

@@ -180,7 +180,7 @@ fn lost(exchange: &Exchange, provider: Provider) -> Cause {
         }
         (CloseReason::Broken { cause }, _) => ("lost its connection", broke(cause)),
         (CloseReason::HungUp, _) if reply.corrupt => ("was damaged on the way", found(reply, Code::ConnectionDropped)),
-        (CloseReason::Ended | CloseReason::HungUp | CloseReason::ClientLeft, _) => {
+        (CloseReason::Ended | CloseReason::HungUp | CloseReason::ClientLeft | CloseReason::NotSaved, _) => {
             ("lost its connection", "The stream ended before its stop reason.".into())
         }
         (CloseReason::Stalled { seconds, pings }, _) => {

@@ -15,6 +15,7 @@ pub mod id;
 pub mod import;
 pub mod message_tree;
 pub mod notice;
+pub mod origin;
 pub mod playback;
 pub mod recording;
 pub mod redact;

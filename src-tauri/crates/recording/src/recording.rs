@@ -12,6 +12,7 @@ use url::Url;
 
 use crate::clock::now;
 use crate::headers::{Headers, pairs};
+use crate::origin::FileOrigin;
 use crate::redact::credentials::{SIGNED, harmless, with_harmless_query};
 use crate::redact::keys::KnownKeys;
 use crate::redact::stream::Redactor;
@@ -31,6 +32,8 @@ pub struct Recording {
     pub chunks: Vec<Chunk>,
     pub close: Option<CloseReason>,
     pub remarks: Vec<ExchangeFinding>,
+    /// `None` unless it was imported from a file of another program's.
+    pub origin: Option<FileOrigin>,
 }
 
 /// The request but for its body, which only the store keeps. Empty for a bare imported response.
@@ -82,6 +85,8 @@ pub enum CloseReason {
     Stopped,
     /// Blockstop quit or crashed.
     Interrupted,
+    /// The file that it was read from holds the request alone.
+    NotSaved,
 }
 
 impl Recording {
@@ -94,6 +99,7 @@ impl Recording {
             chunks: Vec::new(),
             close: None,
             remarks: Vec::new(),
+            origin: None,
         }
     }
 

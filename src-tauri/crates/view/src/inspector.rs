@@ -5,7 +5,7 @@ use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::headers::Headers;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::units::{duration, size};
-use blockstop_wire::finding::{Code, Finding};
+use blockstop_wire::finding::{Code, Finding, Place};
 use blockstop_wire::frame::Container;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::{Block, Call, Mistake, mistakes};
@@ -39,6 +39,8 @@ pub struct ExchangeView {
     pub findings: Vec<FindingView>,
     /// Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
     pub summary: String,
+    /// The form of the file that it was imported from, and what that cannot show.
+    pub origin: Option<String>,
     pub method: String,
     pub url: String,
     pub request_headers: Headers,
@@ -60,7 +62,8 @@ pub struct MomentView {
 pub struct FindingView {
     #[serde(flatten)]
     pub finding: Finding,
-    pub has_place: bool,
+    /// Such as `Event 4, byte 310`, or `Event 4, line 12` of an imported file. `None` if it points at no event.
+    pub spot: Option<String>,
     pub about_request: bool,
 }
 
@@ -124,7 +127,13 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
     let calls = calls.map(|(((position, call), group), mistakes)| call_view(moment, position, call, group, mistakes));
     let findings = exchange.reply().findings.iter().map(|finding| FindingView {
         finding: finding.clone(),
-        has_place: finding.code.has_place(),
+        spot: finding.code.has_place().then(|| {
+            let Place { event, byte } = finding.place;
+            match recording.origin.as_ref().and_then(|origin| origin.place(byte)) {
+                Some(in_file) => format!("Event {event}, line {}", in_file.line),
+                None => format!("Event {event}, byte {byte}"),
+            }
+        }),
         about_request: finding.code.is_about_request(),
     });
     let mut entries = None;
@@ -143,6 +152,7 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
         calls: calls.collect(),
         findings: findings.collect(),
         summary: summary.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+        origin: recording.origin.as_ref().map(|origin| origin.form.describe()),
         method: recording.sent.method.clone(),
         url: recording.sent.url.clone(),
         request_headers: recording.sent.headers.clone(),

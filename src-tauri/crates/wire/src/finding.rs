@@ -54,6 +54,28 @@ codes! {
         "Do not run this call, and look for a proxy that rewrites the stream."
     SchemaMismatch "schema-mismatch" Error
         "Answer the call with an error result, and consider a clearer description or a strict schema."
+    MalformedCall "malformed-call" Error
+        "Send the request again; if it recurs, simplify the tool's schema or ask for a shorter input."
+    RequestInvalid "request-invalid" Error
+        "Mend the history before you send it again, since the same request fails every time."
+    CallAsText "call-as-text" Warning
+        "Do not run it from the text; check that the server's tool parser and chat template fit this model."
+    MarkupLeaked "markup-leaked" Warning
+        "Check that the server's tool parser fits this model, and update the server."
+    EncodedTwice "encoded-twice" Warning
+        "Look for a server or gateway that turns JSON into a string once too often."
+    Runaway "runaway" Warning
+        "A higher output limit will not help; send the request again, with other sampling settings if it recurs."
+    InputRepeated "input-repeated" Warning
+        "Report it to the makers of the server or gateway; the model's own call may have been fine."
+    FinalOutputDiffers "final-output-differs" Warning
+        "Build the reply from the streamed items, not from the last event."
+    IndexGap "index-gap" Warning
+        "Keep blocks in a map by index, not in a list, or have the gateway count from 0 without gaps."
+    LegacyFunctionCall "legacy-function-call" Warning
+        "Offer tools in tools, not in functions, or read function_call as well as tool_calls."
+    PrintedInPart "printed-in-part" Warning
+        "Print each event whole, as JSON."
     UnknownTool "unknown-tool" Warning
         "Answer the call with an error result that lists the tools."
     TokenLimit "token-limit" Warning
@@ -180,5 +202,10 @@ pub struct Place {
 impl Finding {
     pub fn new(code: Code, message: String, place: Place, block: Option<usize>) -> Self {
         Self { code, severity: code.severity(), message, advice: code.advice(), place, block }
+    }
+
+    /// For a cause that its code's usual advice does not fit.
+    pub fn advised(self, advice: &'static str) -> Self {
+        Self { advice, ..self }
     }
 }

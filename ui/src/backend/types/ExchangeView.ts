@@ -29,4 +29,8 @@ findings: Array<FindingView>,
 /**
  * Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
  */
-summary: string, method: string, url: string, request_headers: Array<[string, string]>, response_headers: Array<[string, string]>, };
+summary: string, 
+/**
+ * The form of the file that it was imported from, and what that cannot show.
+ */
+origin: string | null, method: string, url: string, request_headers: Array<[string, string]>, response_headers: Array<[string, string]>, };

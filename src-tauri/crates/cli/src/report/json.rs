@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use blockstop_recording::import::imported::Imported;
+use blockstop_recording::origin::Form;
 use blockstop_recording::untrusted::PrintableJson;
 use blockstop_wire::event::Usage;
-use blockstop_wire::finding::Finding;
+use blockstop_wire::finding::{Finding, Place};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::{Ending, Mistake, mistakes};
 use blockstop_wire::{Dialect, Json};
@@ -16,14 +17,25 @@ use serde::Serialize;
 struct JsonReport<'a> {
     file: &'a str,
     dialect: Option<Dialect>,
-    ending: Ending,
+    /// `None` for a request alone.
+    ending: Option<Ending>,
     stop_reason: Option<&'a str>,
     text: String,
     calls: Vec<JsonCall<'a>>,
-    findings: &'a [Finding],
+    findings: Vec<JsonFinding>,
     model: Option<&'a str>,
     usage: Usage,
     entry: Option<usize>,
+    form: Option<Form>,
+    /// Where the response starts in the file.
+    line: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct JsonFinding {
+    #[serde(flatten)]
+    finding: Finding,
+    line: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -40,8 +52,14 @@ struct JsonCall<'a> {
     mistakes: [Mistake; 3],
 }
 
-pub fn write_json(out: impl Write, file: &str, Imported { decoded, entry, .. }: &Imported) -> io::Result<()> {
+pub fn write_json(out: impl Write, file: &str, imported: &Imported) -> io::Result<()> {
+    let Imported { decoded, entry, origin, lacks_response, .. } = imported;
     let reply = &decoded.reply;
+    let findings = reply.findings.iter().map(|finding| {
+        let in_file = imported.place_of(finding);
+        let place = Place { byte: in_file.map_or(finding.place.byte, |place| place.byte), ..finding.place };
+        JsonFinding { finding: Finding { place, ..finding.clone() }, line: in_file.map(|place| place.line) }
+    });
     let calls = reply.calls().zip(mistakes(reply)).map(|((block, call), mistakes)| JsonCall {
         mistakes,
         id: &call.id,
@@ -58,11 +76,13 @@ pub fn write_json(out: impl Write, file: &str, Imported { decoded, entry, .. }: 
         file,
         dialect: decoded.dialect,
         entry: *entry,
-        ending: reply.ending(),
+        form: origin.as_ref().map(|origin| origin.form),
+        line: imported.line(),
+        ending: (!lacks_response).then(|| reply.ending()),
         stop_reason: reply.stop.as_ref().map(|stop| stop.word.as_str()),
         text: reply.text(),
         calls: calls.collect(),
-        findings: &reply.findings,
+        findings: findings.collect(),
         model: reply.model.as_deref(),
         usage: reply.usage,
     };

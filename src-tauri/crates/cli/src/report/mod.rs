@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::import::imported::Imported;
+use blockstop_recording::origin::FilePlace;
 use blockstop_recording::summary::{CaptureTally, ExchangeSummary};
 use blockstop_recording::units::size;
 use blockstop_recording::untrusted::printable;
@@ -27,9 +28,11 @@ const WIDTH: usize = 96;
 
 pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Result<()> {
     let DecodedResponse { dialect, reply, events, .. } = &imported.decoded;
-    let file = &imported.entry.map_or(file.to_owned(), |entry| format!("{file}, entry {entry}"));
+    let entry = imported.entry.map_or_default(|entry| format!(", entry {entry}"));
+    let file = &format!("{file}{entry}{}", imported.line().map_or_default(|line| format!(", line {line}")));
     let mut mistakes = mistakes(reply).into_iter();
     let (style, ending) = match (reply.ending(), &reply.stop) {
+        _ if imported.lacks_response => (DIM, "no response".into()),
         (Ending::Finished, Some(stop)) => {
             (if stop.kind.is_whole() { GOOD } else { ODD }, format!("finished: {}", stop.word))
         }
@@ -45,7 +48,11 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
     let facts =
         [dialect.map(|dialect| dialect.name().to_owned()), reply.model.clone(), Some(count(*events, "event")), tokens];
     writeln!(out, "{BOLD}{}{BOLD:#}  {style}{}{style:#}", printable(file), short(&ending))?;
-    writeln!(out, "{DIM}{}{DIM:#}\n", printable(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")))?;
+    writeln!(out, "{DIM}{}{DIM:#}", printable(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")))?;
+    if let Some(origin) = &imported.origin {
+        writeln!(out, "{DIM}{}{DIM:#}", origin.form.describe())?;
+    }
+    writeln!(out)?;
     for block in &reply.blocks {
         write!(out, "{DIM}{:>3}{}{DIM:#}  ", block.index, if block.void { " (void)" } else { "" })?;
         match &block.body {
@@ -64,7 +71,7 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
     if reply.findings.is_empty() {
         writeln!(out, "{GOOD}No findings.{GOOD:#}\n")?;
     }
-    reply.findings.iter().try_for_each(|finding| write_finding(out, finding))
+    reply.findings.iter().try_for_each(|finding| write_finding(out, finding, imported.place_of(finding)))
 }
 
 pub fn write_exchange(
@@ -144,16 +151,16 @@ fn write_mistakes(out: &mut impl Write, mistakes: &[Mistake]) -> io::Result<()> 
     writeln!(out, "{:15}{DIM}Client mistakes that would break on it: {list}{DIM:#}", "")
 }
 
-fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+fn write_finding(out: &mut impl Write, finding: &Finding, in_file: Option<FilePlace>) -> io::Result<()> {
     let (style, severity) = match finding.severity {
         Severity::Error => (BAD, "error"),
         Severity::Warning => (ODD, "warning"),
         Severity::Note => (BOLD, "note"),
     };
-    let place = if finding.code.has_place() {
-        format!("event {}, byte {}", finding.place.event, finding.place.byte)
-    } else {
-        String::new()
+    let place = match in_file {
+        Some(FilePlace { line, .. }) => format!("event {}, line {line}", finding.place.event),
+        None if finding.code.has_place() => format!("event {}, byte {}", finding.place.event, finding.place.byte),
+        None => String::new(),
     };
     writeln!(out, "{style}{severity}{style:#} {BOLD}{}{BOLD:#}  {DIM}{place}{DIM:#}", finding.code.name())?;
     writeln!(out, "  {}\n  {DIM}{}{DIM:#}\n", printable(&finding.message), finding.advice)

@@ -13,7 +13,12 @@ use super::checkpoint::{Checkpointer, LOG_BYTES};
 use crate::error::{Error, Result};
 use crate::private_files::{private_file, private_folder};
 
-const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql")), M::up(include_str!("3.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("1.sql")),
+    M::up(include_str!("2.sql")),
+    M::up(include_str!("3.sql")),
+    M::up(include_str!("4.sql")),
+];
 const FILE: &str = "blockstop.db";
 /// SQLite's own waiting backs off to a tenth of a second, and would miss the pauses between another's transactions.
 const RETRY_AFTER: Duration = Duration::from_millis(1);

@@ -34,7 +34,7 @@ impl RecordingStore {
         request: &SplitRequest,
     ) -> rusqlite::Result<ExchangeId> {
         let pieces = request.put(db)?;
-        let sql = "INSERT INTO recordings (started_at, sent, remarks, request_pieces, bytes, masked_across_events) VALUES (?, ?, ?, ?, ?, 1)";
+        let sql = "INSERT INTO recordings (started_at, sent, remarks, origin, request_pieces, bytes, masked_across_events) VALUES (?, ?, ?, ?, ?, ?, 1)";
         let sent = self.database.json(&recording.sent);
         let remarks = self.database.json(&recording.remarks);
         db.prepare_cached(sql)?
@@ -42,6 +42,7 @@ impl RecordingStore {
                 recording.started_at,
                 sent,
                 remarks,
+                self.database.json(&recording.origin),
                 self.database.json(&pieces),
                 request.body.len() as i64
             ])
@@ -89,7 +90,7 @@ impl RecordingStore {
     pub fn get(&self, id: ExchangeId) -> Result<Recording> {
         let mut recording = self.database.row(
             "recording",
-            "SELECT sent, head, close, started_at, remarks FROM recordings WHERE id = ?",
+            "SELECT sent, head, close, started_at, remarks, origin FROM recordings WHERE id = ?",
             [id.row()],
             |row| {
                 Ok(Recording {
@@ -97,6 +98,7 @@ impl RecordingStore {
                     close: parsed(row, 2)?,
                     started_at: row.get(3)?,
                     remarks: parsed(row, 4)?,
+                    origin: parsed(row, 5)?,
                     ..Recording::new(parsed(row, 0)?)
                 })
             },

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use blockstop_wire::finding::Finding;
 use blockstop_wire::pipeline::DecodedResponse;
 
 use crate::call_run::CallRun;
 use crate::exchange::Exchange;
-use crate::recording::Recording;
+use crate::origin::{FileOrigin, FilePlace};
+use crate::recording::{CloseReason, Recording};
 use crate::summary::ExchangeSummary;
 
 pub struct Imported {
@@ -17,6 +19,10 @@ pub struct Imported {
     pub summary: ExchangeSummary,
     /// The entries whose calls its request sent back, each with whether it got one wrong.
     pub follows: Vec<(usize, bool)>,
+    /// `None` for a `.blockstop` file.
+    pub origin: Option<FileOrigin>,
+    /// It is a request alone.
+    pub lacks_response: bool,
     pub kept: Option<SavedExchange>,
 }
 
@@ -38,14 +44,25 @@ impl Imported {
     pub fn of(exchange: Exchange, request: String, keep: Keep) -> Self {
         let summary = ExchangeSummary::of("", &exchange);
         let Exchange { pipeline, recording, runs, .. } = exchange;
-
+        let (origin, lacks_response) = (recording.origin.clone(), recording.close == Some(CloseReason::NotSaved));
         let kept = (keep == Keep::Recordings).then_some(SavedExchange { recording, request, runs });
-        Self { decoded: pipeline.into_last(), entry: None, summary, follows: Vec::new(), kept }
+        Self { decoded: pipeline.into_last(), entry: None, summary, follows: Vec::new(), origin, lacks_response, kept }
+    }
+
+    /// The line of the file at which it starts.
+    pub fn line(&self) -> Option<u32> {
+        Some(self.origin.as_ref()?.place(0)?.line)
+    }
+
+    /// Where the event that a finding points at stands in the file, if that is not simply its place in the body.
+    pub fn place_of(&self, finding: &Finding) -> Option<FilePlace> {
+        self.origin.as_ref().filter(|_| finding.code.has_place())?.place(finding.place.byte)
     }
 
     pub fn summary_in(&self, file: &str) -> ExchangeSummary {
         let source = match (self.summary.source.as_str(), self.entry) {
             ("", Some(entry)) => format!("entry {entry} of {file}"),
+            ("", None) if let Some(line) = self.line() => format!("line {line} of {file}"),
             ("", None) => file.to_owned(),
             (name, _) => name.to_owned(),
         };

@@ -86,7 +86,7 @@ fn imported(decoded: DecodedResponse, pending: &mut Option<PendingBytes>) -> Imp
         &decoded.reply,
         kept.as_ref().map_or(decoded.span.len(), |kept| kept.recording.body.len()),
     );
-    Imported { decoded, entry: None, summary, follows: Vec::new(), kept }
+    Imported { decoded, entry: None, summary, follows: Vec::new(), origin: None, lacks_response: false, kept }
 }
 
 /// Removes all up to the end of `span`, and returns what was in it. A long one is not copied.
