@@ -142,7 +142,9 @@ impl Exchange {
         }
         self.redactor.finish(&mut self.recording.body);
         self.decode_to(self.recording.body.len());
-        if !self.is_non_model_request() && self.recording.close != Some(CloseReason::NotSaved) {
+        if self.recording.close.as_ref().is_some_and(CloseReason::lacks_response) {
+            self.pipeline.leave_unjudged();
+        } else if !self.is_non_model_request() {
             self.judge();
         }
         self.pipeline.add_findings(self.recording.remarks.iter().map(Finding::from).collect());
@@ -151,6 +153,9 @@ impl Exchange {
     /// Whether the exchange was about something other than a reply, such as a list of models or a count of tokens.
     pub fn is_non_model_request(&self) -> bool {
         let sent = &self.recording.sent;
+        if self.recording.close == Some(CloseReason::NotDecoded) {
+            return false;
+        }
         let says_nothing = self.reply().blocks.is_empty() && self.reply().stop.is_none();
         let is_to_model =
             || self.request.is_some() || sent.method == "POST" && Dialect::for_path(&sent.path()).is_some();

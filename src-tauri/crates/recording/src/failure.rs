@@ -180,9 +180,14 @@ fn lost(exchange: &Exchange, provider: Provider) -> Cause {
         }
         (CloseReason::Broken { cause }, _) => ("lost its connection", broke(cause)),
         (CloseReason::HungUp, _) if reply.corrupt => ("was damaged on the way", found(reply, Code::ConnectionDropped)),
-        (CloseReason::Ended | CloseReason::HungUp | CloseReason::ClientLeft | CloseReason::NotSaved, _) => {
-            ("lost its connection", "The stream ended before its stop reason.".into())
-        }
+        (
+            CloseReason::Ended
+            | CloseReason::HungUp
+            | CloseReason::ClientLeft
+            | CloseReason::NotSaved
+            | CloseReason::NotDecoded,
+            _,
+        ) => ("lost its connection", "The stream ended before its stop reason.".into()),
         (CloseReason::Stalled { seconds, pings }, _) => {
             let what = if *pings { "Only pings" } else { "Nothing" };
             ("stalled", format!("{what} arrived for {}.", count(*seconds as usize, "second")))

@@ -87,6 +87,8 @@ pub enum CloseReason {
     Interrupted,
     /// The file that it was read from holds the request alone.
     NotSaved,
+    /// The file that it was read from holds a response that no decoder can read.
+    NotDecoded,
 }
 
 impl Recording {
@@ -167,6 +169,13 @@ pub fn make_room(body: &mut Vec<u8>, more: usize) {
         let room = if needed <= ROOMY_BYTES { ROOMY_BYTES } else { FULL_BYTES };
         // Where the system refuses that much, the body grows as usual.
         let _ = body.try_reserve_exact(room - body.len());
+    }
+}
+
+impl CloseReason {
+    /// Whether there is no response to judge, and so no ending.
+    pub fn lacks_response(&self) -> bool {
+        matches!(self, Self::NotSaved | Self::NotDecoded)
     }
 }
 

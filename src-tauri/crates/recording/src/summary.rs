@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::exchange::Exchange;
+use crate::recording::CloseReason;
 
 /// It is stored, so that listing a capture decodes nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
@@ -111,6 +112,9 @@ impl ExchangeSummary {
         {
             summary.ending = Some(format!("HTTP {}", head.status));
             summary.odd |= !head.is_success();
+        }
+        if recording.close == Some(CloseReason::NotDecoded) {
+            summary.ending = Some("not decoded".into());
         }
         Self { ending: summary.ending.filter(|_| recording.close.is_some()), ..summary }
     }

@@ -136,6 +136,8 @@ codes! {
         "Tap Bedrock with a Bedrock API key, in AWS_BEARER_TOKEN_BEDROCK."
     NotRecorded "not-recorded" Warning
         "The client got all of it; only this recording falls short."
+    NotDecoded "not-decoded" Warning
+        "Read the response itself; nothing is known here of its calls or of how it ended."
     FaultInjected "fault-injected" Note
         "What follows from it is no fault of the provider's."
     UnknownEvent "unknown-event" Note
@@ -176,7 +178,7 @@ impl Code {
 
     /// Whether its event and byte mean anything. A [`ExchangeFinding`]'s do not.
     pub fn has_place(self) -> bool {
-        !self.is_about_request() && !matches!(self, Self::NotRecorded | Self::FaultInjected)
+        !self.is_about_request() && !matches!(self, Self::NotRecorded | Self::NotDecoded | Self::FaultInjected)
     }
 
     pub fn is_about_request(self) -> bool {

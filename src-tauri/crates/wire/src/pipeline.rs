@@ -110,6 +110,12 @@ impl Pipeline {
         }
     }
 
+    /// Ends it without a word on how it ended, for a body that is missing or in no known API.
+    pub fn leave_unjudged(&mut self) {
+        self.finished = true;
+        self.response.assembler.reply.findings.clear();
+    }
+
     /// Finishes a response whose status says that its body is an error, not a reply. `named` is the kind
     /// of error that a header gave.
     pub fn fail(&mut self, status: u16, body: &str, named: Option<&str>) {

@@ -11,7 +11,7 @@ use blockstop_recording::origin::FilePlace;
 use blockstop_recording::summary::{CaptureTally, ExchangeSummary};
 use blockstop_recording::units::size;
 use blockstop_recording::untrusted::printable;
-use blockstop_wire::finding::{Finding, Severity};
+use blockstop_wire::finding::{Code, Finding, Severity};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::pipeline::DecodedResponse;
 use blockstop_wire::reply::{BlockBody, Call, Ending, Mistake, mistakes};
@@ -32,6 +32,7 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
     let file = &format!("{file}{entry}{}", imported.line().map_or_default(|line| format!(", line {line}")));
     let mut mistakes = mistakes(reply).into_iter();
     let (style, ending) = match (reply.ending(), &reply.stop) {
+        _ if imported.summary.findings.contains(&Code::NotDecoded) => (ODD, "not decoded".into()),
         _ if imported.lacks_response => (DIM, "no response".into()),
         (Ending::Finished, Some(stop)) => {
             (if stop.kind.is_whole() { GOOD } else { ODD }, format!("finished: {}", stop.word))

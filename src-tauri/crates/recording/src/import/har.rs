@@ -6,9 +6,7 @@ use std::io::{BufReader, Read};
 use aws_smithy_types::date_time::{DateTime, Format};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use blockstop_wire::Pipeline;
 use blockstop_wire::json::TextPiece;
-use blockstop_wire::read_request::read_request_info;
 use blockstop_wire::words::count;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -16,10 +14,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::error::ImportError;
-use super::exchanges::ExchangeReader;
-use super::imported::{Imported, Keep, OnImported, SavedExchange};
-use crate::recording::{Recording, RequestHead, ResponseHead};
-use crate::redact::secrets::Secrets;
+use super::http::{HttpExchange, HttpReader, HttpRequest, HttpResponse};
+use super::imported::{Keep, OnImported};
+use crate::headers::Headers;
+use crate::origin::{FileOrigin, Form};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -67,12 +65,14 @@ pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), Impo
     let mut responses = 0;
     let mut bodiless = 0;
     let mut wanted = true;
-    let mut exchanges = ExchangeReader::new(keep);
+    let mut exchanges = HttpReader::new(keep);
     let mut take = |entry: HarEntry| {
-        match exchange(entry, entries, &mut exchanges) {
-            HarExchange::Response(imported) => (responses, wanted) = (responses + 1, found(*imported)),
-            HarExchange::Bodiless => bodiless += 1,
-            HarExchange::Other => {}
+        let exchange = HttpExchange::from(entry);
+        if exchange.response.is_success() && exchange.response.body.as_ref().is_ok_and(Vec::is_empty) {
+            // The program that wrote the file did not keep the answer.
+            bodiless += usize::from(exchange.request.is_to_model());
+        } else if let Some(imported) = exchanges.read(entries, exchange) {
+            (responses, wanted) = (responses + 1, found(imported));
         }
         entries += 1;
         wanted
@@ -90,60 +90,35 @@ pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), Impo
     }
 }
 
-enum HarExchange {
-    Response(Box<Imported>),
-    /// A model answered, but the program that wrote the file did not keep the answer.
-    Bodiless,
-    Other,
-}
-
-fn exchange(entry: HarEntry, position: usize, exchanges: &mut ExchangeReader) -> HarExchange {
-    let entry_time = entry
-        .started
-        .as_str()
-        .and_then(|time| DateTime::from_str(time, Format::DateTimeWithOffset).ok()?.to_millis().ok());
-    let mut request = entry.request.unwrap_or_default();
-    let mut response = entry.response.unwrap_or_default();
-    let body = response.take_body();
-    let sent_body = String::from_utf8_lossy_owned(request.take_body());
-    let url = request.url.as_deref().and_then(|url| Url::parse(url).ok());
-    let is_to_model = read_request_info(url.as_ref().map_or("", Url::path), &sent_body).is_some();
-    let sent = url
-        .as_ref()
-        .map_or_default(|url| RequestHead::new(request.method.as_deref().unwrap_or("POST"), url, request.headers()));
-    let head = response
-        .status
-        .as_u64()
-        .and_then(|status| u16::try_from(status).ok())
-        .filter(|status| *status > 0)
-        .map(|status| ResponseHead::new(status, response.headers(), 0));
-    if body.is_empty() && head.as_ref().is_some_and(ResponseHead::is_success) {
-        return if is_to_model { HarExchange::Bodiless } else { HarExchange::Other };
+impl From<HarEntry> for HttpExchange {
+    fn from(entry: HarEntry) -> Self {
+        let started_at = entry
+            .started
+            .as_str()
+            .and_then(|time| DateTime::from_str(time, Format::DateTimeWithOffset).ok()?.to_millis().ok());
+        let (mut request, mut response) = (entry.request.unwrap_or_default(), entry.response.unwrap_or_default());
+        Self {
+            started_at: started_at.unwrap_or(0),
+            request: HttpRequest {
+                url: request.url.as_deref().and_then(|url| Url::parse(url).ok()),
+                headers: request.headers(),
+                body: String::from_utf8_lossy_owned(request.take_body()),
+                method: request.method,
+            },
+            response: HttpResponse {
+                status: response.status.as_u64().and_then(|code| code.try_into().ok()).filter(|code| *code > 0),
+                headers: response.headers(),
+                body: Ok(response.take_body()),
+            },
+            origin: FileOrigin::unmarked(Form::Har),
+        }
     }
-
-    // Any web service may answer with an error, so without content only the request can show that it was a model.
-    let is_other = |body: &[u8]| {
-        let mut pipeline = Pipeline::default();
-        let has_content = body.chunks(4096).any(|chunk| {
-            pipeline.push(chunk, 0);
-            !pipeline.reply().blocks.is_empty() || pipeline.reply().stop.is_some()
-        });
-        let failed = head.as_ref().is_none_or(|head| !head.is_success()) || body.trim_ascii_start().starts_with(b"<");
-        !(has_content || is_to_model && (failed || pipeline.looks_like().is_none()))
-    };
-    if is_other(&body) {
-        return HarExchange::Other;
-    }
-    let keys = Secrets::default().with_request(url.as_ref(), request.headers(), &sent_body);
-    let mut recording = Recording { started_at: entry_time.unwrap_or(0), ..Recording::saved(sent, head, body) };
-    recording.mask(keys.clone());
-    let kept = SavedExchange::of(recording, keys.mask(sent_body));
-    HarExchange::Response(Box::new(exchanges.read(position, format!("entry {position}"), kept)))
 }
 
 impl HarMessage {
-    fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.headers.iter().flatten().map(|header| (header.name.as_str(), header.value.as_str().unwrap_or_default()))
+    fn headers(&self) -> Headers {
+        let headers = self.headers.iter().flatten();
+        headers.map(|header| (header.name.clone(), header.value.as_str().unwrap_or_default().to_owned())).collect()
     }
 
     fn take_body(&mut self) -> Vec<u8> {

@@ -21,7 +21,7 @@ pub struct Imported {
     pub follows: Vec<(usize, bool)>,
     /// `None` for a `.blockstop` file.
     pub origin: Option<FileOrigin>,
-    /// It is a request alone.
+    /// It is a request alone, or its response was not decoded.
     pub lacks_response: bool,
     pub kept: Option<SavedExchange>,
 }
@@ -44,7 +44,8 @@ impl Imported {
     pub fn of(exchange: Exchange, request: String, keep: Keep) -> Self {
         let summary = ExchangeSummary::of("", &exchange);
         let Exchange { pipeline, recording, runs, .. } = exchange;
-        let (origin, lacks_response) = (recording.origin.clone(), recording.close == Some(CloseReason::NotSaved));
+        let origin = recording.origin.clone();
+        let lacks_response = recording.close.as_ref().is_some_and(CloseReason::lacks_response);
         let kept = (keep == Keep::Recordings).then_some(SavedExchange { recording, request, runs });
         Self { decoded: pipeline.into_last(), entry: None, summary, follows: Vec::new(), origin, lacks_response, kept }
     }

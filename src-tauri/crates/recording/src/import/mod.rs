@@ -7,6 +7,7 @@ pub mod error;
 mod exchanges;
 pub mod files;
 mod har;
+mod http;
 pub mod imported;
 pub mod recognise;
 mod stream;
