@@ -117,7 +117,15 @@ pub fn write_tally(out: &mut impl Write, tally: &CaptureTally) -> io::Result<()>
 }
 
 fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
-    let (raw, Some(verdict)) = (call.raw.as_str(), &call.verdict) else { return writeln!(out) };
+    let (raw, Some(verdict)) = (call.raw.as_str(), &call.verdict) else {
+        return writeln!(
+            out,
+            "call      {BOLD}{}{BOLD:#}  {ODD}not judged{ODD:#}\n{:15}{}",
+            short(call.label()),
+            "",
+            short(call.raw.as_str())
+        );
+    };
     let style = if verdict.input().is_some() { GOOD } else { BAD };
     let size = format!("{}, {}", count(call.fragments.len(), "fragment"), count(raw.len(), "byte"));
     let server = if call.server { ", run by the provider" } else { "" };

@@ -14,6 +14,12 @@ pub enum ImportError {
     DamagedHar(String),
     #[error("it is a HAR file that has no body for {0} from a model; export it with content")]
     HarWithoutBodies(String),
+    #[error("it is a cassette that is cut short at line {0}, inside an interaction")]
+    CutCassette(u32),
+    #[error("it is a cassette that is damaged at line {line}, so the rest of it was not read: {why}")]
+    DamagedCassette { line: u32, why: String },
+    #[error("it is YAML that was not read past line {line}, because {why}")]
+    UnboundedYaml { line: u32, why: &'static str },
     #[error("it is a .blockstop file that is damaged or cut short: {0}")]
     DamagedBundle(String),
     #[error("it is a .blockstop file of version {0}, and this Blockstop reads up to {known}; update Blockstop to open it", known = crate::bundle::VERSION)]

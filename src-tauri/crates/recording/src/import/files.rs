@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::error::ImportError;
 use super::imported::{Keep, OnImported};
 use super::recognise::{FileKind, recognise};
-use super::{bundle, har, stream};
+use super::{bundle, cassette, har, stream};
 
 pub const FILE_BYTES: u64 = 2 << 30;
 
@@ -92,6 +92,7 @@ pub fn read_responses(source: impl Read, keep: Keep, found: OnImported) -> Resul
     let mut source = source.take(FILE_BYTES + 1);
     let read = match recognise(&mut source)? {
         (FileKind::Har, text) => har::read(text, keep, found),
+        (FileKind::Cassette { start }, text) => cassette::read(text, start, keep, found),
         (FileKind::Bundle, text) => bundle::read(text, keep, found),
         (FileKind::Conversation, _) => {
             Err(ImportError::NoStream("an exported conversation, which the window imports".into()))

@@ -62,8 +62,13 @@ pub struct HttpResponse {
     pub body: Result<Vec<u8>, UnreadableBody>,
 }
 
-/// Why a body could not be taken out of its file, to follow "because".
-pub struct UnreadableBody(pub String);
+/// A body that could not be taken out of its file whole.
+pub struct UnreadableBody {
+    /// To follow "because".
+    pub why: String,
+    /// As much of it as could.
+    pub start: Vec<u8>,
+}
 
 pub struct HttpExchange {
     /// Milliseconds since 1970, or 0 if that is not known.
@@ -101,7 +106,7 @@ impl HttpReader {
         let sent =
             request.url.as_ref().map_or_default(|url| RequestHead::new(request.method(), url, pairs(&request.headers)));
         let head = response.status.map(|status| ResponseHead::new(status, pairs(&response.headers), 0));
-        let body = response.body.unwrap_or_default();
+        let body = response.body.unwrap_or_else(|unreadable| unreadable.start);
         let mut recording = Recording { started_at, origin: Some(origin), ..Recording::saved(sent, head, body) };
         recording.mask(keys.clone());
         if let Some(why) = not_decoded {
@@ -147,17 +152,17 @@ impl HttpResponse {
 impl HttpExchange {
     /// Any web service may answer with an error, so without content only the request can show that it was a model.
     fn content(&self) -> Content {
-        let body = self.response.body.as_deref().unwrap_or_default();
+        let body = self.response.body.as_ref().unwrap_or_else(|unreadable| &unreadable.start);
         let mut pipeline = Pipeline::default();
         let has_content = body.chunks(4096).any(|chunk| {
             pipeline.push(chunk, 0);
             !pipeline.reply().blocks.is_empty() || pipeline.reply().stop.is_some()
         });
         match &self.response.body {
-            _ if has_content => Content::Reply,
-            _ if !self.request.is_to_model() => Content::Other,
+            Ok(_) if has_content => Content::Reply,
+            _ if !has_content && !self.request.is_to_model() => Content::Other,
             _ if self.response.status.is_some() && !self.response.is_success() => Content::Reply,
-            Err(UnreadableBody(why)) => Content::NotDecoded(why.clone()),
+            Err(UnreadableBody { why, .. }) => Content::NotDecoded(why.clone()),
             _ if is_page(body) || self.response.status.is_none() && body.is_empty() => Content::Reply,
             _ if body.is_empty() => Content::NotDecoded("the file holds no body for it".into()),
             _ => match pipeline.looks_like() {

@@ -3,6 +3,7 @@
 //! Each response is handed over as soon as it is whole, so memory follows the largest one, not the file.
 
 pub mod bundle;
+mod cassette;
 pub mod error;
 mod exchanges;
 pub mod files;

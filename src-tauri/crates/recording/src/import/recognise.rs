@@ -6,9 +6,19 @@ use std::sync::LazyLock;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::bytes::Regex;
 
+use super::cassette;
+
+const START_BYTES: usize = 4096;
+/// How far blank lines and comments may push the start down.
+const TOP_BYTES: usize = 1 << 20;
+
 #[derive(PartialEq)]
 pub enum FileKind {
     Har,
+    /// Its text is the whole file, in which it begins at `start`.
+    Cassette {
+        start: usize,
+    },
     Bundle,
     Conversation,
     Stream,
@@ -22,8 +32,7 @@ pub fn recognise(source: impl Read) -> io::Result<(FileKind, impl Read)> {
             .ok()
     });
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    let mut start = Vec::new();
-    text.by_ref().take(4096).read_to_end(&mut start)?;
+    let mut start = read_start(&mut text)?;
     let lines = start.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
     let top: usize = lines.take_while(|line| !line.trim_ascii_start().starts_with(b"{")).map(<[u8]>::len).sum();
     let rest = start[top..].trim_ascii_start();
@@ -33,8 +42,21 @@ pub fn recognise(source: impl Read) -> io::Result<(FileKind, impl Read)> {
         Some(found) if found.get(1).is_some() => FileKind::Har,
         Some(found) if found.get(2).is_some() => FileKind::Conversation,
         Some(_) => FileKind::Bundle,
+        None if let Some(start) = cassette::find_start(&start) => FileKind::Cassette { start },
         None => FileKind::Stream,
     };
-    start.drain(..if kind == FileKind::Stream { 0 } else { top });
+    start.drain(..if matches!(kind, FileKind::Stream | FileKind::Cassette { .. }) { 0 } else { top });
     Ok((kind, io::Cursor::new(start).chain(text)))
+}
+
+fn read_start(text: &mut impl Read) -> io::Result<Vec<u8>> {
+    let (mut start, mut wanted) = (Vec::new(), START_BYTES);
+    while text.take(wanted as u64).read_to_end(&mut start)? == wanted && start.len() < TOP_BYTES {
+        let lines = start.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
+        if lines.filter(|line| !line.starts_with(b"#")).map(<[u8]>::len).sum::<usize>() >= START_BYTES / 4 {
+            break;
+        }
+        wanted = start.len();
+    }
+    Ok(start)
 }

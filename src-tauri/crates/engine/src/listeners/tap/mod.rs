@@ -2,7 +2,6 @@
 //! `recorder` decodes and stores that copy on a thread of its own, so nothing it does can touch the traffic.
 
 mod backlog;
-mod decompress;
 mod forward;
 mod queue;
 

@@ -10,6 +10,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use blockstop_recording::arrival::Arrival;
+use blockstop_recording::decompress::Decompressor;
 use blockstop_recording::exchange::{Exchange, SharedExchange};
 use blockstop_recording::headers::readable;
 use blockstop_recording::id::ExchangeId;
@@ -22,7 +23,6 @@ use blockstop_wire::read_request::read_request_info;
 use blockstop_wire::words::count;
 use http::HeaderMap;
 
-use super::decompress::Decompressor;
 use super::queue::{CopiedEvent, CopiedRequest, Inbox, REQUEST_BYTES, TOO_FAST, TOO_LARGE};
 use super::reporter::{Reporter, TapEvent};
 use crate::captures::Captures;

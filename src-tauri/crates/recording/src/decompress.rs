@@ -22,12 +22,16 @@ struct Output(Arc<Mutex<Vec<u8>>>);
 
 impl Decompressor {
     pub fn of(headers: &HeaderMap) -> io::Result<Self> {
+        Self::named(headers.get(header::CONTENT_ENCODING).map_or_default(|name| name.as_bytes()))
+    }
+
+    pub fn named(encoding: &[u8]) -> io::Result<Self> {
         let output = Output::default();
-        let encoding = headers.get(header::CONTENT_ENCODING).map(|name| name.as_bytes().to_ascii_lowercase());
-        let decoder: Option<Box<dyn Write + Send>> = match encoding.unwrap_or_default().trim_ascii() {
+        let decoder: Option<Box<dyn Write + Send>> = match encoding.to_ascii_lowercase().trim_ascii() {
             b"" | b"identity" => None,
             b"gzip" | b"x-gzip" => Some(Box::new(flate2::write::MultiGzDecoder::new(output.clone()))),
             b"deflate" => Some(Box::new(flate2::write::ZlibDecoder::new(output.clone()))),
+            b"deflate-raw" => Some(Box::new(flate2::write::DeflateDecoder::new(output.clone()))),
             b"br" => Some(Box::new(brotli_decompressor::DecompressorWriter::new(output.clone(), 16 << 10))),
             b"zstd" => Some(Box::new(zstd::stream::write::Decoder::new(output.clone())?)),
             other => {
