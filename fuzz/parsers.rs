@@ -63,7 +63,7 @@ fn snapshot(text: &str) {
 }
 
 /// Each line is an event, framed soundly so that checksums hide nothing. Every call ends with a verdict, and only one
-/// JSON object is ever valid.
+/// JSON object, or a freeform call's text, is ever valid.
 fn events(dialect: Dialect, lines: &str) {
     let mut pipeline = Pipeline::rewindable();
     (1..).zip(lines.lines()).for_each(|(micros, line)| pipeline.push(&(dialect.api().framed)(line), micros));
@@ -71,7 +71,8 @@ fn events(dialect: Dialect, lines: &str) {
     blockstop_wire::reply::mistakes(pipeline.reply());
     for (_, call) in pipeline.reply().calls() {
         if let Some(input) = call.verdict.as_ref().unwrap().input() {
-            assert!(serde_json::from_str::<serde_json::Value>(input.json().text()).unwrap().is_object());
+            let value: serde_json::Value = serde_json::from_str(input.json().text()).unwrap();
+            assert!(value.is_object() || value.is_string() && call.is_freeform());
         }
     }
     ReplySeeker::default().seek(pipeline.recorded_events().unwrap(), pipeline.log().len() as u32 / 2);

@@ -112,8 +112,8 @@ impl CallRun {
             Verdict::Cut(_) => CallOutcome::Cut,
             Verdict::Invalid(_) => CallOutcome::Invalid,
         };
-        let why =
-            format!("The input {}. The call was not run. Make it again with one whole JSON object.", call.fault()?);
+        let whole = if call.is_freeform() { "its whole text" } else { "one whole JSON object" };
+        let why = format!("The input {}. The call was not run. Make it again with {whole}.", call.fault()?);
         Some(Self::at(CallStage::Done { outcome, result: ToolResult::error(why) }))
     }
 

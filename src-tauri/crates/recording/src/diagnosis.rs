@@ -24,6 +24,7 @@ pub fn against_request(reply: &Reply, request: &RequestInfo, is_admitted: impl F
                     block.closed.unwrap_or(block.opened),
                 )
             }),
+            None if request.has_unlisted_tools => None,
             None => Some((Code::UnknownTool, format!("The request offered no tool named {name}."), block.opened)),
         };
         findings.extend(fault.map(|(code, message, moment)| Finding::new(code, message, moment.place, Some(position))));

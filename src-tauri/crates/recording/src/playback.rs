@@ -60,7 +60,7 @@ impl Playback {
             Some(CloseReason::Broken { .. } | CloseReason::Unreachable { .. }) => (true, false),
             Some(CloseReason::Stalled { .. }) => (false, true),
             Some(CloseReason::Ended | CloseReason::HungUp) => (false, false),
-            _ => (pipeline.reply().ending() == Ending::Dropped, false),
+            _ => (pipeline.reply().ending() == Ending::Dropped && !pipeline.reply().is_undecoded(), false),
         };
         if breaks {
             arrivals.push((0, Arrival::Failed { cause: "the recording breaks off here".into(), connected: true }));

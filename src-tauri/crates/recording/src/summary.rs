@@ -82,6 +82,7 @@ impl ExchangeSummary {
         });
         let ending = match reply.ending() {
             Ending::Finished => reply.stop.as_ref().map_or("finished", |stop| &stop.word),
+            Ending::Dropped if reply.is_undecoded() => "not decoded",
             Ending::Dropped => "dropped",
             Ending::Error => "error",
         };

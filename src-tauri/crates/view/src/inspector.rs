@@ -84,8 +84,8 @@ pub struct CallView {
     /// Why the input cannot be run.
     pub fault: Option<String>,
     pub result: Option<Status>,
-    /// Known once it has its verdict.
-    pub mistakes: Option<[Mistake; 3]>,
+    /// Known once it has its verdict, if there is JSON for a client to parse.
+    pub mistakes: Option<Vec<Mistake>>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -172,7 +172,7 @@ fn moment_view(moment: ExchangeAt, until: Until) -> MomentView {
     MomentView { until, events: exchange.pipeline.log().len() as u32, along, label }
 }
 
-fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mistakes: [Mistake; 3]) -> CallView {
+fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mistakes: Vec<Mistake>) -> CallView {
     let exchange = moment.exchange;
     let mismatch =
         moment.reply.findings.iter().find(|found| {
@@ -213,7 +213,7 @@ fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mis
         path: snapshot.open_path(text),
         json,
         fault: call.fault().map(|fault| format!("The input {fault}.")).or(mismatch.map(|found| found.message.clone())),
-        mistakes: call.verdict.is_some().then_some(mistakes),
+        mistakes: (call.verdict.is_some() && !mistakes.is_empty()).then_some(mistakes),
         result,
     }
 }

@@ -46,6 +46,15 @@ pub enum Event<'a> {
         id: String,
         name: String,
     },
+    /// The call that has just opened does not stream JSON.
+    Form {
+        index: BlockIndex,
+        form: InputForm,
+    },
+    /// The provider runs this call itself, though its opening did not say so.
+    Hosted {
+        index: BlockIndex,
+    },
     /// A call's whole input, repeated at its end. It stands only if no fragment came.
     FinalInput {
         index: BlockIndex,
@@ -135,6 +144,8 @@ impl Event<'_> {
             Self::Open { index, kind, fields } => Event::Open { index, kind, fields },
             Self::Signature { index, signature } => Event::Signature { index, signature },
             Self::Rename { index, id, name } => Event::Rename { index, id, name },
+            Self::Form { index, form } => Event::Form { index, form },
+            Self::Hosted { index } => Event::Hosted { index },
             Self::FinalInput { index, text } => Event::FinalInput { index, text },
             Self::Amend { index, fields } => Event::Amend { index, fields },
             Self::Push { index, list, item } => Event::Push { index, list, item },
@@ -171,6 +182,18 @@ pub enum BlockStart {
         answers: Option<String>,
         reasoning: bool,
     },
+}
+
+/// How a call's input travels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InputForm {
+    /// As pieces of JSON text, which the client joins and parses.
+    #[default]
+    Json,
+    /// As free text, which nobody parses.
+    Text,
+    /// As an object, some of whose strings stream. The decoder writes the JSON around their pieces.
+    Object,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

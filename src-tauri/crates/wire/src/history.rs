@@ -64,9 +64,22 @@ pub struct Part {
 #[serde(rename_all = "snake_case")]
 pub enum Content {
     Text(String),
-    Thinking { text: String, signature: Option<String> },
-    Call { id: String, name: String, server: bool, input: Json },
-    Opaque { label: String, answers: Option<String>, reasoning: bool },
+    Thinking {
+        text: String,
+        signature: Option<String>,
+    },
+    /// `input` is an object, or a string for a freeform call.
+    Call {
+        id: String,
+        name: String,
+        server: bool,
+        input: Json,
+    },
+    Opaque {
+        label: String,
+        answers: Option<String>,
+        reasoning: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,10 +9,11 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::finding::Code;
-use crate::json::Json;
+use crate::json::{Json, member};
 use crate::snapshot::{RowKind, Snapshot, SyntaxError};
 
-/// A runnable input: one JSON object with no duplicate key, as the text that arrived.
+/// A whole input: one JSON object with no duplicate key, as the text that arrived, or a freeform call's text as a
+/// JSON string.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input(Json);
 
@@ -21,9 +22,31 @@ impl Input {
         Self(Json::empty_object())
     }
 
+    pub(crate) fn freeform(text: &str) -> Self {
+        Self(Json::of(text))
+    }
+
     pub fn json(&self) -> &Json {
         &self.0
     }
+
+    pub fn is_freeform(&self) -> bool {
+        self.0.text().starts_with('"')
+    }
+}
+
+/// An input from history for whatever takes only objects. A freeform call's text goes in the member `input`.
+pub fn as_object(input: &Json) -> Cow<'_, Json> {
+    if input.text().starts_with('"') {
+        Cow::Owned(Json::of(&crate::fields! { "input": input }))
+    } else {
+        Cow::Borrowed(input)
+    }
+}
+
+/// The text that [`as_object`] wrapped. A call that was not valid has none.
+pub(crate) fn wrapped_text(object: &Json) -> String {
+    object.read().and_then(|fields| member(&fields, "input")).unwrap_or_default()
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -90,6 +90,13 @@ pub fn piece(raw: &RawValue) -> Option<TextPiece<'_>> {
     if raw.get().starts_with('"') { serde_json::from_str(raw.get()).ok() } else { None }
 }
 
+/// An object without its members that are null, which SDKs leave out when they send it back. Anything else is unchanged.
+pub(crate) fn without_nulls(json: &str) -> String {
+    let Ok(mut fields) = serde_json::from_str::<Fields>(json) else { return json.to_owned() };
+    fields.retain(|_, value| value.text() != "null");
+    Json::of(&fields).text().to_owned()
+}
+
 /// Adds `extra` to `fields`: objects are merged, lists are joined, null removes, and all else replaces.
 pub fn merge(fields: &mut Fields, extra: &Fields) {
     for (key, value) in extra {

@@ -17,7 +17,7 @@ use serde::Serialize;
 struct JsonReport<'a> {
     file: &'a str,
     dialect: Option<Dialect>,
-    /// `None` for a request alone.
+    /// `None` for a request alone, and for a response that is not decoded.
     ending: Option<Ending>,
     stop_reason: Option<&'a str>,
     text: String,
@@ -49,7 +49,7 @@ struct JsonCall<'a> {
     error_at: Option<usize>,
     block: usize,
     fragments: usize,
-    mistakes: [Mistake; 3],
+    mistakes: Vec<Mistake>,
 }
 
 pub fn write_json(out: impl Write, file: &str, imported: &Imported) -> io::Result<()> {
@@ -78,7 +78,7 @@ pub fn write_json(out: impl Write, file: &str, imported: &Imported) -> io::Resul
         entry: *entry,
         form: origin.as_ref().map(|origin| origin.form),
         line: imported.line(),
-        ending: (!lacks_response).then(|| reply.ending()),
+        ending: (!lacks_response && !reply.is_undecoded()).then(|| reply.ending()),
         stop_reason: reply.stop.as_ref().map(|stop| stop.word.as_str()),
         text: reply.text(),
         calls: calls.collect(),

@@ -154,6 +154,9 @@ fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
 }
 
 fn write_mistakes(out: &mut impl Write, mistakes: &[Mistake]) -> io::Result<()> {
+    if mistakes.is_empty() {
+        return Ok(());
+    }
     let breaking: Vec<_> =
         mistakes.iter().filter(|mistake| mistake.breaks).map(|mistake| mistake.name.to_lowercase()).collect();
     let list = if breaking.is_empty() { "none".into() } else { breaking.join(", ") };

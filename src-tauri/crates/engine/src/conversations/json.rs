@@ -126,11 +126,11 @@ fn read(source: impl Read) -> Result<CheckedDocument, String> {
             Message::Result { result, .. } => &mut result.images,
             Message::Assistant { parts, .. } => {
                 let mut blocks = HashSet::new();
-                let is_object = |content: &Content| !matches!(content, Content::Call { input, .. } if !input.text().starts_with('{'));
+                let is_input = |content: &Content| !matches!(content, Content::Call { input, .. } if !input.text().starts_with(['{', '"']));
                 parts
                     .iter()
-                    .all(|part| blocks.insert(part.block) && is_object(&part.content))
-                    .ok_or("a reply's blocks repeat, or an input is no object")?;
+                    .all(|part| blocks.insert(part.block) && is_input(&part.content))
+                    .ok_or("a reply's blocks repeat, or an input is no object or text")?;
                 continue;
             }
         };

@@ -20,6 +20,7 @@ use blockstop_wire::event::StopKind;
 use blockstop_wire::finding::Code;
 use blockstop_wire::followup::ReturnedCalls;
 use blockstop_wire::history::{Content, Message, ToolResult};
+use blockstop_wire::input::as_object;
 use blockstop_wire::words::excerpt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -219,7 +220,7 @@ fn as_script<'a>(message: &Message, results: impl Iterator<Item = (usize, &'a To
                 reply.calls.push(ScriptCall {
                     result: text(false),
                     error: text(true),
-                    ..ScriptCall::new(name, input.text().into())
+                    ..ScriptCall::new(name, as_object(input).text().into())
                 });
             }
             Content::Call { .. } | Content::Opaque { .. } => {}

@@ -9,6 +9,9 @@ use serde_json::Value;
 
 /// The first few ways in which the input departs from the schema, each with its path and without its value.
 pub fn mismatch(schema: &Json, input: &Input) -> Option<String> {
+    if input.is_freeform() {
+        return Some("it is free text, and the tool takes a JSON object".into());
+    }
     let (schema, validator) = salvage::compile(schema.read()?)?;
     let Some(value) = input.json().read::<Value>() else { return Some("it cannot be read as a value".into()) };
     if validator.is_valid(&value) {

@@ -8,12 +8,14 @@ mod bedrock_converse;
 mod bedrock_invoke;
 mod content;
 mod error;
+mod index_gap;
 mod model_list;
 mod openai;
 mod openai_chat;
 mod openai_responses;
 mod rejection;
 mod unknown_frames;
+mod vertex;
 
 use std::str::FromStr;
 
@@ -76,6 +78,9 @@ impl Dialect {
 
     /// The dialect that a request to this path is in.
     pub fn for_path(path: &str) -> Option<Self> {
+        if vertex::is_anothers_raw_path(path) {
+            return None;
+        }
         Self::ALL.into_iter().find(|dialect| dialect.api().paths.reply.iter().any(|end| path.ends_with(end)))
     }
 

@@ -52,25 +52,37 @@ pub fn read_settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
             ToolPolicy::Allowed { choice: name.map_or_default(ToolChoice::Tool), parallel }
         }
     };
-    let tools = body.list("tools").map(|tools| tools.filter_map(read_tool).collect());
+    let tools = body.list("tools").or_else(|| body.list("functions"));
+    let tools = tools.map(|tools| tools.filter_map(read_tool).collect());
     SentSettings { model: body.string("model"), tools, tool_policy, ..SentSettings::default() }
 }
 
 /// Chat Completions nests a function's members, and Responses does not. Gateways take either form in both.
 fn function_of(raw: RawJson<'_>) -> Object<'_> {
     let outer = Object::of(raw);
-    outer.object("function").unwrap_or(outer)
+    outer.object("function").or_else(|| outer.object("custom")).unwrap_or(outer)
 }
 
-fn read_tool(raw: RawJson<'_>) -> Option<SentTool<'_>> {
+/// A tool that is built in, and that the client runs, is named by its type. A namespace is no tool.
+pub fn read_tool(raw: RawJson<'_>) -> Option<SentTool<'_>> {
     let tool = function_of(raw);
-    Some(SentTool { name: tool.string("name")?, description: tool.text("description"), schema: tool.raw("parameters") })
+    let name = match tool.text("type").as_deref() {
+        Some("namespace") => return None,
+        Some(kind @ ("apply_patch" | "shell" | "local_shell")) => kind.to_owned(),
+        _ => tool.string("name")?,
+    };
+    Some(SentTool { name, description: tool.text("description"), schema: tool.raw("parameters") })
 }
 
 /// Arguments should be a string, but some clients send the object itself.
 pub fn read_call<'a>(id: Option<String>, function: &Object<'a>) -> SentContent<'a> {
     let input = function.raw("arguments").map_or_default(|raw| text(raw).unwrap_or(raw.get().into()));
     SentContent::Call { id, name: function.string("name").unwrap_or_default(), server: false, input }
+}
+
+pub fn read_custom_call<'a>(id: Option<String>, custom: &Object<'a>) -> SentContent<'a> {
+    let input = custom.raw("input").map_or("\"\"", RawJson::get).into();
+    SentContent::Call { id, name: custom.string("name").unwrap_or_default(), server: false, input }
 }
 
 /// The file whose URL, which may be a data URL, is under `key`, or else the upload that `file` names.

@@ -88,6 +88,11 @@ pub(super) fn unknown_block(label: &str) -> Event<'static> {
     Event::Deviation(Code::UnknownBlock, format!("The block type \"{}\" is not a known one.", excerpt(label, 60)))
 }
 
+/// Said once of a response whose events are in a format that no decoder reads.
+pub(super) fn not_decoded(what: &str, event: &str) -> Event<'static> {
+    Event::Deviation(Code::NotDecoded, format!("The response is {what}, which is not decoded: {}", excerpt(event, 120)))
+}
+
 pub(super) fn lost(why: &str, emit: Emit) -> FrameLabel {
     emit(Event::Lost(why.to_owned()));
     FrameLabel::UNREADABLE

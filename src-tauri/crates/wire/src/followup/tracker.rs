@@ -110,16 +110,11 @@ impl<K: PartialEq> CallTracker<K> {
 
 impl StreamedCall {
     pub fn of(call: &Call, void: bool) -> Self {
-        let input = call
-            .verdict
-            .as_ref()
-            .and_then(Verdict::input)
-            .map_or(call.effective_input().0, |input| input.json().text());
         let verdict = call.verdict.as_ref().map_or("cut", Verdict::name);
         Self {
             id: call.id.clone(),
             name: excerpt(call.label(), 80),
-            input: input.to_owned(),
+            input: call.as_returned(),
             is_valid: matches!(call.verdict, Some(Verdict::Valid(_))),
             verdict,
             void,
@@ -140,7 +135,8 @@ impl StreamedCall {
                 .filter(|_| owed);
         };
         if !self.is_valid {
-            let emptied = returned.input.as_ref().is_none_or(|input| first_difference(input, "{}").is_none());
+            let emptied =
+                returned.input.as_ref().is_none_or(|input| input == "\"\"" || first_difference(input, "{}").is_none());
             let how = match (emptied, self.change(returned), &returned.result) {
                 (false, None, _) => Some("as it was"),
                 (false, Some(_), _) => Some("with a repaired input"),

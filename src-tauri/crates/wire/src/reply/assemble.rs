@@ -80,6 +80,16 @@ impl Assembler {
                 call.name = name;
                 return Some(position);
             }
+            Event::Form { index, form } => {
+                let position = self.known(index)?;
+                self.reply.blocks[position].call_mut()?.form = form;
+                return Some(position);
+            }
+            Event::Hosted { index } => {
+                let position = self.known(index)?;
+                self.reply.blocks[position].call_mut()?.server = true;
+                self.milestones += 1;
+            }
             Event::FinalInput { index, text } => {
                 let position = self.known(index)?;
                 self.reply.blocks[position].call_mut()?.set_whole_input(WholeInput { text, lossy, last: true });
@@ -147,8 +157,10 @@ impl Assembler {
                 call.verdict = Some(Verdict::Cut(CutReason::NeverClosed));
             }
         }
-        let findings = diagnose::explain(&self.reply, self.ended_at.unwrap_or(end), end, unfinished);
-        self.reply.findings.extend(findings.into_iter().chain(pace::explain(log)));
+        if !self.reply.is_undecoded() {
+            let findings = diagnose::explain(&self.reply, self.ended_at.unwrap_or(end), end, unfinished);
+            self.reply.findings.extend(findings.into_iter().chain(pace::explain(log)));
+        }
         self.milestones += 1;
     }
 
@@ -298,8 +310,9 @@ impl Assembler {
         let position = self.content_block(index, nameless);
         let block = &mut self.reply.blocks[position];
         block.arrivals.push(self.now.place.event);
-        let late = block.closed.is_some() && !piece.0.trim_ascii().is_empty();
+        let is_closed = block.closed.is_some();
         let Some(call) = block.call_mut() else { return position };
+        let late = is_closed && !call.is_blank(&piece.0);
         let at = call.raw.as_str().len();
         if at + piece.0.len() > limits::INPUT_BYTES {
             call.verdict =

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::block::{Block, BlockBody};
 use super::call::Call;
 use crate::event::{ProviderError, Stop, StopKind, Terminator, Usage};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
@@ -41,6 +41,11 @@ impl Reply {
         } else {
             Ending::Dropped
         }
+    }
+
+    /// Whether its events are in a format that no decoder reads, so that nothing is known of how it ended.
+    pub fn is_undecoded(&self) -> bool {
+        self.error.is_none() && self.findings.iter().any(|finding| finding.code == Code::NotDecoded)
     }
 
     /// How a finished reply stopped.

@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::joined::JoinedText;
 use super::log::EventStamp;
 use crate::difference::first_difference;
+use crate::event::InputForm;
 use crate::finding::{Code, Place};
 use crate::input::{CutReason, Input, InputError, Verdict};
-use crate::json::TextPiece;
+use crate::json::{TextPiece, without_nulls};
 use crate::snapshot::Snapshot;
 use crate::words::count;
 
@@ -17,10 +18,12 @@ pub struct Call {
     pub name: String,
     /// The provider runs this call itself.
     pub server: bool,
+    pub form: InputForm,
     pub raw: JoinedText,
     pub fragments: Vec<Fragment>,
     /// How many of them have any text. Counted as they come, since the inspector asks at every frame.
     pub(super) piece_count: usize,
+    /// It stays empty for a freeform call.
     pub snapshot: Snapshot,
     /// `None` while it streams, and while an empty input may yet turn out to have been cut.
     pub verdict: Option<Verdict>,
@@ -61,6 +64,7 @@ impl Call {
             id,
             name,
             server,
+            form: InputForm::Json,
             raw: Default::default(),
             fragments: Default::default(),
             piece_count: Default::default(),
@@ -75,6 +79,11 @@ impl Call {
     /// The tool's name, for a sentence.
     pub fn label(&self) -> &str {
         if self.name.is_empty() { "a nameless call" } else { &self.name }
+    }
+
+    /// Whether its input is text, of which nothing can be said as JSON.
+    pub fn is_freeform(&self) -> bool {
+        self.form == InputForm::Text
     }
 
     /// What is wrong with the input, to follow "The input". It quotes none of it.
@@ -100,6 +109,17 @@ impl Call {
         self.quirk.as_ref().map_or((raw, &self.snapshot), |quirk| (&raw[quirk.start..], &quirk.snapshot))
     }
 
+    /// Its input as it is read from a request that sends it back unchanged.
+    pub fn as_returned(&self) -> String {
+        let input = self.verdict.as_ref().and_then(Verdict::input);
+        let text = input.map_or(self.effective_input().0, |input| input.json().text());
+        match self.form {
+            InputForm::Json => text.to_owned(),
+            InputForm::Text => Input::freeform(self.raw.as_str()).json().text().to_owned(),
+            InputForm::Object => without_nulls(text),
+        }
+    }
+
     /// Where a fragment lies in the raw text.
     pub fn fragment_span(&self, position: usize) -> Range<usize> {
         let end = |position: usize| self.fragments.get(position).map_or(0, |fragment| fragment.end as usize);
@@ -115,7 +135,18 @@ impl Call {
         self.raw.push(piece, lossy);
         self.fragments.push(Fragment { end: self.raw.as_str().len() as u32, place: now.place });
         self.piece_count += usize::from(!self.fragment_span(self.fragments.len() - 1).is_empty());
-        self.snapshot.advance(self.raw.as_str());
+        self.advance_snapshot();
+    }
+
+    fn advance_snapshot(&mut self) {
+        if !self.is_freeform() {
+            self.snapshot.advance(self.raw.as_str());
+        }
+    }
+
+    /// White space counts in text, and not in JSON.
+    pub(super) fn is_blank(&self, text: &[u8]) -> bool {
+        text.is_empty() || !self.is_freeform() && text.trim_ascii().is_empty()
     }
 
     /// Judges the input at block stop. An empty one is left for [`Self::settle_empty`].
@@ -130,6 +161,8 @@ impl Call {
                 at,
                 problem: "bytes were damaged or lost on the way",
             }))
+        } else if self.is_freeform() {
+            Some(Verdict::Valid(Input::freeform(raw)))
         } else if matches!(raw.trim_ascii(), "" | "null") {
             None
         } else {
@@ -143,24 +176,24 @@ impl Call {
     }
 
     pub(super) fn set_whole_input(&mut self, whole_input: WholeInput) {
-        if !whole_input.text.trim_ascii().is_empty() && (whole_input.last || !is_empty_object(&whole_input.text)) {
+        if !self.is_blank(whole_input.text.as_bytes()) && (whole_input.last || !is_empty_object(&whole_input.text)) {
             self.whole_input = Some(whole_input);
         }
     }
 
     /// No more fragments will come. If none did, a carried input stands.
     pub(super) fn end_text(&mut self) {
-        if let Some(whole_input) = self.whole_input.as_ref().filter(|_| self.raw.as_str().trim_ascii().is_empty()) {
+        if let Some(whole_input) = self.whole_input.as_ref().filter(|_| self.is_blank(self.raw.as_str().as_bytes())) {
             self.raw.push(&TextPiece(whole_input.text.as_bytes().into()), whole_input.lossy);
         }
         self.raw.finish();
-        self.snapshot.advance(self.raw.as_str());
+        self.advance_snapshot();
     }
 
     /// Fragments that parse but say something other than the final input have lost a piece.
     fn compare(&mut self, last: &str) {
         let joined = self.effective_input().0;
-        if first_difference(joined, last).is_none() {
+        if joined == last || !self.is_freeform() && first_difference(joined, last).is_none() {
             return;
         }
         let same = joined.floor_char_boundary(joined.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count());

@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 use super::assembled::Reply;
 use super::call::Call;
+use crate::event::InputForm;
 use crate::words::count;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -15,15 +16,18 @@ pub struct Mistake {
     pub why: String,
 }
 
-/// In the order of [`Reply::calls`].
-pub fn mistakes(reply: &Reply) -> Vec<[Mistake; 3]> {
+/// In the order of [`Reply::calls`]. A call that leaves the client no JSON to parse has none.
+pub fn mistakes(reply: &Reply) -> Vec<Vec<Mistake>> {
     let writers = reply.calls().filter(|(_, call)| call.piece_count > 0).count();
     let groups = reply.call_groups();
     let judged = reply.calls().enumerate().map(|(at, (_, call))| {
+        if call.form != InputForm::Json {
+            return Vec::new();
+        }
         let group = groups.get(at);
         let overlaps = groups[..at].last() == group || groups.get(at + 1) == group;
         let shares = writers > usize::from(call.piece_count > 0);
-        [each_fragment(call), one_buffer(shares, overlaps), empty_input(call)]
+        vec![each_fragment(call), one_buffer(shares, overlaps), empty_input(call)]
     });
     judged.collect()
 }

@@ -16,6 +16,7 @@ use super::spec::{RequestSpec, ToolSpec};
 use super::tools;
 use crate::adaptation::Feature;
 use crate::history::{Content, DialectName, Message, Origin, Part, ToolResult};
+use crate::input::as_object;
 use crate::json::Json;
 use crate::media::Attachment;
 
@@ -167,14 +168,20 @@ impl<'a> Builder<'a> {
                         id,
                         name: sanitize_name(name, "unnamed"),
                         server: false,
-                        input,
+                        input: as_object(input),
                         fields: native.then_some(fields),
                     }
                 }
                 Content::Call { id, name, input, .. }
                     if native && is_answerable(id, parts, later) && self.ids.insert(id.clone()) =>
                 {
-                    AdaptedBlock::Call { id: id.clone(), name: name.clone(), server: true, input, fields: Some(fields) }
+                    AdaptedBlock::Call {
+                        id: id.clone(),
+                        name: name.clone(),
+                        server: true,
+                        input: as_object(input),
+                        fields: Some(fields),
+                    }
                 }
                 Content::Opaque { answers: Some(id), .. } if !self.ids.contains(id) => continue,
                 Content::Opaque { reasoning, .. } if native && (reasoning_holds || !reasoning) => {

@@ -38,7 +38,7 @@ pub struct AdaptedMessage<'a> {
 pub enum AdaptedBlock<'a> {
     Text { text: Cow<'a, str>, fields: Option<&'a Fields> },
     Thinking { text: &'a str, signature: Option<&'a str>, fields: &'a Fields },
-    Call { id: String, name: String, server: bool, input: &'a Json, fields: Option<&'a Fields> },
+    Call { id: String, name: String, server: bool, input: Cow<'a, Json>, fields: Option<&'a Fields> },
     Opaque { fields: &'a Fields, reasoning: bool },
     Result { id: String, result: Cow<'a, ToolResult>, images: Vec<File<'a>> },
     File(File<'a>),

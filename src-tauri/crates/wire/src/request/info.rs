@@ -10,6 +10,8 @@ pub struct RequestInfo {
     pub max_tokens: Option<u64>,
     /// `None` if the request has no list of tools.
     pub tools: Option<Vec<OfferedTool>>,
+    /// The model may call tools that the request does not name.
+    pub has_unlisted_tools: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +28,11 @@ impl From<SentSettings<'_>> for RequestInfo {
                 .map(|tool| OfferedTool { name: tool.name, schema: tool.schema.and_then(RawJson::to_json) })
                 .collect()
         });
-        Self { model: settings.model, max_tokens: settings.max_tokens, tools }
+        Self {
+            model: settings.model,
+            max_tokens: settings.max_tokens,
+            tools,
+            has_unlisted_tools: settings.has_unlisted_tools,
+        }
     }
 }

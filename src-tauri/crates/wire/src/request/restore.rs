@@ -19,7 +19,7 @@ pub struct RestoredHistory {
     pub left_out: Vec<usize>,
 }
 
-/// Each reply gets `origin`. System messages are no part of history, and an input that is no JSON object becomes `{}`.
+/// Each reply gets `origin`. System messages are no part of history, and an input that is no JSON object or string becomes `{}`.
 pub fn restore_history(messages: &[SentMessage], origin: &Origin) -> RestoredHistory {
     let mut restorer = Restorer::default();
     for (position, message) in messages.iter().enumerate().filter(|(_, message)| message.role != Role::System) {
@@ -129,7 +129,7 @@ fn reply_content(sent: &SentContent) -> Option<Content> {
             Content::Thinking { text: text.to_string(), signature: signature.clone() }
         }
         SentContent::Call { id, name, server, input } => {
-            let input = Json::parse(input).ok().filter(|input| input.text().starts_with('{'));
+            let input = Json::parse(input).ok().filter(|input| input.text().starts_with(['{', '"']));
             let input = input.unwrap_or_else(Json::empty_object);
             Content::Call { id: id.clone().unwrap_or_default(), name: name.clone(), server: *server, input }
         }

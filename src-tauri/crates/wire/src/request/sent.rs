@@ -16,6 +16,8 @@ pub struct SentSettings<'a> {
     pub max_tokens: Option<u64>,
     /// `None` if the request has no list of tools.
     pub tools: Option<Vec<SentTool<'a>>>,
+    /// The model may call tools that the request does not name: a toolset's, or those found in an earlier response.
+    pub has_unlisted_tools: bool,
     pub tool_policy: ToolPolicy,
     /// The id of the stored response that it goes on from, whose history it need not repeat.
     pub continues: Option<String>,
@@ -81,7 +83,7 @@ pub enum SentContent<'a> {
         text: Cow<'a, str>,
         signature: Option<String>,
     },
-    /// `input` is the text that was sent, which need not be JSON.
+    /// `input` is the text that was sent, which need not be JSON. For a freeform call it is a JSON string.
     Call {
         id: Option<String>,
         name: String,

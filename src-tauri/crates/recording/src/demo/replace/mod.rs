@@ -11,8 +11,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use blockstop_wire::any_dialect::{KeyRole, key_role, unwrap_event};
-use blockstop_wire::event::StopKind;
+use blockstop_wire::event::{InputForm, StopKind};
 use blockstop_wire::frame::{Container, Framer, write};
+use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::{BlockBody, Reply};
 use blockstop_wire::snapshot::{Characters, RowKind, Snapshot};
 use blockstop_wire::{Dialect, Pipeline};
@@ -99,6 +100,9 @@ impl Replacements {
     fn stumps(&self, reply: &Reply) -> Vec<(Regex, &Rule)> {
         let is_whole = reply.stop_kind().is_some_and(StopKind::is_whole);
         let texts = reply.blocks.iter().enumerate().filter_map(|(position, block)| match &block.body {
+            BlockBody::Call(call) if call.is_freeform() => {
+                call.verdict.as_ref().and_then(Verdict::input).is_none().then(|| call.raw.as_str().to_owned())
+            }
             BlockBody::Call(call) => (!call.snapshot.is_complete()).then(|| unescaped(call.raw.as_str()).0),
             _ if !block.void && (is_whole || position + 1 < reply.blocks.len()) => None,
             BlockBody::Text(text) | BlockBody::Thinking { text, .. } => Some(text.as_str().to_owned()),
@@ -163,9 +167,14 @@ impl Replacements {
         }
 
         let stumps = self.stumps(pipeline.reply());
+        let has_freeform = pipeline.reply().calls().any(|(_, call)| call.is_freeform());
         for ((key, call), (joined, pieces)) in &channels {
-            let found =
-                self.edits(joined, 1 + usize::from(call.is_some() || key_role(key) == Some(KeyRole::Input)), &stumps);
+            // JSON inside a string is escaped twice, and a patch, a command or free text only once.
+            let holds_json = match call.and_then(|position| pipeline.reply().blocks[position].call()) {
+                Some(call) => call.form == InputForm::Json,
+                None => key_role(key) == Some(KeyRole::Input) && !(has_freeform && *key == "input"),
+            };
+            let found = self.edits(joined, 1 + usize::from(holds_json), &stumps);
             let (mut found, mut start) = (found.as_slice(), 0);
             for (number, inside) in pieces {
                 let end = start + inside.len();

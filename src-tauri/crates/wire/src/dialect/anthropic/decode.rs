@@ -6,12 +6,13 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::dialect::api::{Decode, Emit};
+use crate::dialect::index_gap::{IndexCounter, Numbering};
 use crate::dialect::unknown_frames;
 use crate::event::{BlockIndex, BlockStart, Event, FrameLabel, Stop, StopKind, Terminator, Usage};
 use crate::frame::Frame;
 use crate::json::{Fields, Json, TextPiece, member, members, take};
 
-const EVENTS: [&str; 7] = [
+const EVENTS: [&str; 8] = [
     "content_block_delta",
     "content_block_start",
     "content_block_stop",
@@ -19,7 +20,14 @@ const EVENTS: [&str; 7] = [
     "message_delta",
     "message_stop",
     "message",
+    "vertex_event",
 ];
+
+const NUMBERING: Numbering = Numbering {
+    what: "Block indices",
+    sdks: "The stream helpers of Anthropic's SDKs index a list by position: Python's raises IndexError, and \
+           TypeScript's loses the block's deltas, so that a call is left with the input {}.",
+};
 
 /// Blocks that we do not interpret, but that are no surprise. So is any `*_tool_result`.
 const OPAQUE_BLOCKS: [&str; 5] =
@@ -55,7 +63,11 @@ struct Delta<'a> {
     stop_details: Option<&'a RawValue>,
 }
 
-pub struct MessagesDecoder;
+#[derive(Default)]
+pub struct MessagesDecoder {
+    id: Option<String>,
+    indices: IndexCounter,
+}
 
 pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
     let known = match frame.kind()?.as_str() {
@@ -71,14 +83,17 @@ pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
         "message" => fields.contains_key("stop_reason"),
         kind => EVENTS.contains(&kind),
     };
-    known.then(|| Box::new(MessagesDecoder) as _)
+    known.then(|| Box::new(MessagesDecoder::default()) as _)
 }
 
 impl Decode for MessagesDecoder {
     fn decode(&mut self, frame: &Frame, emit: Emit) -> FrameLabel {
         let payload = match serde_json::from_str::<Payload>(frame.data) {
             Ok(payload) => payload,
-            Err(why) => return unknown_frames::unparsed(frame, &why, |kind| EVENTS.contains(&kind), emit),
+            Err(why) => {
+                self.indices.stop();
+                return unknown_frames::unparsed(frame, &why, |kind| EVENTS.contains(&kind), emit);
+            }
         };
         let name = if payload.kind.is_empty() { frame.kind().unwrap_or_default().into() } else { payload.kind };
         let Some(label) = EVENTS.into_iter().find(|known| *known == name) else {
@@ -88,11 +103,15 @@ impl Decode for MessagesDecoder {
             ("content_block_delta", Some(index)) => {
                 return delta(index, payload.delta.unwrap_or_default(), frame, emit);
             }
-            ("content_block_start", Some(index)) => open(index, members(payload.content_block), emit),
+            ("content_block_start", Some(index)) => {
+                self.indices.open(index, &NUMBERING, emit);
+                open(index, members(payload.content_block), emit);
+            }
             ("content_block_stop", Some(index)) => {
                 emit(Event::Close { index, incomplete: payload.incomplete == Some(true) })
             }
-            ("message_start", _) => message(members(payload.message), emit),
+            ("message_start", _) => self.start(members(payload.message), emit),
+            ("vertex_event", _) => emit(Event::Ping),
             ("message_delta", _) => {
                 let delta = payload.delta.unwrap_or_default();
                 emit(usage(&members(payload.usage)));
@@ -110,6 +129,18 @@ impl Decode for MessagesDecoder {
 
     fn starts_at(&self, frame: &Frame) -> bool {
         matches!(frame.kind().as_deref(), Some("message_start" | "message"))
+    }
+}
+
+impl MessagesDecoder {
+    fn start(&mut self, fields: Fields, emit: Emit) {
+        let id = Some(member(&fields, "id").unwrap_or_default());
+        if id != self.id {
+            self.id = id;
+            self.indices =
+                IndexCounter::at(member::<Vec<&RawValue>>(&fields, "content").map_or(0, |all| all.len() as u64));
+        }
+        message(fields, emit);
     }
 }
 

@@ -1,13 +1,14 @@
-//! The Anthropic Messages API.
+//! The Anthropic Messages API, which Vertex AI serves too.
 
 pub(super) mod decode;
 pub(super) mod encode;
 pub(super) mod model;
+mod offered;
 pub(super) mod read;
 pub(super) mod write;
 
 use super::api::{Api, AuthHeaders, CitationPaths, EventKeys, ModelList, Paths, Vendor, bearer, named_sse};
-use super::{bedrock, model_list};
+use super::{bedrock, model_list, vertex};
 use crate::frame::Container;
 use crate::media::MediaLimits;
 use crate::request::RequestRules;
@@ -28,7 +29,12 @@ pub const API: Api = Api {
         owns: |host| host == HOST,
         uses_aws_signing: false,
     },
-    paths: Paths { for_model: |_| PATH.into(), model_in: |_| None, reply: &[PATH], non_model: &["/count_tokens"] },
+    paths: Paths {
+        for_model: |_| PATH.into(),
+        model_in: vertex::model_in,
+        reply: &[PATH, vertex::STREAM, vertex::WHOLE],
+        non_model: &["/count_tokens", vertex::COUNT_TOKENS],
+    },
     headers: &[("anthropic-version", VERSION)],
     key_headers,
     model_list: Some(ModelList { path: "/v1/models?limit=1000", read: model_list::read }),

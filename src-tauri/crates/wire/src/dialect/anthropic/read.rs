@@ -1,11 +1,11 @@
 //! Reads a Messages request back.
 
+use super::offered;
 use crate::dialect::api::RequestReader;
 use crate::dialect::content::{blocks, role};
 use crate::object::{Object, RawJson};
 use crate::request::{
-    FileSource, SentAttachment, SentBlock, SentContent, SentHistory, SentMessage, SentSettings, SentTool, ToolChoice,
-    ToolPolicy,
+    FileSource, SentAttachment, SentBlock, SentContent, SentHistory, SentMessage, SentSettings, ToolChoice, ToolPolicy,
 };
 
 pub const READER: RequestReader = RequestReader {
@@ -31,19 +31,11 @@ fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
     SentSettings {
         model: body.string("model"),
         max_tokens: body.read("max_tokens"),
-        tools: body.list("tools").map(|tools| tools.filter_map(tool).collect()),
+        tools: offered::tools(body),
+        has_unlisted_tools: offered::has_toolset(body),
         tool_policy: tool_policy(body),
         continues: None,
     }
-}
-
-fn tool(raw: RawJson<'_>) -> Option<SentTool<'_>> {
-    let tool = Object::of(raw);
-    Some(SentTool {
-        name: tool.string("name")?,
-        description: tool.text("description"),
-        schema: tool.raw("input_schema"),
-    })
 }
 
 pub fn tool_policy(body: &Object) -> ToolPolicy {

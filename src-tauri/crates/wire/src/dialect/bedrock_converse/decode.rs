@@ -22,6 +22,10 @@ struct Converse {
     stopped: bool,
     has_metadata: bool,
     dumped: bool,
+    /// Nova's own events give each token of text a block of its own, and these are read as one.
+    joins_text: bool,
+    /// The text block that the next token joins.
+    text: Option<BlockIndex>,
 }
 
 #[derive(Deserialize)]
@@ -73,6 +77,12 @@ pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
     (event || is_whole(fields)).then(|| Box::new(Converse { dumped, ..Converse::default() }) as _)
 }
 
+/// For the same events as Nova sends them through InvokeModel.
+pub fn for_nova(event: &Frame, dumped: bool) -> Option<Box<dyn Decode>> {
+    let is_known = bedrock::named(event).is_some_and(|(name, _)| EVENTS.contains(&name));
+    is_known.then(|| Box::new(Converse { dumped, joins_text: true, ..Converse::default() }) as _)
+}
+
 fn is_whole(fields: &Fields) -> bool {
     fields.contains_key("output") && fields.contains_key("stopReason")
 }
@@ -91,7 +101,17 @@ impl Decode for Converse {
             Ok(payload) => payload,
             Err(why) => return unknown_frames::lost(&why.to_string(), emit),
         };
-        let index = payload.content_block_index;
+        let mut index = payload.content_block_index;
+        if self.joins_text {
+            match label {
+                "contentBlockDelta" if payload.delta.as_ref().is_some_and(|delta| delta.text.is_some()) => {
+                    index = *self.text.get_or_insert(index);
+                }
+                "contentBlockStop" if self.text == Some(index) => return FrameLabel::event(label),
+                "contentBlockStop" => {}
+                _ => self.text.take().into_iter().for_each(|text| self.close(text, emit)),
+            }
+        }
         match label {
             "contentBlockDelta" if self.delta(index, payload.delta.unwrap_or_default(), emit) => {}
             "contentBlockDelta" => return unknown_frames::unknown("", frame, emit),
@@ -100,7 +120,7 @@ impl Decode for Converse {
             "messageStart" => {
                 // A message has no id here, so a start that follows content can only be a new one.
                 if !self.opened.is_empty() {
-                    *self = Self { dumped: self.dumped, ..Self::default() };
+                    *self = Self { dumped: self.dumped, joins_text: self.joins_text, ..Self::default() };
                     emit(Event::Restart);
                 }
                 emit(Event::Start { id: None, model: None });
@@ -239,8 +259,8 @@ impl Converse {
 fn usage(fields: &Fields) -> Event<'static> {
     Event::Usage(Usage {
         input: member(fields, "inputTokens"),
-        cache_write: member(fields, "cacheWriteInputTokens"),
-        cache_read: member(fields, "cacheReadInputTokens"),
+        cache_write: member(fields, "cacheWriteInputTokens").or_else(|| member(fields, "cacheWriteInputTokenCount")),
+        cache_read: member(fields, "cacheReadInputTokens").or_else(|| member(fields, "cacheReadInputTokenCount")),
         output: member(fields, "outputTokens"),
     })
 }

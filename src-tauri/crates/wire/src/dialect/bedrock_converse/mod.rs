@@ -1,6 +1,6 @@
 //! Bedrock's ConverseStream.
 
-mod decode;
+pub(super) mod decode;
 mod encode;
 mod read;
 mod write;
@@ -20,7 +20,7 @@ pub const API: Api = Api {
     paths: Paths {
         for_model: |model| bedrock::path(model, OPERATION),
         model_in: bedrock::model_in,
-        reply: &[OPERATION],
+        reply: &[OPERATION, "/converse"],
         non_model: &[bedrock::COUNT_TOKENS],
     },
     headers: &[],

@@ -37,8 +37,12 @@ fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
     SentSettings {
         // Only the arguments of an SDK's call have it. On the wire it is in the path.
         model: body.string("modelId"),
-        max_tokens: body.object("inferenceConfig").and_then(|config| config.read("maxTokens")),
+        // Nova's own format, which InvokeModel takes, also has the second name.
+        max_tokens: body
+            .object("inferenceConfig")
+            .and_then(|config| config.read("maxTokens").or_else(|| config.read("max_new_tokens"))),
         tools: config.list("tools").map(|tools| tools.filter_map(tool).collect()),
+        has_unlisted_tools: false,
         tool_policy,
         continues: None,
     }

@@ -1,4 +1,4 @@
-//! Bedrock's InvokeModelWithResponseStream: Anthropic's body and events, in an envelope.
+//! Bedrock's InvokeModelWithResponseStream: a model's own body and events, in an envelope. The chat speaks Anthropic's.
 
 mod decode;
 mod encode;
@@ -19,7 +19,7 @@ pub const API: Api = Api {
     paths: Paths {
         for_model: |model| bedrock::path(model, OPERATION),
         model_in: bedrock::model_in,
-        reply: &[OPERATION],
+        reply: &[OPERATION, "/invoke"],
         non_model: &[bedrock::COUNT_TOKENS],
     },
     headers: &[("x-amzn-bedrock-accept", "application/json")],

@@ -11,8 +11,9 @@ use serde_json::value::RawValue;
 
 use super::quirks::{self, DeltaHints, Placement, ReasoningDetails, RestartDetector, RoleChunk, StartedCall};
 use crate::dialect::api::{Decode, Emit};
+use crate::dialect::index_gap::{IndexCounter, Numbering};
 use crate::dialect::{error, openai, unknown_frames};
-use crate::event::{BlockIndex, BlockStart, Event, FrameLabel, StopKind};
+use crate::event::{BlockIndex, BlockStart, Event, FrameLabel, InputForm, StopKind};
 use crate::fields;
 use crate::finding::Code;
 use crate::frame::{Container, Frame};
@@ -20,6 +21,12 @@ use crate::json::{Fields, Json, TextPiece, member, members, piece};
 
 const USAGE_KEYS: openai::UsageKeys =
     openai::UsageKeys { input: "prompt_tokens", input_details: "prompt_tokens_details", output: "completion_tokens" };
+
+const NUMBERING: Numbering = Numbering {
+    what: "The indices in tool_calls",
+    sdks: "The stream helpers of OpenAI's SDKs index a list by position: Python's raises IndexError, and TypeScript's \
+           throws when it reads the empty slot.",
+};
 
 #[derive(Default)]
 struct Chat {
@@ -34,10 +41,13 @@ struct Chat {
     /// The block of each call.
     call_blocks: Vec<BlockIndex>,
     closed_calls: usize,
+    indices: IndexCounter,
     reported: HashSet<(usize, Code)>,
     /// SDKs do not hand over `[DONE]`, so a dump of their events has none.
     dumped: bool,
     done: bool,
+    /// It has been said that this is a text completion.
+    is_completion: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +73,7 @@ struct Choice<'a> {
     #[serde(borrow)]
     delta: Option<Delta<'a>>,
     message: Option<&'a RawValue>,
+    text: Option<&'a RawValue>,
     finish_reason: Option<String>,
     error: Option<&'a RawValue>,
 }
@@ -86,7 +97,13 @@ struct CallDelta<'a> {
     id: Option<String>,
     #[serde(borrow)]
     function: Option<Function<'a>>,
+    /// In place of `function`, for a tool that takes text.
+    #[serde(borrow)]
+    custom: Option<Function<'a>>,
     extra_content: Option<Json>,
+    /// It came in `function_call`, which has no id and no index.
+    #[serde(skip)]
+    is_legacy: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -94,6 +111,7 @@ struct Function<'a> {
     name: Option<String>,
     #[serde(borrow)]
     arguments: Option<&'a RawValue>,
+    input: Option<&'a RawValue>,
 }
 
 impl Delta<'_> {
@@ -110,7 +128,12 @@ pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
         member::<Json>(fields, "error").is_some() && !fields.contains_key("type") && !fields.contains_key("object");
     let dumped = frame.container == Container::Json;
     (fields.contains_key("choices") || is_error || member(fields, "object") == Some("error"))
-        .then(|| Box::new(Chat { dumped, ..Chat::default() }) as _)
+        .then(|| Box::new(Chat::new(dumped)) as _)
+}
+
+/// For chunks in an envelope that has no `[DONE]`.
+pub fn without_done() -> Box<dyn Decode> {
+    Box::new(Chat::new(true))
 }
 
 impl Decode for Chat {
@@ -125,6 +148,7 @@ impl Decode for Chat {
                         emit(openai::stop("refusal".into(), StopKind::Refused, &self.refusal));
                     }
                 }
+                self.indices.stop();
                 return unknown_frames::unparsed(frame, &why, |_| false, emit);
             }
         };
@@ -134,6 +158,16 @@ impl Decode for Chat {
             return unknown_frames::unknown(&frame.kind().unwrap_or_default(), frame, emit);
         }
         let choice = chunk.choices.unwrap_or_default().into_iter().find(|choice| choice.index.unwrap_or(0) == 0);
+        if choice
+            .as_ref()
+            .is_some_and(|choice| choice.text.is_some() && choice.delta.is_none() && choice.message.is_none())
+        {
+            if !std::mem::replace(&mut self.is_completion, true) {
+                emit(unknown_frames::not_decoded("a text completion", frame.data));
+            }
+            emit(Event::Progress);
+            return FrameLabel::event("not decoded");
+        }
         self.identify(chunk.id, chunk.model, choice.as_ref(), emit);
         let mut label = FrameLabel::event("chunk");
         if let Some(usage) = &usage {
@@ -170,6 +204,10 @@ impl Decode for Chat {
 }
 
 impl Chat {
+    fn new(dumped: bool) -> Self {
+        Self { dumped, indices: IndexCounter::at(0), ..Self::default() }
+    }
+
     fn identify(&mut self, id: Option<&RawValue>, model: Option<&RawValue>, choice: Option<&Choice>, emit: Emit) {
         let id = id.map(RawValue::get).filter(|id| *id != "\"\"");
         let role_delta = choice
@@ -184,7 +222,7 @@ impl Chat {
         let begun = self.generation.id().is_some();
         let restarts = self.generation.restarts(id, role, self.calls.len() > self.closed_calls);
         if restarts {
-            *self = Self { dumped: self.dumped, ..Self::default() };
+            *self = Self::new(self.dumped);
             self.generation.restarts(id, RoleChunk::RoleAlone, false);
             emit(Event::Restart);
         }
@@ -268,9 +306,12 @@ impl Chat {
             self.refusal += &refusal;
             label = Some("refusal");
         }
-        let legacy = delta.function_call.map(|function| CallDelta {
+        // Some gateways send the same call in both members.
+        let has_calls = delta.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty());
+        let legacy = delta.function_call.filter(|_| !has_calls).map(|function| CallDelta {
             index: Some(0),
             function: Some(function),
+            is_legacy: true,
             ..CallDelta::default()
         });
         for call in delta.tool_calls.into_iter().flatten().chain(legacy) {
@@ -281,7 +322,9 @@ impl Chat {
     }
 
     fn call(&mut self, delta: CallDelta, emit: Emit) {
-        let Function { name, arguments } = delta.function.unwrap_or_default();
+        let is_custom = delta.custom.is_some();
+        let Function { name, arguments, input } = delta.custom.or(delta.function).unwrap_or_default();
+        let arguments = if is_custom { input } else { arguments };
         let as_object = arguments.filter(|raw| !raw.get().starts_with('"'));
         let fragment =
             as_object.map(|raw| TextPiece(Cow::Borrowed(raw.get().as_bytes()))).or_else(|| piece(arguments?));
@@ -302,12 +345,31 @@ impl Chat {
         let position = known.unwrap_or(self.calls.len());
         if known.is_none() {
             let kind = BlockStart::Call { id: id.clone(), name: name.clone(), server: false, input: None };
-            let block = self.open(kind, Fields::new(), emit);
+            match numbered {
+                // With no name, it is the rest of a call whose start was not saved.
+                Some(index) if !name.is_empty() || !id.is_empty() => {
+                    self.indices.open(index.unsigned_abs(), &NUMBERING, emit)
+                }
+                _ => self.indices.stop(),
+            }
+            let block = self.open(
+                kind,
+                if is_custom {
+                    fields! { "type": "custom" }
+                } else {
+                    Fields::new()
+                },
+                emit,
+            );
+            if is_custom {
+                emit(Event::Form { index: block, form: InputForm::Text });
+            }
             self.call_blocks.push(block);
             self.calls.push(StartedCall {
                 index: numbered,
                 id: id.clone(),
                 name: name.clone(),
+                is_legacy: delta.is_legacy,
                 ..StartedCall::default()
             });
         }
@@ -325,6 +387,9 @@ impl Chat {
         }
         for quirk in quirk.into_iter().chain(as_object.map(|_| Code::ArgumentsAsObject)) {
             self.report(position, quirk, emit);
+        }
+        if known.is_none() && delta.is_legacy {
+            self.report(position, Code::LegacyFunctionCall, emit);
         }
         if let Some(extra) = delta.extra_content {
             emit(Event::Amend { index, fields: fields! { "extra_content": extra } });
@@ -384,7 +449,9 @@ impl Chat {
             let index = self.call_blocks[position];
             if call.id.is_empty() {
                 emit(Event::Rename { index, id: format!("call_{position}"), name: call.name.clone() });
-                self.report(position, Code::IdMissing, emit);
+                if !call.is_legacy {
+                    self.report(position, Code::IdMissing, emit);
+                }
             }
             emit(Event::Close { index, incomplete: false });
         }

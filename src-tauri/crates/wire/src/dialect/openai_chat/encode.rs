@@ -3,6 +3,7 @@
 use super::quirks::ServerRequirements;
 use crate::adaptation::Feature;
 use crate::fields;
+use crate::input::wrapped_text;
 use crate::json::{Fields, Json, member};
 use crate::request::{Adapted, AdaptedBlock, Features, File, RequestSpec, ToolSpec};
 
@@ -96,8 +97,12 @@ fn assistant(entries: &[AdaptedBlock], requirements: &ServerRequirements) -> Fie
                 }
             }
             AdaptedBlock::Call { id, name, input, fields, .. } => {
-                let function = fields! { "name": name, "arguments": input.text() };
-                let mut call = fields! { "id": requirements.id(id), "type": "function", "function": function };
+                let mut call = fields! { "id": requirements.id(id), "type": "function" };
+                if fields.is_some_and(|fields| member(fields, "type") == Some("custom")) {
+                    call.extend(fields! { "custom": fields! { "name": name, "input": wrapped_text(input) } });
+                } else {
+                    call.extend(fields! { "function": fields! { "name": name, "arguments": input.text() } });
+                }
                 if requirements.signed_calls && calls.is_empty() {
                     call.extend(ServerRequirements::placeholder_signature());
                 }

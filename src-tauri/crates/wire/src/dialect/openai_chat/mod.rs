@@ -1,6 +1,6 @@
 //! OpenAI's Chat Completions, which many other servers speak with [`quirks`] of their own.
 
-mod decode;
+pub(super) mod decode;
 mod encode;
 mod quirks;
 mod read;
@@ -57,12 +57,12 @@ pub const API: Api = Api {
     overloaded: r#"{"error":{"type":"server_error","code":"overloaded","message":"Overloaded"}}"#,
     error_header: None,
     event_keys: EventKeys {
-        input: &["arguments"],
+        input: &["arguments", "input"],
         format: &["type", "role", "object", "finish_reason"],
         hidden: &["data", "format", "signature", "thought_signature", "logprobs"],
         prose: &["obfuscation", "text", "content", "reasoning", "reasoning_content"],
         prose_or_input: &[],
-        content: &["arguments", "reasoning_content", "thinking", "text", "content", "delta", "message"],
+        content: &["arguments", "input", "reasoning_content", "thinking", "text", "content", "delta", "message"],
     },
     citations: CitationPaths { title: &[], url: &[], page: &[], quote: &[] },
     recognise: decode::recognise,

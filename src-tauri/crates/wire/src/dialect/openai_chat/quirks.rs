@@ -28,6 +28,8 @@ pub struct StartedCall {
     pub deltas: usize,
     /// Its name has come more than once, so a name is no sign of a new call from this server.
     pub repeats_name: bool,
+    /// It came in `function_call`, which has no id to give.
+    pub is_legacy: bool,
 }
 
 impl StartedCall {
@@ -143,6 +145,10 @@ pub fn describe(quirk: Code, name: &str) -> String {
         Code::IdMissing => format!("The call to {name} has no id, so one was made up."),
         Code::NameLate => format!("The name of the call to {name} came late or in pieces."),
         Code::ArgumentsAsObject => format!("The arguments of {name} came as an object, not as a string."),
+        Code::LegacyFunctionCall => format!(
+            "The call to {name} came in the deprecated function_call member, with no id. OpenAI's SDKs put it in \
+             message.function_call and leave tool_calls empty, so a client that reads only tool_calls misses it."
+        ),
         _ => format!("A fragment of {name} came with the wrong index."),
     }
 }

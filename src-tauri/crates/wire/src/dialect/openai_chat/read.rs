@@ -17,18 +17,21 @@ pub const READER: RequestReader = RequestReader {
         "reasoning_effort",
         "response_format",
         "parallel_tool_calls",
+        "functions",
         "stop",
         "n",
     ],
-    has_own_tools: |body| body.objects("tools").any(|tool| tool.has("function") || tool.has("parameters")),
+    has_own_tools: |body| {
+        body.objects("tools").any(|tool| tool.has("function") || tool.has("custom") || tool.has("parameters"))
+    },
     is_own_item,
     settings,
     history,
 };
 
 fn is_own_item(item: &Object) -> bool {
-    const KEYS: [&str; 6] =
-        ["tool_calls", "tool_call_id", "reasoning_content", "reasoning_details", "image_url", "file"];
+    const KEYS: [&str; 7] =
+        ["tool_calls", "function_call", "tool_call_id", "reasoning_content", "reasoning_details", "image_url", "file"];
     KEYS.iter().any(|key| item.has(key))
 }
 
@@ -52,6 +55,9 @@ fn message(raw: RawJson<'_>) -> SentMessage<'_> {
     let mut blocks = Vec::from_iter(thinking(&message));
     blocks.extend(content);
     blocks.extend(message.items("tool_calls").map(call));
+    if let Some(legacy) = message.raw("function_call") {
+        blocks.push(SentBlock::new(openai::read_call(None, &Object::of(legacy)), legacy));
+    }
     SentMessage { role, blocks }
 }
 
@@ -72,11 +78,16 @@ fn thinking<'a>(message: &Object<'a>) -> Option<SentBlock<'a>> {
 
 fn call(raw: RawJson<'_>) -> SentBlock<'_> {
     let call = Object::of(raw);
-    let content = match call.object("function") {
-        Some(function) => openai::read_call(call.string("id"), &function),
-        None => SentContent::opaque(call.string("type").unwrap_or_default()),
+    let mut fields = call.fields(|key| key == "extra_content");
+    let content = if let Some(custom) = call.object("custom") {
+        fields.extend(fields! { "type": "custom" });
+        openai::read_custom_call(call.string("id"), &custom)
+    } else if let Some(function) = call.object("function") {
+        openai::read_call(call.string("id"), &function)
+    } else {
+        SentContent::opaque(call.string("type").unwrap_or_default())
     };
-    SentBlock { content, fields: call.fields(|key| key == "extra_content"), raw }
+    SentBlock { content, fields, raw }
 }
 
 fn part(raw: RawJson<'_>) -> SentBlock<'_> {

@@ -6,21 +6,33 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::call_kind::{self, CallKind};
+use super::final_output::{self, ItemOutline};
+use super::item::Item;
+use super::object_input::spelling;
 use crate::dialect::api::{Decode, Emit};
+use crate::dialect::index_gap::{IndexCounter, Numbering};
 use crate::dialect::{error, openai, unknown_frames};
-use crate::event::{BlockIndex, BlockStart, Event, FrameLabel, StopKind, Terminator};
+use crate::event::{BlockIndex, Event, FrameLabel, StopKind, Terminator};
 use crate::finding::Code;
 use crate::frame::Frame;
-use crate::json::{Fields, Json, member, members, piece, take};
+use crate::json::{Fields, Json, member, members, piece};
 
 /// Without their `response.` prefix.
-const EVENTS: [&str; 16] = [
+const EVENTS: [&str; 23] = [
     "function_call_arguments.delta",
     "output_text.delta",
     "reasoning_summary_text.delta",
     "reasoning_text.delta",
     "refusal.delta",
     "function_call_arguments.done",
+    "custom_tool_call_input.delta",
+    "custom_tool_call_input.done",
+    "apply_patch_call_operation_diff.delta",
+    "apply_patch_call_operation_diff.done",
+    "shell_call_command.added",
+    "shell_call_command.delta",
+    "shell_call_command.done",
     "reasoning_summary_part.added",
     "output_item.added",
     "output_item.done",
@@ -39,6 +51,12 @@ const REDUNDANT: [&str; 7] = ["content_part.", "output_text.", "reasoning", "ref
 const USAGE_KEYS: openai::UsageKeys =
     openai::UsageKeys { input: "input_tokens", input_details: "input_tokens_details", output: "output_tokens" };
 
+const NUMBERING: Numbering = Numbering {
+    what: "Output indices",
+    sdks: "The stream helper of OpenAI's Python SDK 2.x indexes a list by position and raises IndexError; \
+           the latest SDKs cope.",
+};
+
 #[derive(Default)]
 struct Responses {
     id: Option<String>,
@@ -46,14 +64,11 @@ struct Responses {
     /// For servers that give no `output_index`. Others change an item's id at every event.
     by_id: HashMap<String, BlockIndex>,
     refusal: String,
-}
-
-#[derive(Default)]
-struct Item {
-    is_call: bool,
-    has_deltas: bool,
-    has_final_input: bool,
-    done: bool,
+    indices: IndexCounter,
+    /// Every event from the first has been read, so the last one can be held against them.
+    is_complete: bool,
+    /// The shell that the request offered runs at the provider.
+    hosts_shell: bool,
 }
 
 #[derive(Deserialize)]
@@ -64,6 +79,9 @@ struct Payload<'a> {
     item_id: Option<&'a RawValue>,
     delta: Option<&'a RawValue>,
     arguments: Option<&'a RawValue>,
+    input: Option<&'a RawValue>,
+    command: Option<&'a RawValue>,
+    command_index: Option<u64>,
     item: Option<&'a RawValue>,
     response: Option<&'a RawValue>,
 }
@@ -81,7 +99,11 @@ impl Decode for Responses {
     fn decode(&mut self, frame: &Frame, emit: Emit) -> FrameLabel {
         let payload = match serde_json::from_str::<Payload>(frame.data) {
             Ok(payload) => payload,
-            Err(why) => return unknown_frames::unparsed(frame, &why, |kind| kind.starts_with("response."), emit),
+            Err(why) => {
+                self.indices.stop();
+                self.is_complete = false;
+                return unknown_frames::unparsed(frame, &why, |kind| kind.starts_with("response."), emit);
+            }
         };
         let kind = if payload.kind.is_empty() { frame.kind().unwrap_or_default().into() } else { payload.kind.clone() };
         let name = kind.strip_prefix("response.").unwrap_or_default();
@@ -108,12 +130,16 @@ impl Decode for Responses {
                 emit(Event::End(Terminator::LastEvent));
             }
             "output_item.added" => {
-                self.open(payload.output_index.unwrap_or(self.next_index()), members(payload.item), emit);
+                let index = payload.output_index.unwrap_or(self.next_index());
+                self.indices.open(index, &NUMBERING, emit);
+                self.open(index, members(payload.item), emit);
             }
             "output_item.done" => {
                 let item = members(payload.item);
                 let known = ["id", "call_id"].iter().find_map(|key| self.by_id.get(item.get(*key)?.text()).copied());
-                self.close(payload.output_index.or(known).unwrap_or(self.next_index()), item, emit);
+                let index = payload.output_index.or(known).unwrap_or(self.next_index());
+                self.indices.open(index, &NUMBERING, emit);
+                self.close(index, item, emit);
             }
             _ => self.content(label, &payload, emit),
         }
@@ -133,7 +159,13 @@ impl Responses {
     fn start(&mut self, response: &Fields, emit: Emit) {
         let id = Some(member(response, "id").unwrap_or_default());
         if id != self.id {
-            *self = Self { id: id.clone(), ..Self::default() };
+            // A stream that is taken up again starts with the items so far.
+            let is_complete = member::<Vec<&RawValue>>(response, "output").is_none_or(|output| output.is_empty());
+            let indices = if is_complete { IndexCounter::at(0) } else { IndexCounter::default() };
+            let tools = member::<Vec<Fields>>(response, "tools").unwrap_or_default();
+            let mut shells = tools.iter().filter(|tool| member(tool, "type") == Some("shell"));
+            let hosts_shell = shells.any(|shell| call_kind::is_hosted(member(shell, "environment")));
+            *self = Self { id: id.clone(), indices, is_complete, hosts_shell, ..Self::default() };
         }
         emit(Event::Start { id, model: member(response, "model") });
     }
@@ -142,17 +174,19 @@ impl Responses {
         let index = payload.output_index.or_else(|| self.by_id.get(payload.item_id?.get()).copied());
         let index = index.or(self.items.last_key_value().map(|(last, _)| *last)).unwrap_or(0);
         let item = self.items.entry(index).or_default();
+        let command_index = payload.command_index.unwrap_or(0);
         let event = match (label, payload.delta.and_then(piece)) {
             ("function_call_arguments.delta", _) if let Some(raw) = payload.delta => {
-                item.is_call = true;
+                item.call.get_or_insert(CallKind::Function);
                 unknown_frames::fragment(index, raw, emit)
             }
-            ("function_call_arguments.done", _) => {
-                item.has_final_input = true;
-                if let Some(arguments) = payload.arguments {
-                    final_input(index, &arguments.into(), emit);
-                }
-                return;
+            ("function_call_arguments.done" | "custom_tool_call_input.done", _) => {
+                return item.final_input(index, payload.arguments.or(payload.input).map(Json::from), emit);
+            }
+            ("apply_patch_call_operation_diff.done", _) => Event::Progress,
+            ("shell_call_command.added" | "shell_call_command.done", _) => {
+                let command = spelling(payload.command).unwrap_or_default();
+                item.write_object(index, CallKind::Shell, |input| input.whole_command(command_index, command), emit)
             }
             ("reasoning_summary_part.added", _) if item.has_deltas => {
                 Event::Thinking { index, piece: "\n\n".to_owned().into() }
@@ -161,6 +195,18 @@ impl Responses {
             (_, None) => Event::Lost(format!("{label} has no text")),
             ("refusal.delta", Some(piece)) => return self.refusal += &String::from_utf8_lossy(&piece.0),
             ("output_text.delta", Some(piece)) => Event::Text { index, piece },
+            ("custom_tool_call_input.delta", Some(piece)) => {
+                item.imply_call(index, CallKind::Custom, emit);
+                Event::Fragment { index, piece }
+            }
+            ("apply_patch_call_operation_diff.delta", _) => {
+                let piece = spelling(payload.delta).unwrap_or_default();
+                item.write_object(index, CallKind::ApplyPatch, |input| input.diff(piece), emit)
+            }
+            ("shell_call_command.delta", _) => {
+                let piece = spelling(payload.delta).unwrap_or_default();
+                item.write_object(index, CallKind::Shell, |input| input.command(command_index, piece), emit)
+            }
             (_, Some(piece)) => Event::Thinking { index, piece },
         };
         item.has_deltas = true;
@@ -168,107 +214,74 @@ impl Responses {
     }
 
     fn open(&mut self, index: BlockIndex, item: Fields, emit: Emit) {
+        let answered = item.get("call_id").and_then(|id| self.by_id.get(id.text())).copied();
+        let answered = answered.filter(|_| member(&item, "type") == Some("shell_call_output"));
+        if let Some(index) = answered
+            && let Some(call) = self.items.get_mut(&index)
+        {
+            call.host(index, emit);
+        }
         self.by_id.extend(["id", "call_id"].iter().filter_map(|key| Some((item.get(*key)?.text().to_owned(), index))));
-        let text = |key| member::<String>(&item, key).unwrap_or_default();
-        let label = text("type");
-        self.items.insert(index, Item { is_call: label == "function_call", ..Item::default() });
-        let (kind, fields) = match label.as_str() {
-            "message" => (BlockStart::Text, Fields::new()),
-            "reasoning" => (BlockStart::Thinking, Fields::new()),
-            "function_call" => (
-                BlockStart::Call {
-                    id: text("call_id"),
-                    name: text("name"),
-                    server: false,
-                    input: member(&item, "arguments"),
-                },
-                Fields::new(),
-            ),
-            _ => {
-                let expected = label.ends_with("_call")
-                    || label.ends_with("_output")
-                    || label.starts_with("mcp_")
-                    || label == "compaction";
-                if !expected {
-                    emit(unknown_frames::unknown_block(&label));
-                }
-                (BlockStart::Opaque { label, answers: None, reasoning: false }, item)
-            }
-        };
-        emit(Event::Open { index, kind, fields });
+        self.items.insert(index, Item::open(index, item, self.hosts_shell, emit));
     }
 
-    /// The final item is the one to replay: the copy that opened it may be partial.
-    fn close(&mut self, index: BlockIndex, mut item: Fields, emit: Emit) {
+    fn close(&mut self, index: BlockIndex, item: Fields, emit: Emit) {
         if !self.items.contains_key(&index) {
             self.open(index, item.clone(), emit);
         }
         let state = self.items.entry(index).or_default();
-        state.done = true;
-        let incomplete = member(&item, "status") == Some("incomplete");
-        let parts = |list, key| {
-            let parts = member::<Vec<Fields>>(&item, list).unwrap_or_default();
-            parts.iter().filter_map(|part| member::<String>(part, key)).collect::<Vec<_>>()
-        };
-        match member::<String>(&item, "type").unwrap_or_default().as_str() {
-            "message" => {
-                if !state.has_deltas {
-                    emit(Event::Text { index, piece: parts("content", "text").concat().into() });
-                }
-                self.refusal = parts("content", "refusal").pop().unwrap_or(std::mem::take(&mut self.refusal));
-                let content = member::<Vec<Fields>>(&item, "content").unwrap_or_default();
-                let cited: Vec<Json> =
-                    content.iter().filter_map(|part| member::<Vec<Json>>(part, "annotations")).flatten().collect();
-                item.retain(|key, value| key == "phase" && value.text() != "null");
-                if !cited.is_empty() {
-                    item.insert("citations".into(), Json::of(&cited));
-                }
-            }
-            "reasoning" => {
-                let text = [parts("summary", "text"), parts("content", "text")].concat().join("\n\n");
-                if !state.has_deltas {
-                    emit(Event::Thinking { index, piece: text.into() });
-                }
-                emit(Event::Signature { index, signature: member(&item, "encrypted_content").unwrap_or_default() });
-                item.shift_remove("status");
-            }
-            "function_call" => {
-                if let Some(arguments) = take::<Json>(&mut item, "arguments") {
-                    final_input(index, &arguments, emit);
-                }
-                if let (Some(id), Some(name)) = (take(&mut item, "call_id"), take(&mut item, "name")) {
-                    emit(Event::Rename { index, id, name });
-                }
-                item.retain(|key, _| !matches!(key.as_str(), "id" | "type" | "status" | "call_id" | "name"));
-            }
-            _ => {}
+        if self.is_complete {
+            state.outline.close(&item);
         }
-        emit(Event::Amend { index, fields: item });
-        emit(Event::Close { index, incomplete });
+        state.close(index, item, &mut self.refusal, emit);
+    }
+
+    /// Takes from the last event what the stream left out.
+    fn fill_in(&mut self, output: Vec<Fields>, is_completed: bool, emit: Emit) {
+        if self.items.is_empty() {
+            return (0..).zip(output).for_each(|(index, item)| self.close(index, item, emit));
+        }
+        // Counted, not matched by id, since a call whose id was changed on the way must not run twice.
+        let mut streamed =
+            Vec::from_iter(self.items.iter().filter(|(_, item)| item.call.is_some()).map(|(at, _)| *at)).into_iter();
+        for last in output.into_iter().filter(|item| CallKind::of(item).is_some()) {
+            match streamed.next() {
+                None => {
+                    emit(Event::Deviation(Code::OutOfOrder, "A call appears only in the final response.".into()));
+                    self.close(self.next_index(), last, emit);
+                }
+                Some(index) if is_completed && self.items[&index].waits_for(&last) => self.close(index, last, emit),
+                Some(_) => {}
+            }
+        }
+        // The final arguments are as good as a block stop, once the response has completed.
+        let unclosed = self.items.iter().filter(|(_, item)| !item.done && item.has_final_input && is_completed);
+        unclosed.for_each(|(index, _)| emit(Event::Close { index: *index, incomplete: false }));
+    }
+
+    fn compare(&mut self, output: &[Fields], event: &str, emit: Emit) {
+        let streamed: Vec<ItemOutline> =
+            self.items.values_mut().map(|item| std::mem::take(&mut item.outline)).collect();
+        if let Some(difference) = final_output::difference(&streamed, output) {
+            emit(Event::Deviation(Code::FinalOutputDiffers, format!("response.{event} {difference}")));
+        }
     }
 
     fn end(&mut self, response: &Fields, event: &str, emit: Emit) {
         let status: String = member(response, "status").unwrap_or(event.into());
-        let output: Vec<Fields> = member(response, "output").unwrap_or_default();
-        if self.items.is_empty() {
-            (0..).zip(output).for_each(|(index, item)| self.close(index, item, emit));
-        } else {
-            // Counted, not matched by id, since a call whose id was changed on the way must not run twice.
-            let calls = output.into_iter().filter(|item| member(item, "type") == Some("function_call"));
-            for unseen in calls.skip(self.items.values().filter(|item| item.is_call).count()) {
-                emit(Event::Deviation(Code::OutOfOrder, "A call appears only in the final response.".into()));
-                self.close(self.next_index(), unseen, emit);
-            }
+        let output: Option<Vec<Fields>> = member(response, "output");
+        // SDKs make up for an output that is missing, and promise nothing of a response that did not complete.
+        if std::mem::take(&mut self.is_complete)
+            && let Some(output) = output.as_ref().filter(|_| status == "completed" && !self.items.is_empty())
+        {
+            self.compare(output, event, emit);
         }
-        // The final arguments are as good as a block stop, once the response has completed.
-        let unclosed =
-            self.items.iter().filter(|(_, item)| !item.done && item.has_final_input && status == "completed");
-        unclosed.for_each(|(index, _)| emit(Event::Close { index: *index, incomplete: false }));
+        self.fill_in(output.unwrap_or_default(), status == "completed", emit);
         emit(openai::usage(&member(response, "usage").unwrap_or_default(), &USAGE_KEYS));
         let reason = member::<Fields>(response, "incomplete_details").and_then(|details| member(&details, "reason"));
         let word: String = reason.filter(|reason: &String| !reason.is_empty()).unwrap_or(status);
         let kind = match word.as_str() {
-            "completed" if self.items.values().any(|item| item.is_call) => StopKind::Calls,
+            "completed" if self.items.values().any(|item| item.call.is_some() && !item.is_hosted) => StopKind::Calls,
             "completed" => StopKind::Answered,
             "max_output_tokens" | "max_tokens" => StopKind::TokenLimit,
             "content_filter" => StopKind::Refused,
@@ -281,11 +294,4 @@ impl Responses {
             emit(error::event(failure.text(), None));
         }
     }
-}
-
-fn final_input(index: BlockIndex, arguments: &Json, emit: Emit) {
-    if arguments.text().starts_with('{') {
-        emit(unknown_frames::as_object());
-    }
-    emit(Event::FinalInput { index, text: arguments.read().unwrap_or_else(|| arguments.text().to_owned()) });
 }

@@ -3,9 +3,14 @@
 //! Messages and calls go back without their item ids: with its id, an item is rejected whenever the
 //! reasoning before it has had to be left out.
 
+use std::collections::HashMap;
+
+use super::call_kind::CallKind;
 use crate::adaptation::Feature;
 use crate::dialect::openai;
 use crate::fields;
+use crate::history::ToolResult;
+use crate::input::wrapped_text;
 use crate::json::{Fields, Json, member};
 use crate::request::{Adapted, AdaptedBlock, Features, File, RequestSpec, ToolSpec};
 
@@ -32,11 +37,11 @@ pub fn encode(spec: &RequestSpec, adapted: &Adapted, features: &mut Features) ->
     let describe =
         |tool: &ToolSpec| tool.with_schema_as("parameters").into_iter().chain(fields! { "strict": false }).collect();
     body.extend(openai::tools(spec, adapted, features, function, describe));
-    let items = adapted
-        .messages
-        .iter()
-        .flat_map(|message| message.without_trailing_reasoning().iter().map(|entry| item(entry, message.by_user)));
-    body.extend(fields! { "input": items.collect::<Vec<_>>() });
+    let (mut items, mut kinds) = (Vec::new(), HashMap::new());
+    for message in &adapted.messages {
+        items.extend(message.without_trailing_reasoning().iter().map(|entry| item(entry, message.by_user, &mut kinds)));
+    }
+    body.extend(fields! { "input": items });
     body
 }
 
@@ -46,7 +51,7 @@ pub fn can_replay(entry: &AdaptedBlock) -> bool {
         AdaptedBlock::Thinking { signature, fields, .. } => {
             signature.is_some() || member::<Vec<Json>>(fields, "content").is_some_and(|parts| !parts.is_empty())
         }
-        // These are for a client to answer, and we have no answer to give.
+        // These are for a client to answer, and history holds no answer to a block that is no call.
         AdaptedBlock::Opaque { fields, .. } => !matches!(
             member(fields, "type"),
             Some("custom_tool_call" | "computer_call" | "local_shell_call" | "apply_patch_call")
@@ -63,14 +68,17 @@ fn file(File { about, base64 }: &File) -> Fields {
     }
 }
 
-fn item(entry: &AdaptedBlock, by_user: bool) -> Fields {
+/// `kinds` holds the kind of each call so far, since its result must be of the same.
+fn item<'a>(entry: &'a AdaptedBlock, by_user: bool, kinds: &mut HashMap<&'a str, CallKind>) -> Fields {
     let (mut item, own) = match entry {
         AdaptedBlock::Text { text, fields } => {
             let (role, kind) = if by_user { ("user", "input_text") } else { ("assistant", "output_text") };
             (fields! { "type": "message", "role": role, "content": [fields! { "type": kind, "text": text }] }, *fields)
         }
         AdaptedBlock::Call { id, name, input, fields, .. } => {
-            (fields! { "type": "function_call", "call_id": id, "name": name, "arguments": input.text() }, *fields)
+            let kind = fields.and_then(CallKind::of).unwrap_or(CallKind::Function);
+            kinds.insert(id, kind);
+            (call(kind, id, name, input), *fields)
         }
         AdaptedBlock::Thinking { fields, .. } | AdaptedBlock::Opaque { fields, .. } => (Fields::new(), Some(*fields)),
         AdaptedBlock::File(attached) => {
@@ -85,11 +93,44 @@ fn item(entry: &AdaptedBlock, by_user: bool) -> Fields {
             } else {
                 Json::of(&parts.collect::<Vec<_>>())
             };
-            (fields! { "type": "function_call_output", "call_id": id, "output": output }, None)
+            let kind = kinds.get(id.as_str()).copied().unwrap_or(CallKind::Function);
+            (call_output(kind, id, result, output), None)
         }
     };
     item.extend(own.cloned().unwrap_or_default());
     // They are kept for showing, and are no member of an item.
     item.shift_remove("citations");
+    item
+}
+
+fn call(kind: CallKind, id: &str, name: &str, input: &Json) -> Fields {
+    let mut item = fields! { "type": kind.item_type(), "call_id": id };
+    match kind {
+        CallKind::Function => item.extend(fields! { "name": name, "arguments": input.text() }),
+        CallKind::Custom => item.extend(fields! { "name": name, "input": wrapped_text(input) }),
+        CallKind::ApplyPatch | CallKind::Shell | CallKind::LocalShell => {
+            item.extend(fields! { "status": "completed" });
+            item.insert(kind.input_key().into(), input.clone());
+        }
+    }
+    item
+}
+
+/// `content` is the result with its images, which only some kinds can hold.
+fn call_output(kind: CallKind, id: &str, result: &ToolResult, content: Json) -> Fields {
+    let mut item = fields! { "type": format!("{}_output", kind.item_type()), "call_id": id };
+    let text = result.text_or_placeholder();
+    item.extend(match kind {
+        CallKind::Function | CallKind::Custom => fields! { "output": content },
+        CallKind::ApplyPatch => {
+            fields! { "status": if result.is_error { "failed" } else { "completed" }, "output": text }
+        }
+        CallKind::LocalShell => fields! { "id": id, "output": result.text_with_error_prefix() },
+        CallKind::Shell => {
+            let (stdout, stderr) = if result.is_error { ("", text) } else { (text, "") };
+            let outcome = fields! { "type": "exit", "exit_code": u8::from(result.is_error) };
+            fields! { "output": [fields! { "stdout": stdout, "stderr": stderr, "outcome": outcome }] }
+        }
+    });
     item
 }

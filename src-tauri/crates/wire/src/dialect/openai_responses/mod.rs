@@ -1,7 +1,12 @@
 //! OpenAI's Responses API, used statelessly: nothing is stored there, and every item is sent back.
 
+mod call_kind;
 mod decode;
 mod encode;
+mod final_output;
+mod item;
+mod object_input;
+mod offered;
 mod read;
 mod write;
 
@@ -43,7 +48,7 @@ pub const API: Api = Api {
         ],
         prose: &["obfuscation", "text", "content"],
         prose_or_input: &["delta"],
-        content: &["item", "arguments", "input", "text", "content", "delta", "message"],
+        content: &["item", "arguments", "input", "diff", "command", "text", "content", "delta", "message"],
     },
     citations: CitationPaths { title: &["/title", "/filename"], url: &["/url"], page: &[], quote: &[] },
     recognise: decode::recognise,

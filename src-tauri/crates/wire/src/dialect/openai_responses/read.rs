@@ -1,8 +1,13 @@
 //! Reads a Responses request back. Each item of its input counts as one message.
 
+use std::collections::HashSet;
+
+use super::call_kind::{self, CallKind};
+use super::offered;
 use crate::dialect::api::RequestReader;
 use crate::dialect::content::{blocks, role};
 use crate::dialect::openai;
+use crate::json::without_nulls;
 use crate::object::{Object, RawJson};
 use crate::request::{Role, SentBlock, SentContent, SentHistory, SentMessage, SentSettings};
 
@@ -23,16 +28,19 @@ fn is_request(body: &Object) -> bool {
 }
 
 fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
+    let shared = openai::read_settings(body);
     SentSettings {
+        tools: offered::tools(body, shared.tools),
+        has_unlisted_tools: offered::has_stored_tools(body),
         max_tokens: body.read("max_output_tokens"),
         continues: body.string("previous_response_id"),
-        ..openai::read_settings(body)
+        ..shared
     }
 }
 
 fn history<'a>(body: &Object<'a>) -> SentHistory<'a> {
     let messages = match body.list("input") {
-        Some(items) => items.map(item).collect(),
+        Some(items) => with_hosted_results(items.map(item).collect()),
         None if body.has("input") => vec![SentMessage { role: Role::User, blocks: blocks(body.raw("input"), part) }],
         None => Vec::new(),
     };
@@ -50,14 +58,11 @@ fn item(raw: RawJson<'_>) -> SentMessage<'_> {
             }
             return SentMessage { role: role(&item), blocks };
         }
-        "function_call" => {
-            let fields = item.fields_except(&["id", "type", "status", "call_id", "name", "arguments"]);
-            (Role::Assistant, SentBlock { content: openai::read_call(item.string("call_id"), &item), fields, raw })
+        label if let Some(kind) = CallKind::named(label) => {
+            (Role::Assistant, SentBlock { content: call(kind, &item), fields: item.fields(|key| kind.keeps(key)), raw })
         }
-        "function_call_output" => {
-            let id = item.string("call_id");
-            let parts = blocks(item.raw("output"), part);
-            (Role::Tool, SentBlock::new(SentContent::Result { id, parts, is_error: None }, raw))
+        label if let Some(kind) = label.strip_suffix("_output").and_then(CallKind::named) => {
+            (Role::Tool, SentBlock::new(result(kind, &item), raw))
         }
         "reasoning" => {
             let parts = item.objects("summary").chain(item.objects("content"));
@@ -66,11 +71,75 @@ fn item(raw: RawJson<'_>) -> SentMessage<'_> {
             (Role::Assistant, SentBlock { content, fields: item.fields_except(&["status"]), raw })
         }
         _ => {
-            let role = if label.ends_with("_output") { Role::Tool } else { Role::Assistant };
+            let role = match label.as_str() {
+                "additional_tools" | "configuration_update" => Role::System,
+                label if label.ends_with("_output") => Role::Tool,
+                _ => Role::Assistant,
+            };
             (role, SentBlock { content: SentContent::opaque(label), fields: item.fields_except(&[]), raw })
         }
     };
     SentMessage { role, blocks: vec![block] }
+}
+
+fn call<'a>(kind: CallKind, item: &Object<'a>) -> SentContent<'a> {
+    let id = item.string("call_id");
+    match kind.tool() {
+        None if kind == CallKind::Custom => openai::read_custom_call(id, item),
+        None => openai::read_call(id, item),
+        Some(name) => SentContent::Call {
+            id,
+            name: name.into(),
+            server: call_kind::is_hosted(item.read("environment")),
+            input: item.raw(kind.input_key()).map_or_default(|input| without_nulls(input.get())).into(),
+        },
+    }
+}
+
+fn result<'a>(kind: CallKind, item: &Object<'a>) -> SentContent<'a> {
+    // A local shell's output names its call in `id`.
+    let id = item.string("call_id").or_else(|| item.string("id").filter(|_| kind == CallKind::LocalShell));
+    let is_error = (kind == CallKind::ApplyPatch).then(|| item.is("status", "failed"));
+    let parts = match kind {
+        CallKind::Shell => item.items("output").flat_map(printed).collect(),
+        _ => blocks(item.raw("output"), part),
+    };
+    SentContent::Result { id, parts, is_error }
+}
+
+/// What one command printed, and how it ended unless that was well.
+fn printed(raw: RawJson<'_>) -> Vec<SentBlock<'_>> {
+    let output = Object::of(raw);
+    let outcome = output.object("outcome").unwrap_or_default();
+    let ended = match outcome.read::<i64>("exit_code") {
+        _ if outcome.is("type", "timeout") => Some("(timed out)".into()),
+        None | Some(0) => None,
+        Some(code) => Some(format!("(exit code {code})").into()),
+    };
+    let texts =
+        [output.text("stdout"), output.text("stderr"), ended].into_iter().flatten().filter(|text| !text.is_empty());
+    texts.map(|text| SentBlock::new(SentContent::Text(text), raw)).collect()
+}
+
+/// The output of a shell that the provider hosts is part of its reply, and no result of the client's.
+fn with_hosted_results(mut messages: Vec<SentMessage<'_>>) -> Vec<SentMessage<'_>> {
+    let mut hosted = HashSet::new();
+    for message in &mut messages {
+        let [block] = message.blocks.as_mut_slice() else { continue };
+        match &block.content {
+            SentContent::Call { id: Some(id), server: true, .. } => {
+                hosted.insert(id.clone());
+            }
+            SentContent::Result { id: Some(id), .. } if hosted.contains(id) => {
+                let answers = Some(id.clone());
+                block.content = SentContent::Opaque { label: "shell_call_output".into(), answers, reasoning: false };
+                block.fields = Object::of(block.raw).fields_except(&[]);
+                message.role = Role::Assistant;
+            }
+            _ => {}
+        }
+    }
+    messages
 }
 
 fn part(raw: RawJson<'_>) -> SentBlock<'_> {
