@@ -116,7 +116,10 @@ fn silence_and_buffering_are_found_and_an_even_pace_is_quiet() {
 fn each_call_says_which_client_mistakes_would_break_on_it() {
     let breaking = |reply: Reply| {
         let mistakes = blockstop_wire::reply::mistakes(read(&reply.speak(Dialect::Anthropic), |_| 0).reply());
-        mistakes.into_iter().map(|three| three.map(|mistake| mistake.breaks)).collect::<Vec<_>>()
+        mistakes
+            .into_iter()
+            .map(|three| three.iter().map(|mistake| mistake.breaks).collect::<Vec<_>>())
+            .collect::<Vec<_>>()
     };
     assert_eq!(breaking(Reply::new().calls("t", "{}")), [[false, false, false]]);
     assert_eq!(breaking(Reply::new().calls("t", "")), [[false, false, true]]);

@@ -132,6 +132,6 @@ async fn a_limit_that_the_stop_reason_hides_is_found() {
     let (_, reports, _) = inspect(&world, "a.har").await;
     assert_eq!(
         reports.iter().map(codes).collect::<Vec<_>>(),
-        [["schema-mismatch", "token-limit"], ["token-limit", "input-cut"], ["unknown-tool", "token-limit"]]
+        [["token-limit", "schema-mismatch"], ["token-limit", "input-cut"], ["token-limit", "unknown-tool"]]
     );
 }

@@ -13,6 +13,7 @@ mod conversations;
 mod credentials;
 mod cuts;
 mod demos;
+mod diagnoses;
 mod dialects;
 mod endings;
 mod exports;

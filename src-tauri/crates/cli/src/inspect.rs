@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use blockstop_recording::import::files::ImportFiles;
 use blockstop_recording::import::imported::Keep;
 use blockstop_recording::summary::CaptureTally;
+use blockstop_wire::finding::Severity;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::exit::{Exit, Outcome};
@@ -17,9 +18,18 @@ pub struct Args {
     /// Print one line of JSON for each response
     #[arg(long)]
     json: bool,
+    /// Exit with 1 if a finding is at least this grave
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
+    fail_on: FailOn,
     /// Saved streams, HAR or .blockstop files; a folder means its files, and - standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
 }
 
 /// Below this, the work is over before a progress bar could be read.
@@ -32,13 +42,18 @@ pub fn run(args: &Args) -> Outcome {
     let bar = bar
         .with_style(ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?)
         .with_finish(ProgressFinish::AndClear);
+    let failing = match args.fail_on {
+        FailOn::Error => Severity::Error,
+        FailOn::Warning => Severity::Warning,
+    };
     let shares_screen = io::stdout().is_terminal();
     let (mut exit, mut tally) = (Exit::Well, CaptureTally::default());
     for file in files.files {
         let name = file.path.display().to_string();
         let mut written = Ok(());
         let read = ImportFiles::read(file, Keep::Replies, &|bytes| bar.inc(bytes), &mut |imported| {
-            exit = exit.max(if imported.decoded.reply.has_errors() { Exit::Failed } else { Exit::Well });
+            let fails = imported.decoded.reply.findings.iter().any(|finding| finding.severity >= failing);
+            exit = exit.max(if fails { Exit::Failed } else { Exit::Well });
             if !args.json {
                 tally.add(&imported.summary_in(&name));
             }

@@ -97,3 +97,11 @@ fn a_flaw_after_a_placeholder_is_placed_in_the_raw_text() {
     let (code, out, err) = inspect(&[("a.sse", stream.as_bytes())], &["a.sse"]);
     assert!(code == 1 && out.contains("^ byte 11\n"), "{out}{err}");
 }
+
+#[test]
+fn a_warning_fails_only_when_asked_and_a_note_never_does() {
+    let warned = WHOLE.replace(r#""stop_reason":"tool_use""#, r#""stop_reason":"end_turn""#);
+    let files = [("warned", warned.as_bytes()), ("noted", WHOLE.trim_end().as_bytes())];
+    let runs: [&[_]; 3] = [&["warned"], &["--fail-on", "warning", "warned"], &["--fail-on", "warning", "noted"]];
+    assert_eq!(runs.map(|args| inspect(&files, args).0), [0, 1, 0]);
+}

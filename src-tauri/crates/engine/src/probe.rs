@@ -72,7 +72,8 @@ impl Prober {
             let failure = try_once(&destination, &request).await?;
             let rejection = failure.as_ref().and_then(|failure| failure.rejection.as_ref());
             if rejection.and_then(|rejection| adapter.adapt(rejection, &request, ())).is_none() {
-                break failure.filter(|failure| failure.notice.kind != NoticeKind::TokenLimit);
+                break failure
+                    .filter(|failure| !matches!(failure.notice.kind, NoticeKind::TokenLimit | NoticeKind::Runaway));
             }
         };
         let changes: Vec<_> = adapter.trying().map(describe_adaptation).collect();

@@ -1,6 +1,6 @@
-//! Findings that take the request as well as the reply.
+//! Checks each call against the tools that its request offered.
 
-use blockstop_wire::event::StopKind;
+use blockstop_wire::diagnosis::leak_in_name;
 use blockstop_wire::finding::{Code, Finding};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Reply;
@@ -25,23 +25,11 @@ pub fn against_request(reply: &Reply, request: &RequestInfo, is_admitted: impl F
                 )
             }),
             None if request.has_unlisted_tools => None,
+            // The model may well have named the right tool, and a list of the tools would not help it.
+            None if leak_in_name(&call.name, tools).is_some() => None,
             None => Some((Code::UnknownTool, format!("The request offered no tool named {name}."), block.opened)),
         };
         findings.extend(fault.map(|(code, message, moment)| Finding::new(code, message, moment.place, Some(position))));
-    }
-    // The provider's own tools may take the count past the limit without any harm.
-    let has_server_work = reply.blocks.iter().any(|block| block.call().is_some_and(|call| call.server));
-    let looks_whole = reply.stop_kind().is_some_and(StopKind::is_whole)
-        && reply.findings.iter().all(|found| found.code != Code::TokenLimit);
-    if let Some((used, limit)) = reply.usage.output.zip(request.max_tokens)
-        && used == limit
-        && looks_whole
-        && !has_server_work
-    {
-        let message =
-            format!("The stop reason says that all is well, but the reply used exactly its limit of {limit} tokens.");
-        let last = reply.blocks.last().map(|block| block.closed.unwrap_or(block.opened).place);
-        findings.push(Finding::new(Code::TokenLimit, message, last.unwrap_or_default(), None));
     }
     findings
 }

@@ -169,7 +169,7 @@ impl Exchange {
                 let start = &self.recording.body[..self.recording.body.len().min(ERROR_BODY_BYTES)];
                 self.pipeline.fail(head.status, &String::from_utf8_lossy(start), head.error_kind())
             }
-            None => self.pipeline.finish(),
+            None => self.pipeline.finish_for(self.request.as_ref()),
         }
         let is_admitted = |block| self.runs.get(&block).is_some_and(|run| run.outcome().is_none());
         if let Some(request) = &self.request {

@@ -51,6 +51,12 @@ pub fn explain_failure(exchange: &Exchange, number: usize, provider: Provider) -
     let error = reply.error.as_ref().filter(|_| reply.blocks.is_empty());
     let mut rejection = error.map(|error| Rejection { status: 400, message: error.message.clone() });
     let Cause { kind, happened, detail: cause, retryable } = match &recording.head {
+        // Its words may include the model's, which say nothing about what the server takes.
+        _ if let Some(detail) = find(reply, Code::MalformedCall) => {
+            rejection = None;
+            let kind = if reply.error.is_some() { NoticeKind::Failed } else { NoticeKind::Declined };
+            Cause { kind, happened: "got a malformed call", detail, retryable: reply.error.is_some() }
+        }
         Some(head) if !recording.is_success() => {
             let body = String::from_utf8_lossy(&recording.body);
             let error = read_error(&body, head.error_kind());
@@ -131,6 +137,10 @@ fn http_error(head: &ResponseHead, error: Option<ProviderError>, body: &str, url
 fn stopped_short(stop: StopKind, reply: &Reply) -> Option<Cause> {
     let (kind, happened, code) = match stop {
         StopKind::Answered | StopKind::Calls | StopKind::Paused => return None,
+        StopKind::TokenLimit | StopKind::ContextLimit if let Some(what) = find(reply, Code::Runaway) => {
+            let detail = format!("{what} {}", Code::Runaway.advice());
+            return Some(Cause::lasting(NoticeKind::Runaway, "fell into a loop", detail));
+        }
         StopKind::TokenLimit => (NoticeKind::TokenLimit, "ran out of output tokens", Code::TokenLimit),
         StopKind::ContextLimit => (NoticeKind::ContextLimit, "filled the context window", Code::ContextLimit),
         StopKind::Refused => (NoticeKind::Declined, "was declined", Code::Refusal),
@@ -208,8 +218,12 @@ fn broke(chain: &str) -> String {
     }
 }
 
+fn find(reply: &Reply, code: Code) -> Option<String> {
+    reply.findings.iter().find(|finding| finding.code == code).map(|finding| finding.message.clone())
+}
+
 fn found(reply: &Reply, code: Code) -> String {
-    reply.findings.iter().find(|finding| finding.code == code).map_or_default(|finding| finding.message.clone())
+    find(reply, code).unwrap_or_default()
 }
 
 fn half_call(reply: &Reply) -> Option<&blockstop_wire::reply::Call> {

@@ -3,6 +3,8 @@
 
 use blockstop_wire::adaptation::{Adaptation, Feature};
 use blockstop_wire::dialect::Rejection;
+use blockstop_wire::finding::Code;
+use blockstop_wire::reply::Reply;
 use blockstop_wire::request::LeftOutFile;
 use blockstop_wire::words::{count, excerpt, sentence};
 use serde::{Deserialize, Serialize};
@@ -31,22 +33,42 @@ pub enum NoticeKind {
     Stopped,
     TokenLimit,
     ContextLimit,
+    /// A limit that a repetition used up, so that neither a higher one nor going on can help.
+    Runaway,
     /// A refusal, a filter, or another stop reason that voids the reply.
     Declined,
     /// The reply was saved, but the turn went no further.
     Halted,
+    /// The reply was saved, but a call that it holds as text was not run.
+    CallAsText,
 }
 
 impl NoticeKind {
     /// Whether the reply's plain text goes into history unasked.
     pub fn keeps_text(self) -> bool {
-        matches!(self, Self::Stopped | Self::TokenLimit | Self::ContextLimit)
+        matches!(self, Self::Stopped | Self::TokenLimit | Self::ContextLimit | Self::Runaway)
+    }
+
+    /// Whether the reply was whole, and went into history as it was.
+    pub fn keeps_reply(self) -> bool {
+        matches!(self, Self::Halted | Self::CallAsText)
     }
 }
 
 impl Notice {
     pub fn halted(title: &str, detail: &str) -> Self {
         Self { kind: NoticeKind::Halted, title: title.into(), detail: detail.into(), has_text: false }
+    }
+
+    /// For a whole reply. `None` unless it holds a call as text.
+    pub fn call_as_text(number: usize, reply: &Reply) -> Option<Self> {
+        let finding = reply.findings.iter().find(|finding| finding.code == Code::CallAsText)?;
+        Some(Self {
+            kind: NoticeKind::CallAsText,
+            title: format!("Request {number} got a call as text, which was not run"),
+            detail: format!("{} {}", finding.message, finding.advice),
+            has_text: false,
+        })
     }
 
     /// For an exchange whose request goes out again with `adaptation`.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use blockstop_recording::exchange::SharedExchange;
+use blockstop_wire::finding::Code;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Call;
 use serde::{Deserialize, Serialize};
@@ -80,8 +81,10 @@ fn find(moment: ExchangeAt, selection: Selection) -> Option<Highlight> {
                 let call = moment.call(block)?;
                 let raw = call.raw.as_str();
                 let at = match call.verdict.as_ref()? {
-                    Verdict::Invalid(flaw) if flaw.code == finding.code => flaw.at,
-                    Verdict::Cut(_) => raw.len().saturating_sub(1),
+                    Verdict::Invalid(flaw) if flaw.code == finding.code || finding.code == Code::InputRepeated => {
+                        flaw.at
+                    }
+                    Verdict::Cut(_) if finding.code == Code::InputCut => raw.len().saturating_sub(1),
                     _ => return None,
                 };
                 Some(within(block, call, raw.floor_char_boundary(at)..raw.ceil_char_boundary(at + 1)))

@@ -5,6 +5,7 @@ use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::headers::Headers;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::units::{duration, size};
+use blockstop_wire::diagnosis::leak_in_name;
 use blockstop_wire::finding::{Code, Finding, Place};
 use blockstop_wire::frame::Container;
 use blockstop_wire::input::Verdict;
@@ -174,10 +175,12 @@ fn moment_view(moment: ExchangeAt, until: Until) -> MomentView {
 
 fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mistakes: Vec<Mistake>) -> CallView {
     let exchange = moment.exchange;
-    let mismatch =
-        moment.reply.findings.iter().find(|found| {
-            found.block == Some(position) && matches!(found.code, Code::SchemaMismatch | Code::UnknownTool)
-        });
+    let tools = exchange.request.as_ref().and_then(|request| request.tools.as_deref());
+    let is_misnamed = leak_in_name(&call.name, tools.unwrap_or_default()).is_some();
+    let mismatch = moment.reply.findings.iter().filter(|found| found.block == Some(position)).find(|found| {
+        matches!(found.code, Code::SchemaMismatch | Code::UnknownTool)
+            || is_misnamed && found.code == Code::MarkupLeaked
+    });
     let block = &moment.reply.blocks[position];
     let run = moment.run(position);
     let run = run.as_deref();

@@ -130,7 +130,7 @@ impl Event<'_> {
             Self::Amend { fields, .. } => of_fields(fields),
             Self::Push { item, .. } => item.text().len(),
             Self::Stop(stop) => stop.word.len() + of_option(&stop.explanation),
-            Self::Error(error) => error.kind.len() + error.message.len(),
+            Self::Error(error) => error.kind.len() + error.message.len() + of_option(&error.generation),
             _ => 0,
         }
     }
@@ -238,6 +238,8 @@ pub struct ProviderError {
     pub message: String,
     /// Whether the same request may succeed later. `None` leaves that to the HTTP status.
     pub retryable: Option<bool>,
+    /// What the model wrote, if the error is about that and has it apart from the message.
+    pub generation: Option<String>,
 }
 
 /// Token counts. Providers report running totals, so a later figure replaces an earlier one.

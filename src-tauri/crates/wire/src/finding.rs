@@ -59,15 +59,15 @@ codes! {
     RequestInvalid "request-invalid" Error
         "Mend the history before you send it again, since the same request fails every time."
     CallAsText "call-as-text" Warning
-        "Do not run it from the text; check that the server's tool parser and chat template fit this model."
+        "Do not run it from the text; check that the server's tool parser is on, and that it and the chat template fit this model."
     MarkupLeaked "markup-leaked" Warning
-        "Check that the server's tool parser fits this model, and update the server."
+        "Do not trust this call; check that the server's tool parser fits this model, and update the server."
     EncodedTwice "encoded-twice" Warning
         "Look for a server or gateway that turns JSON into a string once too often."
     Runaway "runaway" Warning
         "A higher output limit will not help; send the request again, with other sampling settings if it recurs."
     InputRepeated "input-repeated" Warning
-        "Report it to the makers of the server or gateway; the model's own call may have been fine."
+        "Report it to the makers of the server or gateway, which added the copy; the model's own call was most likely fine."
     FinalOutputDiffers "final-output-differs" Warning
         "Build the reply from the streamed items, not from the last event."
     IndexGap "index-gap" Warning
@@ -153,7 +153,7 @@ pub struct Finding {
     #[ts(type = "string")]
     pub code: Code,
     pub severity: Severity,
-    /// What happened, in one sentence.
+    /// What happened, with the evidence and the cause where they are known.
     pub message: String,
     /// What to do, in one sentence.
     pub advice: &'static str,
@@ -204,6 +204,11 @@ pub struct Place {
 impl Finding {
     pub fn new(code: Code, message: String, place: Place, block: Option<usize>) -> Self {
         Self { code, severity: code.severity(), message, advice: code.advice(), place, block }
+    }
+
+    /// With one more sentence.
+    pub fn adding(self, sentence: &str) -> Self {
+        Self { message: format!("{} {sentence}", self.message), ..self }
     }
 
     /// For a cause that its code's usual advice does not fit.

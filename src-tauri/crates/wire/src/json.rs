@@ -61,6 +61,11 @@ impl From<&RawValue> for Json {
     }
 }
 
+/// Whether a text is one well-formed JSON value.
+pub fn is_json(text: &str) -> bool {
+    serde_json::from_str::<de::IgnoredAny>(text).is_ok()
+}
+
 /// Builds [`Fields`] like `json!`, but embeds each [`Json`] as its text instead of re-parsing it.
 #[macro_export]
 macro_rules! fields {

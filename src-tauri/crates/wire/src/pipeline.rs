@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use crate::any_dialect::starts_like_request;
+use crate::diagnosis::{self, Context};
 use crate::dialect::{Decoder, Dialect, before_dialect, note_damage, read_error};
 use crate::event::{Event, FrameKind, FrameLabel, ProviderError, Terminator};
 use crate::finding::{Code, Finding, Place};
 use crate::frame::{Container, Frame, Framer, FramingError, has_prelude, push_ahead};
 use crate::limits;
 use crate::reply::{Assembler, EventStamp, LoggedEvent, Reply};
+use crate::request::RequestInfo;
 use crate::rewind::RecordedEvents;
 use crate::words::{excerpt, is_page};
 
@@ -91,7 +93,7 @@ impl Pipeline {
             if self.splits && self.response.is_over_at(frame) {
                 let next = Response { start: frame.span.start, ..Response::default() };
                 let mut over = std::mem::replace(&mut self.response, next);
-                over.finish(frame.span.start, None);
+                over.finish(frame.span.start, None, None);
                 self.earlier.push(over.into_decoded());
             }
             self.response.read(frame, micros);
@@ -105,8 +107,13 @@ impl Pipeline {
 
     /// The body has ended, well or not. Every call has a verdict afterwards.
     pub fn finish(&mut self) {
+        self.finish_for(None);
+    }
+
+    /// The same, with the request's tools and output limit as evidence for the findings.
+    pub fn finish_for(&mut self, request: Option<&RequestInfo>) {
         if !std::mem::replace(&mut self.finished, true) {
-            self.response.finish(self.framer.progress().offset, self.framer.progress().unfinished);
+            self.response.finish(self.framer.progress().offset, self.framer.progress().unfinished, request);
         }
     }
 
@@ -120,8 +127,12 @@ impl Pipeline {
     /// of error that a header gave.
     pub fn fail(&mut self, status: u16, body: &str, named: Option<&str>) {
         let message = if is_page(body) { "an HTML page".into() } else { excerpt(body, 200) };
-        let mut error =
-            read_error(body, named).unwrap_or(ProviderError { kind: String::new(), message, retryable: None });
+        let mut error = read_error(body, named).unwrap_or(ProviderError {
+            kind: String::new(),
+            message,
+            retryable: None,
+            generation: None,
+        });
         error.kind = format!("HTTP {status} {}", error.kind.trim_start_matches("an error")).trim().to_owned();
         self.response.assembler.apply(Event::Error(error));
         self.finish();
@@ -273,7 +284,7 @@ impl Response {
         }
     }
 
-    fn finish(&mut self, end: usize, unfinished: Option<usize>) {
+    fn finish(&mut self, end: usize, unfinished: Option<usize>, request: Option<&RequestInfo>) {
         let place = Place { event: self.log.len() as u32, byte: self.offset(unfinished.unwrap_or(end)) };
         if self.assembler.reply.stop.is_some()
             && self.decoder.as_ref().is_some_and(|decoder| decoder.state.needs_no_terminator())
@@ -283,7 +294,16 @@ impl Response {
         if let Some(start) = unfinished {
             self.span.get_or_insert(start..end).end = end;
         }
-        self.assembler.finish(place, unfinished.map(|start| end.saturating_sub(start)), &self.log);
+        self.assembler.finish();
+        let findings = diagnosis::explain(&Context {
+            reply: &self.assembler.reply,
+            request,
+            log: &self.log,
+            stopped: self.assembler.ended_at.unwrap_or(place),
+            end: place,
+            unfinished: unfinished.map(|start| end.saturating_sub(start)),
+        });
+        self.assembler.reply.findings.extend(findings);
     }
 
     fn into_decoded(self) -> DecodedResponse {

@@ -19,6 +19,11 @@ pub fn excerpt(text: &str, most: usize) -> String {
     line
 }
 
+/// An [`excerpt`] in quotation marks.
+pub fn quote(text: &str, most: usize) -> String {
+    format!("“{}”", excerpt(text, most))
+}
+
 /// Whether a body is a web page, as a proxy or a wrong URL answers with.
 pub fn is_page(body: impl AsRef<[u8]>) -> bool {
     body.as_ref().trim_ascii_start().starts_with(b"<")

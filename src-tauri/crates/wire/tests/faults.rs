@@ -71,9 +71,9 @@ fn each_text_gets_its_verdict_at_its_byte() {
         (&["{\"q\": \"book", "keeper\"}"], "{\"q\": \"bookkeeper\"}"),
         (&[], "{}"),
         (&["", " null "], "{}"),
-        (&["{\"a\": \"b"], "cut token-limit input-cut"),
-        (&["{\"a\": tr"], "cut token-limit input-cut"),
-        (&["{\"a\": \"\\ud83d"], "cut token-limit input-cut"),
+        (&["{\"a\": \"b"], "cut input-cut"),
+        (&["{\"a\": tr"], "cut input-cut"),
+        (&["{\"a\": \"\\ud83d"], "cut input-cut"),
         (&["{\"東\": Tokyo}"], "invalid@8 invalid-json"),
         (&["{\"a\": 1,}"], "invalid@8 invalid-json"),
         (&["{\"a\": \"b\nc\"}"], "invalid@8 invalid-json"),
@@ -187,7 +187,7 @@ fn an_event_or_an_input_past_its_limit_ends_the_stream() {
     assert_eq!((endless.reply().ending(), endless.reply().findings[0].code), (Ending::Dropped, Code::LimitExceeded));
     let quarter = fragment(0, &" ".repeat(limits::INPUT_BYTES / 4));
     let body = one_call([vec![quarter; 4], vec![fragment(0, "{}")]].concat(), "tool_use");
-    assert_eq!(outcome(body), format!("invalid@{} limit-exceeded limit-exceeded", limits::INPUT_BYTES));
+    assert_eq!(outcome(body), format!("invalid@{} limit-exceeded limit-exceeded runaway", limits::INPUT_BYTES));
 }
 
 #[test]

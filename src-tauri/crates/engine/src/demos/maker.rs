@@ -13,7 +13,6 @@ use blockstop_recording::demo::script::{ScriptCall, ScriptReply};
 use blockstop_recording::demo::speak::DEMO_MODEL;
 use blockstop_recording::exchange::Exchange;
 use blockstop_recording::id::ExchangeId;
-use blockstop_recording::notice::NoticeKind;
 use blockstop_recording::units::size;
 use blockstop_wire::Dialect;
 use blockstop_wire::event::StopKind;
@@ -151,7 +150,7 @@ impl DemoMaker {
             }
             let answer = branch.get(position + 1).and_then(|next| next.exchange);
             for exchange in self.store.exchanges.after(&[stored.id])? {
-                let failed = exchange.notice.is_some_and(|notice| notice.kind != NoticeKind::Halted);
+                let failed = exchange.notice.is_some_and(|notice| !notice.kind.keeps_reply());
                 if Some(exchange.id) == answer || failed && answer.is_none_or(|answer| exchange.id < answer) {
                     exchanges.push(self.stored(exchange.id, prompt(&mut said))?);
                 }

@@ -2,7 +2,6 @@
 
 use blockstop_recording::branch::StoredExchange;
 use blockstop_recording::id::MessageId;
-use blockstop_recording::notice::NoticeKind;
 use blockstop_wire::Json;
 use blockstop_wire::history::Message;
 
@@ -23,7 +22,7 @@ pub fn resume_point(
         .and_then(|latest| Some((latest, latest.notice.as_ref()?)));
     Ok(match (&last.message, noticed) {
         // Text that was kept stays on its branch, and the new reply becomes its sibling.
-        (Message::Assistant { .. }, Some((latest, notice))) if notice.kind != NoticeKind::Halted => Some(latest.parent),
+        (Message::Assistant { .. }, Some((latest, notice))) if !notice.kind.keeps_reply() => Some(latest.parent),
         (Message::Assistant { paused: false, .. }, _) => None,
         _ => Some(last.id),
     })

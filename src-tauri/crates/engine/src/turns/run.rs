@@ -167,7 +167,9 @@ impl Turn {
         let dialect = exchange.lock().pipeline.dialect().map_or(request.origin.dialect, Into::into);
         let reply = Message::whole(exchange.lock().reply(), Origin { dialect, ..request.origin });
         let has_calls = reply.client_calls().next().is_some();
-        self.store.exchanges.settle(self.id, id, &exchange.lock(), Settlement { reply: Some(reply), notice: None })?;
+        let notice = Notice::call_as_text(exchange.number.unwrap_or_default(), exchange.lock().reply());
+        let settlement = Settlement { reply: Some(reply), notice: notice.as_ref() };
+        self.store.exchanges.settle(self.id, id, &exchange.lock(), settlement)?;
         if !has_calls && !paused {
             return Ok(Next::End);
         }

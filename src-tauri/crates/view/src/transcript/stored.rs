@@ -50,7 +50,7 @@ impl Transcript<'_> {
         for (position, stored) in turn.iter().enumerate() {
             let next = turn.get(position + 1);
             let card = |exchange: &StoredExchange, kept: bool| {
-                let notice = exchange.notice.as_ref().filter(|notice| kept || notice.kind != NoticeKind::Halted)?;
+                let notice = exchange.notice.as_ref().filter(|notice| kept || !notice.kind.keeps_reply())?;
                 if self.slice.adapted_to.contains(&exchange.id) {
                     return Some(notice_entry(Some(exchange.id), &notice.learned(), vec![NoticeAction::Undo], None));
                 }
@@ -178,6 +178,8 @@ fn actions(notice: &Notice, kept: bool) -> Vec<NoticeAction> {
         NoticeKind::ContextLimit if kept => return vec![Forget, Continue, Edit, NewChat],
         NoticeKind::ContextLimit => return vec![Forget, Edit, NewChat],
         NoticeKind::Declined => vec![Edit, Retry],
+        NoticeKind::Runaway => return vec![Retry, Edit],
+        NoticeKind::CallAsText => return Vec::new(),
         NoticeKind::Adjusted => Vec::new(),
     };
     if kept {

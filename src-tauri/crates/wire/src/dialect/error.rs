@@ -41,12 +41,14 @@ pub fn read_error(body: &str, named: Option<&str>) -> Option<ProviderError> {
         kind: kinds.first().unwrap_or(&"an error").to_string(),
         message: message.unwrap_or("no message was given".into()),
         retryable: if is_any(&PERMANENT) { Some(false) } else { retryable.then_some(true) },
+        generation: error["failed_generation"].as_str().filter(|text| !text.is_empty()).map(str::to_owned),
     })
 }
 
 /// An error inside a stream, which is one whatever its payload looks like.
 pub(super) fn event(payload: &str, named: Option<&str>) -> Event<'static> {
-    let unread = || ProviderError { kind: "an error".into(), message: payload.to_owned(), retryable: None };
+    let unread =
+        || ProviderError { kind: "an error".into(), message: payload.to_owned(), retryable: None, generation: None };
     Event::Error(read_error(payload, named).unwrap_or_else(unread))
 }
 

@@ -6,8 +6,7 @@ use super::assembled::Reply;
 use super::block::{Block, BlockBody};
 use super::call::{Call, WholeInput};
 use super::joined::JoinedText;
-use super::log::{EventStamp, LoggedEvent};
-use super::{diagnose, pace};
+use super::log::EventStamp;
 use crate::event::{BlockIndex, BlockStart, Event, StopKind};
 use crate::finding::{Code, Finding, Place};
 use crate::input::{CutReason, InputError, Verdict};
@@ -38,7 +37,7 @@ pub struct Assembler {
     /// The same start came again, or an event that may have been one was lost, so an index used again means a restart.
     may_have_restarted: bool,
     /// Where the stop reason or the error arrived.
-    ended_at: Option<Place>,
+    pub ended_at: Option<Place>,
     now: EventStamp,
     lossy: bool,
     /// Part of this frame was lost, so a block that it opens is damaged too.
@@ -144,9 +143,8 @@ impl Assembler {
         None
     }
 
-    /// Ends the reply where the body ended, and explains it. `unfinished` is the size of a last
-    /// event that never ended.
-    pub fn finish(&mut self, end: Place, unfinished: Option<usize>, log: &[LoggedEvent]) {
+    /// Ends the reply where the body ended.
+    pub fn finish(&mut self) {
         self.settle_empty(false);
         for position in 0..self.reply.blocks.len() {
             self.join_list(position);
@@ -156,10 +154,6 @@ impl Assembler {
                 call.end_text();
                 call.verdict = Some(Verdict::Cut(CutReason::NeverClosed));
             }
-        }
-        if !self.reply.is_undecoded() {
-            let findings = diagnose::explain(&self.reply, self.ended_at.unwrap_or(end), end, unfinished);
-            self.reply.findings.extend(findings.into_iter().chain(pace::explain(log)));
         }
         self.milestones += 1;
     }
@@ -254,6 +248,7 @@ impl Assembler {
             fields,
             opened: self.now,
             arrivals: Vec::new(),
+            piece_ends: Vec::new(),
             closed: None,
             void,
         });
@@ -296,11 +291,12 @@ impl Assembler {
 
     fn append(&mut self, index: BlockIndex, kind: BlockStart, piece: &TextPiece) -> usize {
         let position = self.content_block(index, kind);
-        if !piece.0.is_empty() {
-            self.reply.blocks[position].arrivals.push(self.now.place.event);
-        }
-        if let Some(text) = self.reply.blocks[position].joined_mut() {
+        let block = &mut self.reply.blocks[position];
+        if let Some(text) = block.joined_mut().filter(|_| !piece.0.is_empty()) {
             text.push(piece, self.lossy);
+            let end = text.as_str().len() as u32;
+            block.arrivals.push(self.now.place.event);
+            block.piece_ends.push(end);
         }
         position
     }

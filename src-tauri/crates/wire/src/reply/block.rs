@@ -15,6 +15,8 @@ pub struct Block {
     pub opened: EventStamp,
     /// The number of each event that brought it a piece of text or input.
     pub arrivals: Vec<u32>,
+    /// For text and thinking, where the piece of each of those events ends.
+    pub piece_ends: Vec<u32>,
     pub closed: Option<EventStamp>,
     /// A restart or a takeover set this block aside: it is shown, but never run or saved.
     pub void: bool,

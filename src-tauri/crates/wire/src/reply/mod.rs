@@ -4,11 +4,9 @@ mod assemble;
 mod assembled;
 mod block;
 mod call;
-mod diagnose;
 mod joined;
 mod log;
 mod mistakes;
-mod pace;
 
 pub(crate) use assemble::Assembler;
 pub use assembled::{Ending, Reply};

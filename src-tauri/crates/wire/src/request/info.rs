@@ -1,10 +1,10 @@
 //! The little of a request that is kept beside its reply: enough to check the reply against.
 
-use super::sent::SentSettings;
+use super::sent::{SentSettings, ToolPolicy};
 use crate::json::Json;
 use crate::object::RawJson;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RequestInfo {
     pub model: Option<String>,
     pub max_tokens: Option<u64>,
@@ -12,6 +12,8 @@ pub struct RequestInfo {
     pub tools: Option<Vec<OfferedTool>>,
     /// The model may call tools that the request does not name.
     pub has_unlisted_tools: bool,
+    /// Its tool choice is "none".
+    pub forbids_calls: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +35,7 @@ impl From<SentSettings<'_>> for RequestInfo {
             max_tokens: settings.max_tokens,
             tools,
             has_unlisted_tools: settings.has_unlisted_tools,
+            forbids_calls: settings.tool_policy == ToolPolicy::Forbidden,
         }
     }
 }

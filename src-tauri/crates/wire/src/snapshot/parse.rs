@@ -147,6 +147,13 @@ impl Parser {
                 self.state = State::String { is_key: true, escape: Escape::None };
                 self.state
             }
+            (State::Key | State::KeyOrEnd, b'\'') => {
+                return Err("a key is in single quotes, where JSON needs double quotes");
+            }
+            (State::Key, b'}') => return Err("a comma comes before the closing bracket"),
+            (State::Value, b']') if !in_object && !self.open.is_empty() => {
+                return Err("a comma comes before the closing bracket");
+            }
             (State::Key | State::KeyOrEnd, _) => return Err("a key in double quotes was expected"),
             (State::Value | State::ValueOrEnd, _) => self.begin_value(byte, in_object)?,
         };
@@ -166,6 +173,7 @@ impl Parser {
             b't' => (RowKind::Literal, State::Literal(b"rue")),
             b'f' => (RowKind::Literal, State::Literal(b"alse")),
             b'n' => (RowKind::Literal, State::Literal(b"ull")),
+            b'\'' => return Err("a string is in single quotes, where JSON needs double quotes"),
             _ => return Err("a value was expected"),
         };
         match self.rows.last_mut() {

@@ -75,6 +75,7 @@ struct Choice<'a> {
     message: Option<&'a RawValue>,
     text: Option<&'a RawValue>,
     finish_reason: Option<String>,
+    native_finish_reason: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
 }
 
@@ -250,6 +251,9 @@ impl Chat {
         };
         if let Some(word) = choice.finish_reason.filter(|word| !matches!(word.as_str(), "" | "null")) {
             self.close_all(emit);
+            // OpenRouter turns a provider's word for a malformed call into "error" or even "stop", and passes it on here.
+            let native = choice.native_finish_reason.and_then(|raw| serde_json::from_str::<String>(raw.get()).ok());
+            let word = native.filter(|native| native.to_lowercase().starts_with("malformed")).unwrap_or(word);
             let kind = match word.to_lowercase().as_str() {
                 "stop" | "eos" | "eos_token" => StopKind::Answered,
                 "tool_calls" | "function_call" => StopKind::Calls,

@@ -1,7 +1,7 @@
 //! Findings about when events arrived. A recording with no timing has none.
 
-use super::log::LoggedEvent;
 use crate::finding::{Code, Finding};
+use crate::reply::LoggedEvent;
 
 const SILENCE_MICROS: u64 = 15_000_000;
 /// A reply counts as buffered if it has this many events, was this long in coming, and then nine
