@@ -22,6 +22,7 @@ use crate::id::ExchangeId;
 use crate::recording::{CloseReason, Recording, ResponseHead};
 use crate::redact::keys::KnownKeys;
 use crate::redact::stream::Redactor;
+use crate::saved_form::allow_for_form;
 
 const ERROR_BODY_BYTES: usize = 1 << 20;
 
@@ -148,6 +149,7 @@ impl Exchange {
             self.judge();
         }
         self.pipeline.add_findings(self.recording.remarks.iter().map(Finding::from).collect());
+        allow_for_form(self.recording.origin.as_ref().map(|origin| origin.form), &mut self.pipeline);
     }
 
     /// Whether the exchange was about something other than a reply, such as a list of models or a count of tokens.

@@ -20,6 +20,7 @@ pub mod origin;
 pub mod playback;
 pub mod recording;
 pub mod redact;
+mod saved_form;
 pub mod schema;
 pub mod summary;
 pub mod units;

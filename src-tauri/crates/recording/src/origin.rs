@@ -17,6 +17,8 @@ pub enum Form {
     /// A body as it came, or a dump of its events.
     Stream,
     Har,
+    /// Server-sent events that are not set apart by blank lines, or are by other lines too.
+    SseLines,
     Log,
     PythonPrint,
     NodePrint,
@@ -45,6 +47,13 @@ pub struct FilePlace {
     pub byte: u32,
 }
 
+impl FilePlace {
+    /// Further along the same line.
+    pub fn advanced(self, bytes: u32) -> Self {
+        Self { byte: self.byte.saturating_add(bytes), ..self }
+    }
+}
+
 impl FileOrigin {
     /// For a form whose positions are the body's own.
     pub fn unmarked(form: Form) -> Self {
@@ -64,6 +73,7 @@ impl Form {
         match self {
             Self::Stream => "a saved response",
             Self::Har => "a HAR file",
+            Self::SseLines => "server-sent events that were edited or lost their blank lines",
             Self::Log => "a log",
             Self::PythonPrint => "what Python printed",
             Self::NodePrint => "what Node.js printed",
@@ -82,6 +92,7 @@ impl Form {
         match self {
             Self::Stream => "timing or the request",
             Self::Har | Self::Vcrpy | Self::GoVcr | Self::RubyVcr | Self::Httpmock => "timing",
+            Self::SseLines => "timing, or how the server set them apart",
             Self::Log => "timing, or what was not logged",
             Self::PythonPrint | Self::NodePrint => "timing, or the bytes before the SDK parsed them",
             Self::ClaudeCodeTranscript | Self::CodexTranscript => "fragments, timing or the request",

@@ -75,7 +75,7 @@ codes! {
     LegacyFunctionCall "legacy-function-call" Warning
         "Offer tools in tools, not in functions, or read function_call as well as tool_calls."
     PrintedInPart "printed-in-part" Warning
-        "Print each event whole, as JSON."
+        "Log each event whole, as JSON on one line, and paste all of them."
     UnknownTool "unknown-tool" Warning
         "Answer the call with an error result that lists the tools."
     TokenLimit "token-limit" Warning

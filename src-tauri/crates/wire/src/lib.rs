@@ -22,6 +22,7 @@ pub mod limits;
 pub mod media;
 mod object;
 pub mod pipeline;
+pub mod probe;
 pub mod read_request;
 pub mod reply;
 pub mod request;

@@ -152,6 +152,20 @@ impl Pipeline {
         self.response.assembler.reply.findings.extend(findings);
     }
 
+    pub fn findings_mut(&mut self) -> &mut Vec<Finding> {
+        &mut self.response.assembler.reply.findings
+    }
+
+    /// Whether this event of a dump would begin another response.
+    pub fn is_over_at(&self, json: &str) -> bool {
+        self.response.is_over_at(&Frame::dumped(json))
+    }
+
+    /// Whether an event has begun and not ended.
+    pub fn is_inside_event(&self) -> bool {
+        self.framer.progress().unfinished.is_some()
+    }
+
     /// Adds what only the connection can tell to the finding about a drop.
     pub fn explain_drop(&mut self, why: &str) {
         let drops =

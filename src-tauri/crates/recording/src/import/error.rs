@@ -10,6 +10,10 @@ pub enum ImportError {
     TooLarge,
     #[error("it is not a model's response; it looks like {0}")]
     NoStream(String),
+    #[error("it is a log whose events are cut short or damaged, from line {0} on; log each event whole, as JSON")]
+    UnreadableEvents(u32),
+    #[error("its line {0} is longer than the limit of 32 MiB, so the rest of it was not read")]
+    LongLine(u32),
     #[error("it is a HAR file that is damaged or cut short, so the rest of it was not read: {0}")]
     DamagedHar(String),
     #[error("it is a HAR file that has no body for {0} from a model; export it with content")]

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::error::ImportError;
 use super::imported::{Keep, OnImported};
 use super::recognise::{FileKind, recognise};
-use super::{bundle, cassette, har, stream};
+use super::{bundle, cassette, har, text};
 
 pub const FILE_BYTES: u64 = 2 << 30;
 
@@ -97,7 +97,7 @@ pub fn read_responses(source: impl Read, keep: Keep, found: OnImported) -> Resul
         (FileKind::Conversation, _) => {
             Err(ImportError::NoStream("an exported conversation, which the window imports".into()))
         }
-        (FileKind::Stream, text) => stream::read(text, keep, found),
+        (FileKind::Stream, text) => text::read(text, keep, found),
     };
     if source.limit() == 0 { Err(ImportError::TooLarge) } else { read }
 }

@@ -50,6 +50,13 @@ impl Imported {
         Self { decoded: pipeline.into_last(), entry: None, summary, follows: Vec::new(), origin, lacks_response, kept }
     }
 
+    /// A response of `bytes` that came with no request.
+    pub fn bare(decoded: DecodedResponse, bytes: usize, origin: FileOrigin) -> Self {
+        let summary = ExchangeSummary::of_reply("", &decoded.reply, bytes);
+        let origin = Some(origin);
+        Self { decoded, entry: None, summary, follows: Vec::new(), origin, lacks_response: false, kept: None }
+    }
+
     /// The line of the file at which it starts.
     pub fn line(&self) -> Option<u32> {
         Some(self.origin.as_ref()?.place(0)?.line)
@@ -62,8 +69,8 @@ impl Imported {
 
     pub fn summary_in(&self, file: &str) -> ExchangeSummary {
         let source = match (self.summary.source.as_str(), self.entry) {
+            ("", _) if let Some(line) = self.line() => format!("line {line} of {file}"),
             ("", Some(entry)) => format!("entry {entry} of {file}"),
-            ("", None) if let Some(line) = self.line() => format!("line {line} of {file}"),
             ("", None) => file.to_owned(),
             (name, _) => name.to_owned(),
         };

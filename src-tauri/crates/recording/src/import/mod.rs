@@ -10,5 +10,7 @@ pub mod files;
 mod har;
 mod http;
 pub mod imported;
+mod log;
 pub mod recognise;
 mod stream;
+mod text;

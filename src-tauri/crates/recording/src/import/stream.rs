@@ -10,8 +10,8 @@ use blockstop_wire::pipeline::DecodedResponse;
 use super::error::ImportError;
 use super::imported::{Imported, Keep, OnImported, SavedExchange};
 use crate::exchange::Exchange;
+use crate::origin::{FileOrigin, Form};
 use crate::recording::{Recording, RequestHead, ResponseHead, make_room};
-use crate::summary::ExchangeSummary;
 
 const CHUNK_BYTES: usize = 1 << 20;
 /// How much is kept for reading an HTTP error from, should the file be no stream.
@@ -69,6 +69,7 @@ struct PendingBytes {
 
 /// Only the stream's own lines are kept. A shell's prompt or the headers on top of them may hold a key.
 fn imported(decoded: DecodedResponse, pending: &mut Option<PendingBytes>) -> Imported {
+    let origin = FileOrigin::unmarked(Form::Stream);
     let kept = pending.as_mut().map(|PendingBytes { bytes, start }| {
         let from = decoded.span.start.saturating_sub(*start);
         let to = decoded.span.end.saturating_sub(*start).min(bytes.len());
@@ -79,14 +80,11 @@ fn imported(decoded: DecodedResponse, pending: &mut Option<PendingBytes>) -> Imp
             from + bytes[from.min(to)..to].iter().take_while(|byte| *start + from > 0 && is_line_end(byte)).count();
         let to = to + bytes[to..].split_inclusive(is_line_end).take_while(is_filler).map(<[u8]>::len).sum::<usize>();
         *start += to;
-        SavedExchange::of(Recording::saved(RequestHead::default(), None, take(bytes, from..to)), String::new())
+        let recording = Recording::saved(RequestHead::default(), None, take(bytes, from..to));
+        SavedExchange::of(Recording { origin: Some(origin.clone()), ..recording }, String::new())
     });
-    let summary = ExchangeSummary::of_reply(
-        "",
-        &decoded.reply,
-        kept.as_ref().map_or(decoded.span.len(), |kept| kept.recording.body.len()),
-    );
-    Imported { decoded, entry: None, summary, follows: Vec::new(), origin: None, lacks_response: false, kept }
+    let bytes = kept.as_ref().map_or(decoded.span.len(), |kept| kept.recording.body.len());
+    Imported { kept, ..Imported::bare(decoded, bytes, origin) }
 }
 
 /// Removes all up to the end of `span`, and returns what was in it. A long one is not copied.

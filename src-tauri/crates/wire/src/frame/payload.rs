@@ -50,6 +50,11 @@ impl Frame<'_> {
         read(&Frame { name, data: &data, span, damaged, container })
     }
 
+    /// One event of a dump, on its own.
+    pub(crate) fn dumped(json: &str) -> Frame<'_> {
+        Frame { name: None, data: json, span: 0..json.len(), damaged: false, container: Container::Json }
+    }
+
     /// Its members; none if it is no JSON object.
     pub(crate) fn fields(&self) -> Fields {
         serde_json::from_str(self.data).unwrap_or_default()

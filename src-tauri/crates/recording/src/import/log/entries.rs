@@ -1,0 +1,215 @@
+//! Picks a model's events and the requests to it out of a log's literals, wherever they are wrapped.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use blockstop_wire::event::FrameKind;
+use blockstop_wire::json::Fields;
+use blockstop_wire::probe::{ProbedEvent, probe};
+use blockstop_wire::read_request::read_request;
+use blockstop_wire::request::Role;
+use regex::bytes::Regex;
+use serde::de::IgnoredAny;
+
+use super::literal::{LiteralKind, follows_curl_option};
+use super::print::{self, Print};
+use super::scan::{Literal, Scanner};
+use crate::origin::{FilePlace, Form};
+
+/// How far events are looked for inside other literals, and inside strings inside strings.
+const WRAPPER_DEPTH: usize = 6;
+const QUOTING_DEPTH: usize = 3;
+
+/// Each dialect's events have one of these in front of their first nested object.
+const EVENT_WORDS: &str = "choices|chatcmpl|chat\\.completion|candidates|prompt_?[fF]eedback|created_at|\
+    content_block|message_(?:start|delta|stop)|stop_reason|response\\.[a-z_]|\
+    contentBlock|message(?:Start|Stop)|stopReason";
+const OTHER_WORDS: &str = "messages|contents|input|error|Exception|metadata|ping|bytes|\\[DONE\\]|\\{\\\\n";
+static ABOUT_EVENT: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(EVENT_WORDS).ok());
+/// Most of a log is about something else, and is passed over unparsed.
+static WORTH_PARSING: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(&format!("{EVENT_WORDS}|{OTHER_WORDS}")).ok());
+
+pub struct LogEntry<'a> {
+    pub content: EntryContent<'a>,
+    /// What stands in front of it on its line.
+    pub prefix: &'a [u8],
+    pub place: FilePlace,
+}
+
+pub enum EntryContent<'a> {
+    Event(LoggedJson<'a>, &'a ProbedEvent),
+    /// It follows `data:`, and so is an event of some kind.
+    UnknownEvent(&'a [u8]),
+    Request(LoggedJson<'a>),
+    Done,
+    /// It starts like an event, and cannot be read.
+    Unreadable(&'a [u8]),
+    /// A line such as `...`, where the author of a report has taken events out.
+    Omission,
+}
+
+#[derive(Clone, Copy)]
+pub struct LoggedJson<'a> {
+    pub json: &'a str,
+    /// [`Form::Log`] if it was JSON already.
+    pub form: Form,
+    /// The class that it was printed as, or nothing.
+    pub class: &'a [u8],
+    pub gap: Option<&'a str>,
+}
+
+pub type OnEntry<'a> = &'a mut dyn FnMut(LogEntry);
+
+#[derive(Default)]
+pub struct EntryReader {
+    scanner: Scanner,
+    sorter: Sorter,
+}
+
+#[derive(Default)]
+struct Sorter {
+    quoting: usize,
+    /// Reads the text that strings hold, with the key of the string that it read last.
+    quoted: Option<(Box<EntryReader>, Vec<u8>)>,
+    /// How the last event began, as far as decides what it is.
+    last: Option<(Vec<u8>, ProbedEvent)>,
+}
+
+impl EntryReader {
+    pub fn push(&mut self, text: &[u8], place: FilePlace, ends_line: bool, found: OnEntry) {
+        if is_omission(text) && !self.scanner.is_open() {
+            return found(LogEntry { content: EntryContent::Omission, prefix: &[], place });
+        }
+        self.scanner.push(text, place, ends_line, &mut |literal| self.sorter.sort(literal, 0, found));
+    }
+
+    pub fn finish(&mut self, found: OnEntry) {
+        self.scanner.finish(&mut |literal| self.sorter.sort(literal, 0, found));
+        if let Some((reader, _)) = &mut self.sorter.quoted {
+            reader.finish(found);
+        }
+    }
+}
+
+impl Sorter {
+    fn sort(&mut self, literal: &Literal, depth: usize, found: OnEntry) {
+        let mut give =
+            |content: EntryContent| found(LogEntry { content, prefix: literal.prefix, place: literal.place() });
+        let follows_data = literal.prefix.trim_ascii_end().ends_with(b"data:");
+        match literal.kind {
+            LiteralKind::Done => return give(EntryContent::Done),
+            LiteralKind::Quoted => return self.unquote(literal, found),
+            _ if !follows_data && !self.is_in_quoted_literal() && !matches(&WORTH_PARSING, literal.text) => return,
+            _ => {}
+        }
+        let text = text_of(literal);
+        let is_json = literal.is_whole && serde_json::from_str::<IgnoredAny>(&text).is_ok();
+        let print = (literal.is_whole && !is_json).then(|| print::read(&text, literal.kind)).flatten();
+        let logged = match &print {
+            Some(Print { json, form, gap }) => {
+                let class =
+                    literal.text.split(|byte| *byte == b'(').next().filter(|_| literal.kind == LiteralKind::Repr);
+                Some(LoggedJson { json, form: *form, class: class.unwrap_or_default(), gap: gap.as_deref() })
+            }
+            None => is_json.then_some(LoggedJson { json: &text, form: Form::Log, class: &[], gap: None }),
+        };
+        match logged {
+            Some(logged) if let Some(event) = self.probe(logged) => return give(EntryContent::Event(logged, event)),
+            Some(logged) if is_request(logged) => return give(EntryContent::Request(logged)),
+            Some(_) if follows_data && is_json && depth == 0 => return give(EntryContent::UnknownEvent(literal.text)),
+            None if starts_like_event(literal.text) || follows_data => {
+                return give(EntryContent::Unreadable(literal.text));
+            }
+            _ => {}
+        }
+        if depth < WRAPPER_DEPTH {
+            literal.each_inner(&mut |inner| self.sort(inner, depth + 1, found));
+        }
+    }
+
+    /// Most events begin just like the one before, which spares probing them.
+    fn probe(&mut self, LoggedJson { json, gap, .. }: LoggedJson) -> Option<&ProbedEvent> {
+        if self.last.as_ref().is_none_or(|(start, _)| start.is_empty() || !json.as_bytes().starts_with(start)) {
+            let event = probe(json).filter(|event| match event.kind {
+                FrameKind::Unknown => false,
+                FrameKind::Unreadable => gap.is_some(),
+                FrameKind::Error => !is_log_record(json),
+                FrameKind::Event | FrameKind::Ping | FrameKind::WholeReply => true,
+            })?;
+            self.last = Some((telling_start(json, &event).to_vec(), event));
+        }
+        self.last.as_ref().map(|(_, event)| event)
+    }
+
+    fn is_in_quoted_literal(&self) -> bool {
+        self.quoted.as_ref().is_some_and(|(reader, _)| reader.scanner.is_open())
+    }
+
+    /// The strings under one key are one text, since a network chunk may end anywhere.
+    fn unquote(&mut self, literal: &Literal, found: OnEntry) {
+        let mut words = literal.prefix.rsplit(|byte| !byte.is_ascii_alphabetic());
+        let key = words.find(|word| !word.is_empty()).unwrap_or_default();
+        let goes_on = self.is_in_quoted_literal() && self.quoted.as_ref().is_some_and(|(_, last)| last == key);
+        let may_start = || memchr::memchr3(b'{', b'(', b'[', literal.text).is_some() && !self.is_in_quoted_literal();
+        let is_wanted = goes_on || may_start() || matches(&ABOUT_EVENT, literal.text) && literal.text.contains(&b'{');
+        let Some(text) =
+            (is_wanted && self.quoting < QUOTING_DEPTH).then(|| print::unquote(&text_of(literal))).flatten()
+        else {
+            return;
+        };
+        let sorter = Self { quoting: self.quoting + 1, ..Self::default() };
+        let new_reader = || (Box::new(EntryReader { sorter, ..EntryReader::default() }), Vec::new());
+        let (reader, last) = self.quoted.get_or_insert_with(new_reader);
+        if !goes_on {
+            reader.finish(found);
+            *last = key.to_vec();
+        }
+        for line in text.split_inclusive(|byte| *byte == b'\n') {
+            reader.push(line.trim_suffix(b"\n").trim_suffix(b"\r"), literal.place(), line.ends_with(b"\n"), found);
+        }
+    }
+}
+
+fn text_of<'a>(literal: &Literal<'a>) -> Cow<'a, str> {
+    let text = String::from_utf8_lossy(literal.text);
+    if follows_curl_option(literal.prefix) { text.replace(r"'\''", "'").into() } else { text }
+}
+
+fn matches(words: &Option<Regex>, text: &[u8]) -> bool {
+    words.as_ref().is_some_and(|words| words.is_match(text))
+}
+
+/// The start that makes another event one in the middle of the same response. It is empty if there is none.
+fn telling_start<'a>(json: &'a str, event: &ProbedEvent) -> &'a [u8] {
+    let head = json.match_indices('{').nth(1).map_or("", |(nested, _)| &json[..nested]);
+    let names_response = event.id.as_ref().is_none_or(|id| head.contains(id.as_str()));
+    let is_telling = event.kind == FrameKind::Event && !event.opens && names_response && head.len() > 24;
+    if is_telling { head.as_bytes() } else { &[] }
+}
+
+fn starts_like_event(text: &[u8]) -> bool {
+    let nested = memchr::memchr2_iter(b'{', b'(', text).nth(1).unwrap_or(text.len());
+    matches(&ABOUT_EVENT, &text[..nested.min(512)])
+}
+
+/// A structured log's own lines have an `error` too.
+fn is_log_record(json: &str) -> bool {
+    let fields: Fields = serde_json::from_str(json).unwrap_or_default();
+    ["level", "severity", "msg", "time", "timestamp", "ts"].iter().any(|key| fields.contains_key(*key))
+}
+
+/// Frameworks keep lists of `messages` too, in shapes of their own.
+fn is_request(LoggedJson { json, gap, .. }: LoggedJson) -> bool {
+    read_request("", json).is_some_and(|request| {
+        let has_role = request.history.messages.iter().any(|message| message.role != Role::Unknown);
+        has_role || gap.is_some() && request.settings.model.is_some()
+    })
+}
+
+fn is_omission(line: &[u8]) -> bool {
+    let is_decoration = |byte: &&u8| b" \t[(</#".contains(byte);
+    let rest = &line[line.iter().take_while(is_decoration).count()..];
+    let is_ellipsis = rest.starts_with(b"...") || rest.starts_with("…".as_bytes()) || rest.starts_with(b"snip");
+    is_ellipsis && line.len() < 120 && !line.contains(&b'{')
+}

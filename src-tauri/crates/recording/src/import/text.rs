@@ -1,0 +1,56 @@
+//! A file that is no document: a stream as it came, or else a log.
+//!
+//! A stream is read by the rules of its container, so that its faults stay faults. The log reader forgives more, and
+//! gets the file only if it finds more in its start.
+
+use std::io::{Cursor, Read};
+
+use blockstop_wire::Pipeline;
+use blockstop_wire::event::FrameKind;
+use blockstop_wire::frame::Container;
+
+use super::error::ImportError;
+use super::imported::{Keep, OnImported};
+use super::{log, stream};
+
+const START_BYTES: usize = 64 << 10;
+
+pub fn read(mut source: impl Read, keep: Keep, found: OnImported) -> Result<(), ImportError> {
+    let mut start = Vec::new();
+    source.by_ref().take(START_BYTES as u64).read_to_end(&mut start)?;
+    let whole = Cursor::new(&start).chain(source);
+    if !is_log(&start) {
+        return stream::read(whole, keep, found);
+    }
+    // The stream reader says what else the file looks like.
+    if log::read(whole, keep, found)? { Ok(()) } else { stream::read(start.as_slice(), keep, found) }
+}
+
+fn is_log(start: &[u8]) -> bool {
+    let mut plain = Pipeline::default();
+    plain.push(start, 0);
+    let is_all = start.len() < START_BYTES;
+    match plain.container() {
+        Some(Container::Binary) => return false,
+        _ if plain.looks_like().is_some() => return true,
+        // Its first value is a long one, and may be a request.
+        Some(Container::Json) if plain.dialect().is_none() && !is_all => return true,
+        _ => {}
+    }
+    let kinds = plain.log().iter().map(|event| event.kind);
+    let known = kinds.filter(|kind| !matches!(kind, FrameKind::Unknown | FrameKind::Unreadable)).count();
+    let starts_plainly = ["data:", "event:", "{", "["].iter().any(|word| start.starts_with(word.as_bytes()));
+    let has_ellipsis = || ["...", "…"].iter().any(|dots| memchr::memmem::find(start, dots.as_bytes()).is_some());
+    let is_unfinished = plain.is_inside_event();
+    if known > 0 && known == plain.log().len() && starts_plainly && !(is_all && is_unfinished) && !has_ellipsis() {
+        return false;
+    }
+    let survey = log::survey(start);
+    // In a dump, JSON with no `type` is no unknown event but some other line of a log.
+    let has_other_lines = plain.container() != Some(Container::Sse)
+        && plain.log().iter().filter(|event| event.kind == FrameKind::Unknown).any(|event| {
+            let json = start.get(event.span.start as usize..event.span.end as usize).unwrap_or_default();
+            memchr::memmem::find(json, b"\"type\"").is_none()
+        });
+    survey.entries > known + usize::from(is_unfinished) || survey.has_omission || has_other_lines
+}
