@@ -24,6 +24,7 @@ mod history;
 mod imports;
 mod limits;
 mod logging;
+mod logs;
 mod masking;
 mod mcp;
 mod mcp_sign_in;

@@ -3,6 +3,7 @@
 pub mod browser;
 pub mod client;
 pub mod forwarded_port;
+pub mod print;
 pub mod provider;
 pub mod rules;
 pub mod speak;

@@ -70,10 +70,20 @@ pub struct EntryReader {
 #[derive(Default)]
 struct Sorter {
     quoting: usize,
-    /// Reads the text that strings hold, with the key of the string that it read last.
-    quoted: Option<(Box<EntryReader>, Vec<u8>)>,
+    quoted: Option<Box<QuotedText>>,
     /// How the last event began, as far as decides what it is.
     last: Option<(Vec<u8>, ProbedEvent)>,
+}
+
+/// Reads the text that a log's strings hold.
+#[derive(Default)]
+struct QuotedText {
+    reader: EntryReader,
+    /// The last word in front of the last string, and that string's place.
+    key: Vec<u8>,
+    place: FilePlace,
+    /// The start of a line, held until it is known what it stands in front of.
+    line_start: Vec<u8>,
 }
 
 impl EntryReader {
@@ -86,8 +96,8 @@ impl EntryReader {
 
     pub fn finish(&mut self, found: OnEntry) {
         self.scanner.finish(&mut |literal| self.sorter.sort(literal, 0, found));
-        if let Some((reader, _)) = &mut self.sorter.quoted {
-            reader.finish(found);
+        if let Some(quoted) = &mut self.sorter.quoted {
+            quoted.finish(found);
         }
     }
 }
@@ -143,31 +153,45 @@ impl Sorter {
     }
 
     fn is_in_quoted_literal(&self) -> bool {
-        self.quoted.as_ref().is_some_and(|(reader, _)| reader.scanner.is_open())
+        self.quoted.as_ref().is_some_and(|quoted| quoted.reader.scanner.is_open())
     }
 
     /// The strings under one key are one text, since a network chunk may end anywhere.
     fn unquote(&mut self, literal: &Literal, found: OnEntry) {
         let mut words = literal.prefix.rsplit(|byte| !byte.is_ascii_alphabetic());
         let key = words.find(|word| !word.is_empty()).unwrap_or_default();
-        let goes_on = self.is_in_quoted_literal() && self.quoted.as_ref().is_some_and(|(_, last)| last == key);
-        let may_start = || memchr::memchr3(b'{', b'(', b'[', literal.text).is_some() && !self.is_in_quoted_literal();
+        let is_bytes = literal.text.starts_with(b"b");
+        let is_open = self.is_in_quoted_literal();
+        let goes_on = (is_open || is_bytes) && self.quoted.as_ref().is_some_and(|quoted| quoted.key == key);
+        let may_start = || !is_open && (is_bytes || memchr::memchr3(b'{', b'(', b'[', literal.text).is_some());
         let is_wanted = goes_on || may_start() || matches(&ABOUT_EVENT, literal.text) && literal.text.contains(&b'{');
-        let Some(text) =
-            (is_wanted && self.quoting < QUOTING_DEPTH).then(|| print::unquote(&text_of(literal))).flatten()
-        else {
-            return;
-        };
-        let sorter = Self { quoting: self.quoting + 1, ..Self::default() };
-        let new_reader = || (Box::new(EntryReader { sorter, ..EntryReader::default() }), Vec::new());
-        let (reader, last) = self.quoted.get_or_insert_with(new_reader);
+        let is_wanted = is_wanted && self.quoting < QUOTING_DEPTH;
+        let Some(text) = is_wanted.then(|| print::unquote(&text_of(literal))).flatten() else { return };
+        let quoted = self.quoted.get_or_insert_default();
+        quoted.reader.sorter.quoting = self.quoting + 1;
         if !goes_on {
-            reader.finish(found);
-            *last = key.to_vec();
+            quoted.finish(found);
+            key.clone_into(&mut quoted.key);
         }
-        for line in text.split_inclusive(|byte| *byte == b'\n') {
-            reader.push(line.trim_suffix(b"\n").trim_suffix(b"\r"), literal.place(), line.ends_with(b"\n"), found);
+        quoted.push(&text, literal.place(), found);
+    }
+}
+
+impl QuotedText {
+    fn push(&mut self, text: &[u8], place: FilePlace, found: OnEntry) {
+        for piece in text.split_inclusive(|byte| *byte == b'\n') {
+            let ends_line = piece.ends_with(b"\n");
+            self.line_start.extend(piece.trim_suffix(b"\n").trim_suffix(b"\r"));
+            self.place = place;
+            if ends_line || self.reader.scanner.is_open() || piece.contains(&b'{') || self.line_start.len() > 256 {
+                self.reader.push(&std::mem::take(&mut self.line_start), place, ends_line, found);
+            }
         }
+    }
+
+    fn finish(&mut self, found: OnEntry) {
+        self.push(b"\n", self.place, found);
+        self.reader.finish(found);
     }
 }
 

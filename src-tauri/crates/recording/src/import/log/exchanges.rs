@@ -75,12 +75,11 @@ impl ExchangeSorter {
 
     fn add_event(&mut self, logged: LoggedJson, event: &ProbedEvent, prefix: &[u8], place: FilePlace) {
         let is_whole = event.kind == FrameKind::WholeReply;
-        let names_it = |held: &LoggedResponse| event.id.is_some() && held.id() == event.id.as_deref();
         let is_named =
-            |held: &LoggedResponse| names_it(held) && (is_whole || !held.is_relayed_as(logged, event, prefix));
+            |held: &LoggedResponse| held.is_named_by(event) && (is_whole || !held.is_relayed_as(logged, event, prefix));
         let may_take = |held: &LoggedResponse| match event.kind {
             FrameKind::Error => held.prefix.is_like(prefix) || !held.has_ended() || held.status.is_some(),
-            _ if held.dialect != event.dialect || names_it(held) => false,
+            _ if held.dialect != event.dialect || held.is_named_by(event) => false,
             _ if event.id.is_none() => !event.opens || held.id().is_none() && !event.is_bare_start(),
             _ => !is_whole && !event.is_bare_start() && !held.keeps_its_id(),
         };
@@ -93,11 +92,7 @@ impl ExchangeSorter {
             if response.has_already(logged.json, event, prefix) {
                 return;
             }
-            let is_over = response.has_ended()
-                && (event.kind == FrameKind::Error
-                    || event.is_bare_start()
-                    || response.pipeline.is_over_at(logged.json));
-            if !is_over && !is_whole {
+            if response.goes_on_with(logged.json, event, prefix) {
                 response.add_event(logged, event, prefix, place);
                 self.latest = self.held.len() - 1 - at;
                 return;
@@ -110,7 +105,8 @@ impl ExchangeSorter {
     }
 
     fn begin(&mut self, logged: LoggedJson, event: &ProbedEvent, prefix: &[u8], place: FilePlace) {
-        let mut response = LoggedResponse::new(logged, event, prefix, self.keeps_bodies);
+        let mut response =
+            LoggedResponse::new(logged, event, prefix, self.keeps_bodies || event.kind == FrameKind::Error);
         response.add_event(logged, event, prefix, place);
         let is_whole_request = |last: &mut LoggedExchange| match last {
             LoggedExchange::RequestAlone(request) => request.gap.is_none(),

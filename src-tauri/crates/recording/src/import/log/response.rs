@@ -86,10 +86,30 @@ impl LoggedResponse {
 
     /// Whether the program logged again what it had logged before: at another step, or as the SDK assembled it.
     pub fn has_already(&self, json: &str, event: &ProbedEvent, prefix: &[u8]) -> bool {
-        let is_assembled = event.kind == FrameKind::WholeReply && self.is_streamed && event.id.is_some();
+        let is_assembled = event.kind == FrameKind::WholeReply && self.is_streamed && !self.may_end_with(event);
         let is_same = self.last.0 == json.as_bytes();
-        is_assembled && event.id.as_deref() == self.id()
+        is_assembled && self.is_named_by(event)
             || is_same && (event.kind == FrameKind::Error || !self.last.1.is_like(prefix))
+    }
+
+    /// Whether an event that is not another response's is this one's, and not the first of a new one.
+    pub fn goes_on_with(&self, json: &str, event: &ProbedEvent, prefix: &[u8]) -> bool {
+        let reply = self.pipeline.reply();
+        match event.kind {
+            FrameKind::WholeReply => self.may_end_with(event),
+            _ if !self.has_ended() => true,
+            FrameKind::Error => reply.terminator.is_none() && reply.error.is_none() && self.last.1.is_like(prefix),
+            _ => !event.is_bare_start() && !self.pipeline.is_over_at(json),
+        }
+    }
+
+    /// Perplexity's last chunk looks like a whole reply.
+    fn may_end_with(&self, whole: &ProbedEvent) -> bool {
+        self.dialect == Dialect::OpenaiChat && self.is_named_by(whole) && !self.has_ended()
+    }
+
+    pub fn is_named_by(&self, event: &ProbedEvent) -> bool {
+        event.id.is_some() && self.id() == event.id.as_deref()
     }
 
     pub fn add_event(&mut self, logged: LoggedJson, event: &ProbedEvent, prefix: &[u8], place: FilePlace) {
