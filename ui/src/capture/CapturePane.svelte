@@ -76,6 +76,7 @@
           </button>
         {/if}
       </div>
+      {#if view.origin}<p class="small dim origin">{view.origin}</p>{/if}
       <Entries entries={view.entries ?? []} />
       <FindingList {view} />
     {/if}
@@ -91,6 +92,10 @@
 
   .top:not(:has(*)) {
     display: none;
+  }
+
+  .origin {
+    margin-top: -8px;
   }
 
   .reply {

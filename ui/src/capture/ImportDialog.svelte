@@ -41,7 +41,7 @@
       class="field mono paste"
       rows="2"
       aria-label="Paste a response"
-      placeholder="Or paste one here"
+      placeholder="Or paste anything from a bug report"
       {@attach (box) => box.focus()}></textarea>
     {#if importer.problems.length > 0}
       <div class="alert" role="alert">
@@ -50,9 +50,9 @@
       </div>
     {/if}
     <p class="small dim">
-      Server-sent events, Bedrock frames, event dumps, JSON responses, HAR and .blockstop files are read, from any of
-      the five APIs, and so are conversations exported as JSON. An import runs no tool and contacts nothing, and its
-      credentials are dropped.
+      Streams, logs, what an SDK printed, requests, cassettes, agents' transcripts, HAR and .blockstop files are read,
+      and so are conversations exported as JSON. An import runs no tool and contacts nothing, and its credentials are
+      dropped.
     </p>
   </div>
 </Modal>
