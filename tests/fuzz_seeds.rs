@@ -11,6 +11,7 @@ use blockstop_wire::any_dialect::unwrap_event;
 use blockstop_wire::frame::Framer;
 use serde_json::json;
 
+use support::cassette::{Recorded, Recorder, Style};
 use support::speak::Reply;
 
 const INPUT: &str = r#"{"a": ["東京\n\ud83d\ude00", -1.5e3, true, null], "b": {}}"#;
@@ -47,6 +48,16 @@ fn main() {
         seed(&[dialect.name()], dialect.api().overloaded.as_bytes());
         seed(&["import"], json!({ "log": { "entries": [entry] } }).to_string().as_bytes());
     }
+    for (recorder, dialect) in Recorder::ALL.into_iter().flat_map(|it| Dialect::ALL.map(|dialect| (it, dialect))) {
+        let exchange = [Recorded::of(replies[0].speak(dialect).bytes())];
+        for style in Style::ALL.into_iter().filter(|_| recorder.can_save(&exchange[0].body)) {
+            seed(&["import"], recorder.write(style, &exchange).as_bytes());
+        }
+    }
+    seed(
+        &["import"],
+        b"interactions:\n- request: &a {uri: /chat}\n  response: {<<: *a, parsed_body: {choices: [*a]}}\n",
+    );
     seed(&["blockstop"], include_bytes!("../demos/1-split-mid-key.toml"));
     seed(&["blockstop"], include_bytes!("../demos/4-network-drop.toml"));
     for demo in Demo::bundled() {

@@ -7,6 +7,7 @@ mod architecture;
 mod attachments;
 mod aws;
 mod calls;
+mod cassettes;
 mod chunking;
 mod command_line;
 mod conversations;

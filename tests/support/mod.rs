@@ -1,6 +1,7 @@
 //! What the tests are built from.
 
 pub mod browser;
+pub mod cassette;
 pub mod client;
 pub mod forwarded_port;
 pub mod print;

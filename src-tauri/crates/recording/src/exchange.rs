@@ -155,7 +155,8 @@ impl Exchange {
     /// Whether the exchange was about something other than a reply, such as a list of models or a count of tokens.
     pub fn is_non_model_request(&self) -> bool {
         let sent = &self.recording.sent;
-        if self.recording.close == Some(CloseReason::NotDecoded) {
+        // An importer keeps only what it has found to be a model's, which may be in an API that no dialect knows.
+        if self.recording.origin.is_some() || self.recording.close == Some(CloseReason::NotDecoded) {
             return false;
         }
         let says_nothing = self.reply().blocks.is_empty() && self.reply().stop.is_none();

@@ -48,7 +48,7 @@ impl<'a> SavedBody<'a> {
             Value::Scalar(_) => spelled(node, Spelling::Text),
             // A `BytesIO`, a `bytearray` or an iterator, whose content is the first thing that it was made from.
             _ if node.is_python_object => {
-                let made_from = member("state").or_else(|| member("args")).unwrap_or(node);
+                let made_from = member("args").or_else(|| member("state")).unwrap_or(node);
                 made_from.items().first().map_or(spelled(node, Spelling::Pieces), |content| Self::within(content))
             }
             Value::List(_) => spelled(node, Spelling::Pieces),

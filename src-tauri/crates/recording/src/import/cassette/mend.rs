@@ -7,6 +7,8 @@ use serde::de::IgnoredAny;
 /// The lengths and checksum before a Bedrock frame's headers, and the checksum after its payload.
 const PRELUDE_BYTES: usize = 12;
 const CHECKSUM_BYTES: usize = 4;
+/// A frame's first header lies within this much of it.
+const HEAD_BYTES: usize = 128;
 const NAME_HEADERS: [&[u8]; 2] = [b":event-type", b":exception-type"];
 const OTHER_HEADERS: [&[u8]; 2] = [b":content-type", b":message-type"];
 
@@ -24,7 +26,7 @@ pub struct EventOffset {
 
 /// An error follows "because".
 pub fn mend(mut bytes: Vec<u8>) -> Result<MendedBody, &'static str> {
-    if find_headers(&bytes[..bytes.len().min(128)]).is_some() {
+    if find_headers(&bytes).is_some() {
         return reframe(&bytes);
     }
     end_last_event(&mut bytes);
@@ -55,11 +57,13 @@ fn reframe(saved: &[u8]) -> Result<MendedBody, &'static str> {
     while at < saved.len() {
         let rest = &saved[at..];
         offsets.push(EventOffset { mended: bytes.len(), saved: at });
-        let length = frame::length(rest).ok().flatten();
-        if let Some(sound) = length.and_then(|length| rest.get(..length)).filter(|it| frame::readable(it).is_some()) {
+        let (length, event) = (frame::length(rest).ok().flatten(), find_event(rest));
+        // Checking a length that reaches far past the payload would read the same bytes again for each frame.
+        let fitting = length.filter(|length| event.is_none_or(|(.., end)| *length <= end + HEAD_BYTES));
+        if let Some(sound) = fitting.and_then(|length| rest.get(..length)).filter(|it| frame::readable(it).is_some()) {
             bytes.extend_from_slice(sound);
             at += sound.len();
-        } else if let Some((name, payload, end)) = find_event(rest) {
+        } else if let Some((name, payload, end)) = event {
             bytes.extend(frame::write::binary(name, payload));
             at += end + CHECKSUM_BYTES;
         } else if length.map_or(rest.len() < PRELUDE_BYTES, |length| length > rest.len()) {
@@ -76,7 +80,7 @@ fn reframe(saved: &[u8]) -> Result<MendedBody, &'static str> {
 
 /// The first event's name, its payload, and where that ends.
 fn find_event(bytes: &[u8]) -> Option<(&str, &str, usize)> {
-    let (mut rest, mut name) = (&bytes[find_headers(&bytes[..bytes.len().min(128)])?..], None);
+    let (mut rest, mut name) = (&bytes[find_headers(bytes)?..], None);
     while let Some((key, value, after)) = header(rest) {
         name = Some(value).filter(|_| NAME_HEADERS.contains(&key)).or(name);
         rest = after;
@@ -88,6 +92,7 @@ fn find_event(bytes: &[u8]) -> Option<(&str, &str, usize)> {
 }
 
 fn find_headers(bytes: &[u8]) -> Option<usize> {
+    let bytes = &bytes[..bytes.len().min(HEAD_BYTES)];
     let starts = NAME_HEADERS.iter().chain(&OTHER_HEADERS).filter_map(|key| memmem::find(bytes, key)?.checked_sub(1));
     starts.filter(|start| header(&bytes[*start..]).is_some()).min()
 }

@@ -59,6 +59,16 @@ impl Window {
         self.ends_with_line
     }
 
+    /// Whether no key or value follows the cursor, though the signs that open one may.
+    pub fn is_at_end(&self) -> bool {
+        let is_empty = |line: &str| {
+            line.trim_start().starts_with('#')
+                || is_beside_cassette(line.trim_end())
+                || line.split_whitespace().all(|word| word.starts_with([':', '|', '>', '!']) || word == "...")
+        };
+        self.end.is_some() && self.rest().lines().all(is_empty)
+    }
+
     pub fn rest(&self) -> &str {
         &self.text[self.passed..]
     }

@@ -49,7 +49,7 @@ impl Unpacker {
             [0x1f, 0x8b, ..] => ("gzip", true),
             [0x1f, 0xef, 0xbf, 0xbd, ..] => return Err("its gzip bytes were saved as text, which destroyed them"),
             [0x28, 0xb5, 0x2f, 0xfd, ..] => ("zstd", true),
-            _ if has_prelude(body) || str::from_utf8(body).is_ok() => return Ok(None),
+            _ if has_prelude(body) || starts_as_text(body) => return Ok(None),
             [method @ (0x08..=0x78), flags, ..]
                 if method & 15 == 8 && u16::from_be_bytes([*method, *flags]) % 31 == 0 =>
             {
@@ -83,4 +83,10 @@ impl Unpacker {
             _ => Err(Failure::Damaged),
         }
     }
+}
+
+/// Text may be damaged further on, and is then still no brotli.
+fn starts_as_text(body: &[u8]) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    body.iter().take(16).all(is_plain) || str::from_utf8(body).is_ok()
 }

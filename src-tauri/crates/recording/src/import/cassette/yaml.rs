@@ -141,7 +141,7 @@ impl<R: Read> Reader<'_, R> {
         let follows = match &self.stop {
             Some(Stop::Refused(_) | Stop::Enough) => return,
             Some(Stop::Damaged(_)) => Follows::Damage,
-            None if window.end.is_none() || !window.rest().trim_start().is_empty() => Follows::More,
+            None if !window.is_at_end() => Follows::More,
             None if window.ends_with_line() => Follows::LineEnd,
             None => Follows::Nothing,
         };
