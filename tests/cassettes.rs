@@ -326,6 +326,27 @@ fn yaml_that_expands_or_nests_without_bound_is_refused() {
 }
 
 #[test]
+fn each_request_is_held_against_the_reply_before_it() {
+    for (streamed, returned, codes) in
+        [("null", "null", vec![]), ("null", "{}", vec![]), ("{}", "null", vec![Code::InputChanged])]
+    {
+        let call = json!({ "id": "call_0", "type": "function", "function": { "name": "t", "arguments": returned } });
+        let messages = json!([
+            { "role": "user", "content": "Go" },
+            { "role": "assistant", "tool_calls": [call] },
+            { "role": "tool", "tool_call_id": "call_0", "content": "Done" },
+        ]);
+        let exchanges = [
+            Recorded::of(Reply::new().calls("t", streamed).speak(Dialect::OpenaiChat).bytes()),
+            Recorded::of(Reply::text("Good").speak(Dialect::OpenaiChat).bytes())
+                .to("/v1/chat/completions", json!({ "model": "m", "messages": messages })),
+        ];
+        let (found, _) = read(Recorder::Httpmock.write(Style::Literal, &exchanges));
+        assert_eq!(alarms(&found[1]), codes, "{streamed} as {returned}");
+    }
+}
+
+#[test]
 fn damage_is_named_with_its_line() {
     let whole = Recorder::GoVcr4.write(Style::Literal, &[Recorded::of(stream(Dialect::Anthropic))]);
     let (found, error) = read(format!("{whole}- id: 1\n  request: a: b\n  response: {{}}\n"));

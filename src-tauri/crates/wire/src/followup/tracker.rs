@@ -45,6 +45,8 @@ pub struct StreamedCall {
     name: String,
     input: String,
     is_valid: bool,
+    /// It came as `null`, which stands for `{}`, so it may go back as either.
+    was_null: bool,
     /// For a sentence.
     verdict: &'static str,
     void: bool,
@@ -116,13 +118,15 @@ impl StreamedCall {
             name: excerpt(call.label(), 80),
             input: call.as_returned(),
             is_valid: matches!(call.verdict, Some(Verdict::Valid(_))),
+            was_null: call.raw.as_str().trim() == "null",
             verdict,
             void,
         }
     }
 
     fn change(&self, returned: &ReturnedCall) -> Option<String> {
-        first_difference(&self.input, returned.input.as_ref()?)
+        let input = returned.input.as_ref().filter(|input| !(self.was_null && input.trim() == "null"))?;
+        first_difference(&self.input, input)
     }
 
     /// What the client did wrong with this call, which was part of `reply`.
