@@ -128,13 +128,13 @@ fn leak_in_member(member: &Member) -> Option<Leak> {
 fn leak_in_value(value: &str, key: &str) -> Option<usize> {
     let own_closer = format!("</{key}>");
     let mut open: HashMap<&str, usize> = HashMap::default();
-    let mut has_token = false;
+    let (mut has_token, mut is_about_markup) = (false, false);
     let is_own_element = value.contains(&format!("<{key}"));
     let mut found = markers(value).peekable();
     while let Some(marker) = found.next() {
         let (before, text, after) = (&value[..marker.start], &value[marker.clone()], &value[marker.end..]);
         let next_is_marker = found.peek().is_some_and(|next| value[marker.end..next.start].trim().is_empty());
-        let ends_value = next_is_marker || after.trim_start().is_empty();
+        let ends_value = next_is_marker && !is_about_markup || after.trim_start().is_empty();
         let is_mentioned = before.ends_with([' ', '\t', '`', '\'', '"', '(', '|', '\\', '=']);
         // The model closed the value with a tag named after its key, so all that followed went into it.
         if let Some(content) = before.trim_end().strip_suffix(&own_closer).filter(|_| !is_own_element) {
@@ -163,13 +163,22 @@ fn leak_in_value(value: &str, key: &str) -> Option<usize> {
             }
             Marker::Token if std::mem::replace(&mut has_token, true) => false,
             Marker::Token if text == "<|\"|>" => !is_mentioned && text.len() < value.len(),
-            Marker::Token => !before.is_empty() && !is_mentioned && (ends_value || text.contains("channel")),
+            Marker::Token => !before.is_empty() && !is_mentioned && ends_in_tokens(value, text),
         };
+        is_about_markup |= is_mentioned;
         if is_leak {
             return Some(marker.start);
         }
     }
     None
+}
+
+/// Whether a value whose first special token is `first` goes on as a model's output does once its call is over.
+fn ends_in_tokens(value: &str, first: &str) -> bool {
+    let opens_something = ["start", "begin"].iter().any(|word| first.to_lowercase().contains(word));
+    let is_last = |marker: Range<usize>| value[marker.end..].trim_start().is_empty();
+    ["<|channel|>", "<|call|>", "<|end|>"].contains(&first) && !value.contains('\n')
+        || !opens_something && markers(value).last().is_some_and(is_last)
 }
 
 enum Marker {

@@ -30,6 +30,7 @@ fn markup_that_a_parser_left_in_a_value_is_found_where_it_arrived() {
         "</to>\n</invoke>",
         "\n<parameter=day>\nMonday",
         "<|call|>",
+        "<|end|><|start|>assistant",
         "<|\"|>",
         "<｜tool▁call▁end｜>",
     ] {
@@ -53,6 +54,8 @@ fn a_value_that_is_about_markup_is_healthy() {
         json!({ "content": "<|im_start|>user\nHello<|im_end|>\n<|im_start|>assistant\n" }),
         json!({ "content": "<job>\n<parameter name=\"a\">1</parameter>\n<parameter name=\"b\">2</parameter>" }),
         json!({ "content": "END = \"</tool_call>\"\nSTART = '<parameter='" }),
+        json!({ "content": "PROMPT = f\"Describe {n}<|image|><|pad|>\"\nrun(PROMPT)" }),
+        json!({ "content": "# Skips `<think>`, and also `a</arg_key><arg_key>b`." }),
         json!({ "command": "grep -rn '<|channel|>' src" }),
         json!({ "pattern": "</tool_call>" }),
         json!({ "title": "The parser drops </think>" }),
