@@ -159,6 +159,12 @@ fn a_mention_does_not_hide_a_later_call_and_the_finding_points_at_that() {
 }
 
 #[test]
+fn a_call_at_the_end_of_a_huge_text_is_found_at_its_event() {
+    let stream = stream().says(&"東京。".repeat(300_000)).says("Now.\n").says(HERMES);
+    assert_eq!(stream.finding(Code::CallAsText).place.event, 2);
+}
+
+#[test]
 fn a_call_that_was_also_made_is_healthy_but_its_lost_sibling_is_not() {
     let made =
         |stream: crate::stream::Stream, to: &str| stream.calls("find_ferry", &[&json!({ "to": to }).to_string()]);

@@ -18,6 +18,8 @@ use candidate::{Candidate, MOST_CANDIDATES, Shape};
 use surroundings::{Quoting, Surroundings};
 
 const MOST_FINDINGS: usize = 20;
+/// Only so much of the end of a block is searched. That is more than any model writes in one reply.
+const SEARCHED_BYTES: usize = 2 << 20;
 /// The names that descriptions of a format use, in lower case and without underscores.
 const PLACEHOLDERS: [&str; 7] = ["name", "toolname", "functionname", "funcname", "examplefunctionname", "foo", "..."];
 
@@ -60,6 +62,7 @@ pub fn find(context: &Context) -> Vec<Finding> {
 
 impl Judge<'_> {
     fn first_call(&self, position: usize, text: &str, channel: Channel) -> Option<Finding> {
+        let (skipped, text) = text.split_at(text.ceil_char_boundary(text.len().saturating_sub(SEARCHED_BYTES)));
         let mut candidates = markup::candidates(text);
         candidates.extend(plain::json_candidates(text));
         candidates.extend(plain::line_candidates(text, |name| self.is_offered(Some(name))));
@@ -82,7 +85,7 @@ impl Judge<'_> {
             if is_another_example || !self.was_meant(candidate, &around, channel) {
                 has_examples |= channel == Channel::Text && around.quoting != Quoting::Quoted && around.is_discussed();
             } else if !self.was_made(candidate, written, channel) {
-                return Some(self.finding(position, candidate, written, around.start, channel));
+                return Some(self.finding(position, candidate, written, skipped.len() + around.start, channel));
             }
         }
         None
