@@ -16,11 +16,13 @@ struct Threshold {
     bytes: usize,
     /// For a unit shorter than [`PARAGRAPH`].
     repeats: usize,
+    unit_bytes: usize,
 }
 
-/// A model that stops by itself may have been asked to repeat something, so it takes more to call that a loop.
-const ENDED_BY_MODEL: Threshold = Threshold { blank_bytes: 400, bytes: 1500, repeats: 20 };
-const CUT_OFF: Threshold = Threshold { blank_bytes: 100, bytes: 300, repeats: 8 };
+/// A model that stops by itself may have been asked to repeat something, or to pad its text, so it takes more to
+/// call that a loop.
+const ENDED_BY_MODEL: Threshold = Threshold { blank_bytes: 400, bytes: 1500, repeats: 20, unit_bytes: 6 };
+const CUT_OFF: Threshold = Threshold { blank_bytes: 100, bytes: 300, repeats: 8, unit_bytes: 1 };
 /// A unit this long needs only half as many repeats.
 const PARAGRAPH: usize = 100;
 
@@ -111,7 +113,7 @@ fn period(tail: &[u8], threshold: Threshold) -> Option<usize> {
         let (length, period) = (at + 1, at + 1 - border);
         let repeats = if period < PARAGRAPH { threshold.repeats } else { threshold.repeats / 2 };
         if length >= threshold.bytes && length >= period * repeats {
-            return Some(period);
+            return (period >= threshold.unit_bytes).then_some(period);
         }
         // A period never shrinks as the prefix grows.
         if period * (threshold.repeats / 2) > tail.len() {

@@ -57,6 +57,8 @@ fn repetition_that_is_short_or_that_the_model_left_is_healthy() {
     assert_eq!(stream().says(&rows).stops("length").codes(), "token-limit");
     assert_eq!(stream().says(&format!("Title\n{}", "=".repeat(120))).stops("length").codes(), "token-limit");
     assert_eq!(stream().says(&"hello ".repeat(100)).codes(), "");
+    assert_eq!(stream().says(&"0".repeat(5000)).codes(), "");
+    assert_eq!(stream().says(&"I will try again. ".repeat(100)).codes(), "runaway");
     assert_eq!(stream().says(&format!("{} Done.", "hello ".repeat(1000))).codes(), "");
     assert_eq!(stream().calls("fill", &[&json!({ "cells": vec![0; 5000] }).to_string()]).codes(), "");
 }
