@@ -16,6 +16,38 @@ use support::speak::Reply;
 
 const INPUT: &str = r#"{"a": ["東京\n\ud83d\ude00", -1.5e3, true, null], "b": {}}"#;
 
+/// Events that no reply of the tests' own is spoken in, each list with its dialect.
+const RARER: [(Dialect, &str); 3] = [
+    (
+        Dialect::OpenaiResponses,
+        r#"{"type":"response.created","response":{"id":"r","tools":[{"type":"shell","environment":{"type":"local"}}]}}
+{"type":"response.output_item.added","output_index":0,"item":{"type":"custom_tool_call","call_id":"a","name":"t"}}
+{"type":"response.custom_tool_call_input.delta","output_index":0,"delta":"*** Begin Patch\n+a"}
+{"type":"response.custom_tool_call_input.done","output_index":0,"input":"*** Begin Patch\n+a"}
+{"type":"response.output_item.added","output_index":1,"item":{"type":"apply_patch_call","call_id":"b"}}
+{"type":"response.apply_patch_call_operation_diff.delta","output_index":1,"delta":"-a"}
+{"type":"response.output_item.added","output_index":2,"item":{"type":"shell_call","call_id":"c"}}
+{"type":"response.shell_call_command.added","output_index":2,"command_index":0,"command":""}
+{"type":"response.shell_call_command.delta","output_index":2,"command_index":0,"delta":"ls"}
+{"type":"response.output_item.done","output_index":2,"item":{"type":"shell_call","action":{"commands":["ls"]}}}
+{"type":"response.completed","response":{"output":[{"type":"apply_patch_call","operation":{"type":"update_file"}}]}}
+"#,
+    ),
+    (
+        Dialect::OpenaiChat,
+        r#"{"choices":[{"delta":{"tool_calls":[{"index":1,"id":"a","custom":{"name":"t","input":"x"}}]}}]}
+{"choices":[{"delta":{"function_call":{"name":"u","arguments":"{}"}},"finish_reason":"function_call"}]}
+"#,
+    ),
+    (
+        Dialect::BedrockInvoke,
+        r#"{"contentBlockDelta":{"delta":{"text":"a"},"contentBlockIndex":0}}
+{"contentBlockStop":{"contentBlockIndex":0}}
+{"messageStop":{"stopReason":"end_turn"}}
+"#,
+    ),
+];
+
 fn main() {
     let root = PathBuf::from(std::env::args_os().nth(1).unwrap());
     let mut written = 0;
@@ -58,6 +90,9 @@ fn main() {
         &["import"],
         b"interactions:\n- request: &a {uri: /chat}\n  response: {<<: *a, parsed_body: {choices: [*a]}}\n",
     );
+    for (dialect, events) in RARER {
+        seed(&["import", dialect.name()], events.as_bytes());
+    }
     seed(&["blockstop"], include_bytes!("../demos/1-split-mid-key.toml"));
     seed(&["blockstop"], include_bytes!("../demos/4-network-drop.toml"));
     for demo in Demo::bundled() {

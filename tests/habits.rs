@@ -34,7 +34,7 @@ fn each_way_of_numbering_and_naming_calls_is_read() {
     for (deltas, expected) in [
         (
             vec![delta(1, "a", "t", "{"), delta(2, "b", "t", "{\"b\""), delta(1, "", "", "}"), delta(2, "", "", ":2}")],
-            r#"a:t={} b:t={"b":2}"#,
+            r#"a:t={} b:t={"b":2} index-gap"#,
         ),
         (vec![delta(0, "a", "t", "{"), delta(0, "a", "t", "}")], "a:t={}"),
         (vec![delta(0, "a", "t", "{}"), delta(1, "a", "t", "{}")], "a:t={} a:t={}"),
@@ -60,7 +60,7 @@ fn each_way_of_numbering_and_naming_calls_is_read() {
         (vec![delta(0, "a", "t", json!({ "n": 1 }))], r#"a:t={"n":1} arguments-as-object"#),
         (vec![delta(0, "a", "t", "{}"), delta(0, "", "", "{\"n\":1}")], r#"a:t={"n":1} placeholder-removed"#),
         (vec![delta(0, "a", "t", "{\"n\":1}"), delta(0, "", "", "{\"n\":2}")], "a:t=invalid calls-merged"),
-        (vec![json!({ "function_call": { "name": "t", "arguments": "{}" } })], "call_0:t={} id-missing"),
+        (vec![json!({ "function_call": { "name": "t", "arguments": "{}" } })], "call_0:t={} legacy-function-call"),
     ] {
         let spoken = deltas.into_iter().fold(Reply::new(), Reply::holds).stops("tool_use").speak(Dialect::OpenaiChat);
         assert_eq!(outcome(&read(&spoken, |_| 0)), expected);

@@ -20,6 +20,7 @@ mod endings;
 mod exports;
 mod faults;
 mod formatting;
+mod freeform;
 mod habits;
 mod history;
 mod imports;

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { CallView } from "../backend/types/CallView";
   import Fold from "../controls/Fold.svelte";
+  import Segments from "../controls/Segments.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { screen } from "../stores/screen.svelte";
   import Mistakes from "./Mistakes.svelte";
@@ -16,7 +17,18 @@
   const highlight = $derived(inspector.highlight?.block === block ? inspector.highlight : null);
   /** Where it stopped matters most in an input that is growing or broken. */
   const tail = $derived(call.open || call.fault !== null);
+  const hasPatch = $derived(call.card.patch_bytes !== null);
+  let chosen: "patch" | "tree" = $state("patch");
+  const shown = $derived(call.is_freeform ? "patch" : chosen);
+
+  const pick = (at: number): Promise<void> => inspector.select({ fragment: { block, at } });
 </script>
+
+{#snippet choice()}
+  {#if hasPatch && !call.is_freeform}
+    <Segments label="Show the input as" options={{ patch: "Diff", tree: "Tree" }} bind:value={chosen} />
+  {/if}
+{/snippet}
 
 <article class={["column", { shares: panelCount > 1 }]} aria-label="Call {number}: {name}">
   <header>
@@ -28,27 +40,55 @@
     <Steps steps={call.steps} />
     {#if call.fault}<p class="small tone-bad">{call.fault}</p>{/if}
   </header>
-  <TreePane
-    title="Snapshot"
-    label="Snapshot"
-    source={{ is: "snapshot", exchange, block }}
-    until={inspector.until}
-    follows
-    {version}
-    {tail}
-    mark={highlight?.snapshot}
-    select={(mark) => inspector.select(mark && { value: { block, mark } })}
-  >
-    {#snippet note()}<span class="mono path">{call.path}</span>{/snippet}
-  </TreePane>
+  {#if hasPatch && shown === "patch"}
+    <Pane
+      title="Patch"
+      label="Patch"
+      source={{ is: "patch", exchange, block }}
+      until={inspector.until}
+      follows
+      {version}
+      {tail}
+      mark={highlight?.raw}
+      {pick}
+      tools={choice}
+    />
+  {:else if call.is_freeform}
+    <Pane
+      title="Text"
+      label="Snapshot"
+      source={{ is: "snapshot", exchange, block }}
+      until={inspector.until}
+      follows
+      {version}
+      {tail}
+      mark={highlight?.raw}
+      {pick}
+    />
+  {:else}
+    <TreePane
+      title="Snapshot"
+      label="Snapshot"
+      source={{ is: "snapshot", exchange, block }}
+      until={inspector.until}
+      follows
+      {version}
+      {tail}
+      mark={highlight?.snapshot}
+      tools={choice}
+      select={(mark) => inspector.select(mark && { value: { block, mark } })}
+    >
+      {#snippet note()}<span class="mono path">{call.path}</span>{/snippet}
+    </TreePane>
+  {/if}
   <Pane
-    title="partial_json, as it arrived"
+    title={call.raw_title}
     label="Raw input"
     source={{ is: "raw", exchange, block }}
     until={inspector.until}
     follows
     mark={highlight?.raw}
-    pick={(at) => inspector.select({ fragment: { block, at } })}
+    {pick}
     {version}
     {tail}
     most={panelCount > 1 ? 2 : 5}
@@ -68,10 +108,10 @@
       {#snippet note()}<span class="tone-{tone}">{text}</span>{/snippet}
     </Pane>
   {/if}
-  {#if call.mistakes && !screen.isPresenting}
+  {#if call.mistakes && (call.mistakes.length > 0 || !screen.isDemo) && !screen.isPresenting}
     <footer class="column">
       {#if !screen.isDemo}<Fold summary="Trail, from first fragment to result"><Trail {exchange} {block} /></Fold>{/if}
-      <Mistakes mistakes={call.mistakes} />
+      {#if call.mistakes.length > 0}<Mistakes mistakes={call.mistakes} />{/if}
     </footer>
   {/if}
 </article>

@@ -20,7 +20,7 @@
     select?: (mark: Mark | null) => void;
     searchText?: string;
   }
-  const { select, searchText = "", mark: shared = null, note: idle, ...pane }: Props = $props();
+  const { select, searchText = "", mark: shared = null, note: idle, tools: ownTools, ...pane }: Props = $props();
 
   const identity = $derived(JSON.stringify(pane.source));
   let own: Mark | null = $derived.by(() => (void identity, null));
@@ -105,6 +105,7 @@
       </CopyButton>
       <CopyButton label="Copy the path" text={() => path}>Path</CopyButton>
     {/if}
+    {@render ownTools?.()}
     <button
       class="link"
       aria-label="Search: {pane.label}"

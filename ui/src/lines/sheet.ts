@@ -5,8 +5,12 @@ import "./sheet.css";
 
 import type { Line } from "../backend/types/Line";
 import type { Page } from "../backend/types/Page";
+import type { Style } from "../backend/types/Style";
 
 export const CHARACTER = 7.2;
+
+/** The styles that tint their whole line, each with its class. */
+const BANDS: Partial<Record<Style, string>> = { added: " added", removed: " removed", heading: " heading" };
 
 export interface DrawOptions {
   /** Each line is one thing, and is marked as a whole. */
@@ -31,7 +35,8 @@ function newSpan(): Element {
 }
 
 function drawLine(element: HTMLElement, line: Line, { rows, folds }: DrawOptions): void {
-  set(element, "class", line.open ? "line open" : "line");
+  const band = BANDS[line.spans[0]?.[0] ?? "plain"] ?? "";
+  set(element, "class", line.open ? `line open${band}` : `line${band}`);
   element.style.paddingLeft = `${(folds ? 16 : 6) + line.indent * CHARACTER}px`;
   if (rows) {
     set(element, "role", "option");

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { CallCard } from "../backend/types/CallCard";
   import ToneIcon from "../controls/ToneIcon.svelte";
+  import Lines from "../lines/Lines.svelte";
   import { steer } from "../stores/chatActions";
   import { inspector } from "../stores/inspector.svelte";
   import { screen } from "../stores/screen.svelte";
@@ -24,6 +25,19 @@
       {status.text}
     </span>
   </button>
+  {#if call.patch_bytes !== null && !call.asks}
+    <div class="patch">
+      <Lines
+        source={{ is: "patch", exchange, block }}
+        label="Patch of {call.name}"
+        version={`${call.patch_bytes} ${call.growing}`}
+        until={screen.isDemo || inspector.view?.id !== exchange ? null : inspector.until}
+        tail={call.growing}
+        most={10}
+        counts={!call.growing}
+      />
+    </div>
+  {/if}
   {#if call.asks}
     <Approval {call} question={call.asks} />
   {:else if call.can_cancel && inspector.until === null && !screen.isDemo}
@@ -71,6 +85,13 @@
   .ticker {
     width: 13em;
     white-space: nowrap;
+  }
+
+  .patch {
+    padding: 6px 2px 6px 6px;
+    border-top: 1px solid var(--line);
+    border-radius: 0 0 var(--radius-card) var(--radius-card);
+    background: var(--bg);
   }
 
   .more {

@@ -6,7 +6,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use blockstop_wire::any_dialect::is_non_model_path;
-use blockstop_wire::finding::{Code, ExchangeFinding, Finding};
+use blockstop_wire::dialect::bedrock;
+use blockstop_wire::finding::{Code, ExchangeFinding, Finding, Severity};
 use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::request::RequestInfo;
 use blockstop_wire::rewind::ReplySeeker;
@@ -172,10 +173,18 @@ impl Exchange {
                 let start = &self.recording.body[..self.recording.body.len().min(ERROR_BODY_BYTES)];
                 self.pipeline.fail(head.status, &String::from_utf8_lossy(start), head.error_kind())
             }
+            None if self.is_unknown_invoke_body() => {
+                let message = "The response is in its model's own format, which is not decoded.".into();
+                self.pipeline.leave_unjudged();
+                self.pipeline.add_findings(vec![Finding::from(&ExchangeFinding { code: Code::NotDecoded, message })]);
+            }
             None => self.pipeline.finish_for(self.request.as_ref()),
         }
         let is_admitted = |block| self.runs.get(&block).is_some_and(|run| run.outcome().is_none());
         if let Some(request) = &self.request {
+            let expected =
+                self.pipeline.findings_mut().iter_mut().filter(|found| request.expected.contains(&found.code));
+            expected.for_each(|found| found.severity = Severity::Note);
             self.pipeline.add_findings(against_request(self.reply(), request, is_admitted));
         }
         match self.recording.close {
@@ -183,6 +192,12 @@ impl Exchange {
             Some(CloseReason::Stopped) => self.pipeline.explain_drop("The user stopped it in Blockstop."),
             _ => {}
         }
+    }
+
+    /// Whether all of a body from InvokeModel has arrived, and no decoder knows it.
+    fn is_unknown_invoke_body(&self) -> bool {
+        let is_unknown = self.pipeline.dialect().is_none() && !self.pipeline.log().is_empty();
+        is_unknown && self.recording.sent.path().ends_with(bedrock::INVOKE)
     }
 
     /// Whether the call could be checked against the request.

@@ -7,13 +7,16 @@ use blockstop_wire::finding::Code;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::media::Attachment;
 use blockstop_wire::reply::Call;
-use blockstop_wire::snapshot::{Characters, RowKind, Snapshot};
+use blockstop_wire::snapshot::{Characters, Row, RowKind, Snapshot};
 use blockstop_wire::words::excerpt;
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::moment::ExchangeAt;
+use crate::patch::{APPLY_PATCH, Patch};
 use crate::status::{Status, Tone};
+
+const GLIMPSE_CHARS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct CallCard {
@@ -21,6 +24,10 @@ pub struct CallCard {
     pub block: usize,
     pub name: String,
     pub glimpse: String,
+    /// How many bytes the input has so far, if it holds a patch.
+    pub patch_bytes: Option<usize>,
+    /// Its input is still arriving.
+    pub growing: bool,
     pub status: Status,
     /// What it waits for from the user, if anything.
     pub asks: Option<Question>,
@@ -54,10 +61,27 @@ impl CallCard {
             CallStage::Asking(question) => Some(question.clone()),
             _ => None,
         });
-        Self { status, asks, ..Self::stored(moment.id, block, call.label(), text, run) }
+        let patch = Patch::of(call);
+        let glimpse = match &patch {
+            Some(patch) => patch.glimpse(),
+            None if call.is_freeform() => excerpt(start_of(text), GLIMPSE_CHARS),
+            None => glimpse(&call.name, text),
+        };
+        let patch_bytes = patch.map(|patch| patch.input.len());
+        let growing = call.verdict.is_none();
+        Self { glimpse, patch_bytes, growing, status, asks, ..Self::of_run(moment.id, block, call.label(), run) }
     }
 
+    /// `input` is JSON, as history holds it.
     pub fn stored(exchange: ExchangeId, block: usize, name: &str, input: &str, run: Option<&CallRun>) -> Self {
+        // An operation may name its file only after its diff.
+        let snapshot = Snapshot::of(if name == APPLY_PATCH { input } else { start_of(input) });
+        let patch = Patch::in_json(name, input, &snapshot);
+        let glimpse = patch.as_ref().map_or_else(|| glimpse(name, input), Patch::glimpse);
+        Self { glimpse, patch_bytes: patch.map(|_| input.len()), ..Self::of_run(exchange, block, name, run) }
+    }
+
+    fn of_run(exchange: ExchangeId, block: usize, name: &str, run: Option<&CallRun>) -> Self {
         let status = run.map_or_else(server_call_status, run_status);
         let images = run.and_then(CallRun::result).map_or_default(|result| result.images.clone());
         let running = run.is_some_and(|run| run.stage == CallStage::Running);
@@ -66,7 +90,9 @@ impl CallCard {
             exchange,
             block,
             name: name.to_owned(),
-            glimpse: glimpse(input),
+            glimpse: String::new(),
+            patch_bytes: None,
+            growing: false,
             status,
             asks: None,
             running,
@@ -110,10 +136,27 @@ fn run_status(run: &CallRun) -> Status {
     }
 }
 
-/// The input's first member, such as `path: "tokyo.md"`.
-fn glimpse(input: &str) -> String {
-    let start = &input[..input.floor_char_boundary(400)];
-    let Some(row) = Snapshot::of(start).rows().get(1).copied().filter(|row| !row.key().is_empty()) else {
+fn start_of(input: &str) -> &str {
+    &input[..input.floor_char_boundary(400)]
+}
+
+/// A shell's commands, a freeform call's text, or else the input's first member, such as `path: "tokyo.md"`.
+fn glimpse(name: &str, input: &str) -> String {
+    let start = start_of(input);
+    let snapshot = Snapshot::of(start);
+    let decoded = |row: &Row| Characters::of(start, row.value()).map(|(_, char)| char).collect::<String>();
+    if let Some(text) = snapshot.rows().first().filter(|root| root.kind == RowKind::String) {
+        return excerpt(&decoded(text), GLIMPSE_CHARS);
+    }
+    // One lists whole commands, and the other the words of one.
+    for (key, separator) in [("\"commands\"", "; "), ("\"command\"", " ")] {
+        let mut rows = snapshot.rows().iter().skip_while(|row| start[row.key()] != *key);
+        if matches!(name, "shell" | "local_shell") && rows.next().is_some_and(|list| list.kind == RowKind::Array) {
+            let strings: Vec<_> = rows.take_while(|row| row.kind == RowKind::String).map(decoded).collect();
+            return excerpt(&strings.join(separator), GLIMPSE_CHARS);
+        }
+    }
+    let Some(row) = snapshot.rows().get(1).copied().filter(|row| !row.key().is_empty()) else {
         return String::new();
     };
     let key: String = Characters::of(start, row.key()).map(|(_, char)| char).collect();
@@ -128,5 +171,5 @@ fn glimpse(input: &str) -> String {
         }
         _ => start[row.value()].to_owned(),
     };
-    excerpt(&format!("{key}: {value}"), 100)
+    excerpt(&format!("{key}: {value}"), GLIMPSE_CHARS)
 }

@@ -6,6 +6,7 @@ use blockstop_recording::headers::Headers;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::units::{duration, size};
 use blockstop_wire::diagnosis::leak_in_name;
+use blockstop_wire::event::InputForm;
 use blockstop_wire::finding::{Code, Finding, Place};
 use blockstop_wire::frame::Container;
 use blockstop_wire::input::Verdict;
@@ -80,12 +81,16 @@ pub struct CallView {
     pub figures: String,
     /// The path of the value being written.
     pub path: String,
-    /// What the raw text is, as JSON.
+    /// Its input is text, and has no tree.
+    pub is_freeform: bool,
+    /// What to call the raw text.
+    pub raw_title: &'static str,
+    /// What the raw text is, as JSON or as a freeform call's text.
     pub json: Status,
     /// Why the input cannot be run.
     pub fault: Option<String>,
     pub result: Option<Status>,
-    /// Known once it has its verdict, if there is JSON for a client to parse.
+    /// Known once it has its verdict. There are none unless a client has JSON to parse.
     pub mistakes: Option<Vec<Mistake>>,
 }
 
@@ -189,6 +194,8 @@ fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mis
     let took = block.closed.map_or(last, |closed| closed.micros).saturating_sub(block.opened.micros);
     let took = if exchange.recording.is_timed() { format!(" · {}", duration(took)) } else { String::new() };
     let json = match (&call.verdict, snapshot.error()) {
+        (Some(Verdict::Valid(_)), _) if call.is_freeform() => Status::new(Tone::Good, "whole"),
+        (None, _) if call.is_freeform() => Status::new(Tone::Quiet, "the block has not stopped"),
         (Some(Verdict::Valid(_)), _) => {
             Status::new(Tone::Good, if text.trim().is_empty() { "empty, so {}" } else { "valid JSON" })
         }
@@ -214,9 +221,15 @@ fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mis
         ),
         figures: format!("{} · {}{took}", count(call.fragments.len(), "fragment"), size(call.raw.as_str().len())),
         path: snapshot.open_path(text),
+        is_freeform: call.is_freeform(),
+        raw_title: match call.form {
+            InputForm::Json => "partial_json, as it arrived",
+            InputForm::Text => "The text, as it arrived",
+            InputForm::Object => "JSON around the deltas",
+        },
         json,
         fault: call.fault().map(|fault| format!("The input {fault}.")).or(mismatch.map(|found| found.message.clone())),
-        mistakes: (call.verdict.is_some() && !mistakes.is_empty()).then_some(mistakes),
+        mistakes: call.verdict.is_some().then_some(mistakes),
         result,
     }
 }
@@ -237,8 +250,8 @@ fn steps(block: &Block, call: &Call, run: Option<&CallRun>, fits: Option<bool>) 
     [
         CallStep { name: "Streaming", state: streaming },
         CallStep { name: "Block stop", state: stop },
-        CallStep { name: "Parsed", state: parsed },
-        CallStep { name: "Schema", state: schema },
+        CallStep { name: if call.is_freeform() { "Whole" } else { "Parsed" }, state: parsed },
+        CallStep { name: if call.form == InputForm::Json { "Schema" } else { "Offered" }, state: schema },
         CallStep { name: approval, state: approved },
         CallStep { name: "Result", state: result },
     ]

@@ -13,6 +13,7 @@ pub mod inspector;
 pub mod lines;
 pub mod markdown;
 pub mod moment;
+pub mod patch;
 pub mod status;
 pub mod timeline;
 pub mod trail;

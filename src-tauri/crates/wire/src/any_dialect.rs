@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::dialect::{CitationPaths, Dialect, EventKeys};
+use crate::dialect::{CitationPaths, Dialect, EventKeys, bedrock};
 use crate::json::{Fields, member};
 
 /// The model that a request's path names.
@@ -14,6 +14,7 @@ pub fn model_in_path(path: &str) -> Option<String> {
 /// Whether a request to this path asks for no reply, though its body may look like one that does.
 pub fn is_non_model_path(path: &str) -> bool {
     Dialect::ALL.into_iter().flat_map(|dialect| dialect.api().paths.non_model).any(|end| path.ends_with(end))
+        || bedrock::invokes_other_service(path)
 }
 
 /// Whether the user's own additions to a request's body must leave this key alone.

@@ -44,6 +44,11 @@ pub fn as_object(input: &Json) -> Cow<'_, Json> {
     }
 }
 
+/// An input from history for a person: its JSON, or a freeform call's text.
+pub fn readable(input: &Json) -> Cow<'_, str> {
+    input.read().map_or(Cow::Borrowed(input.text()), Cow::Owned::<str>)
+}
+
 /// The text that [`as_object`] wrapped. A call that was not valid has none.
 pub(crate) fn wrapped_text(object: &Json) -> String {
     object.read().and_then(|fields| member(&fields, "input")).unwrap_or_default()

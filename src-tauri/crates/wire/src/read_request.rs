@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, expected_deviations};
 use crate::object::Object;
 use crate::request::{RequestInfo, SentHistory, SentSettings};
 
@@ -31,7 +31,7 @@ pub fn read_request_info(path: &str, body: &str) -> Option<RequestInfo> {
     let body = Object::parse(body)?;
     let candidates = candidates(path, &body);
     let dialect = by_tools(&candidates, &body).or(candidates.first().copied())?;
-    Some(settings(dialect, path, &body).into())
+    Some(RequestInfo { expected: expected_deviations(path, &body), ..settings(dialect, path, &body).into() })
 }
 
 fn settings<'a>(dialect: Dialect, path: &str, body: &Object<'a>) -> SentSettings<'a> {

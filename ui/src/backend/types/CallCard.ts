@@ -4,7 +4,15 @@ import type { ExchangeId } from "./ExchangeId";
 import type { Question } from "./Question";
 import type { Status } from "./Status";
 
-export type CallCard = { exchange: ExchangeId, block: number, name: string, glimpse: string, status: Status, 
+export type CallCard = { exchange: ExchangeId, block: number, name: string, glimpse: string, 
+/**
+ * How many bytes the input has so far, if it holds a patch.
+ */
+patch_bytes: number | null, 
+/**
+ * Its input is still arriving.
+ */
+growing: boolean, status: Status, 
 /**
  * What it waits for from the user, if anything.
  */

@@ -22,7 +22,15 @@ figures: string,
  */
 path: string, 
 /**
- * What the raw text is, as JSON.
+ * Its input is text, and has no tree.
+ */
+is_freeform: boolean, 
+/**
+ * What to call the raw text.
+ */
+raw_title: string, 
+/**
+ * What the raw text is, as JSON or as a freeform call's text.
  */
 json: Status, 
 /**
@@ -30,6 +38,6 @@ json: Status,
  */
 fault: string | null, result: Status | null, 
 /**
- * Known once it has its verdict.
+ * Known once it has its verdict. There are none unless a client has JSON to parse.
  */
-mistakes: [Mistake, Mistake, Mistake] | null, };
+mistakes: Array<Mistake> | null, };

@@ -20,6 +20,7 @@ use blockstop_view::lines::page::Page;
 use blockstop_view::lines::pages::{self, Document};
 use blockstop_view::lines::values::{FoundValue, ValueLookup, find_value, value_text};
 use blockstop_view::moment::{ExchangeAt, Seek, Until};
+use blockstop_view::patch::Patch;
 use blockstop_view::timeline::{Timeline, timeline};
 use blockstop_view::trail::{Follower, TrailStep, trail};
 use blockstop_view::transcript::entry::Entry;
@@ -86,6 +87,9 @@ impl Inspector {
             TextSource::Raw { exchange, block } => self.at(exchange, until, |moment| {
                 moment.call(block).map_or_default(|call| pages::raw_input(call, &mut layout(), viewport))
             }),
+            TextSource::Patch { exchange, block } => self.at(exchange, until, |moment| {
+                moment.call(block).map_or_default(|call| pages::patch(call, &mut layout(), viewport))
+            }),
             TextSource::Events { exchange } => {
                 self.at(exchange, until, |moment| events::page(moment, &mut layout(), viewport))
             }
@@ -126,6 +130,9 @@ impl Inspector {
             }
             TextSource::Snapshot { exchange, block } | TextSource::Raw { exchange, block } => {
                 self.at(exchange, until, |moment| Some(moment.call(block)?.raw.as_str().to_owned()))
+            }
+            TextSource::Patch { exchange, block } => {
+                self.at(exchange, until, |moment| Some(Patch::of(moment.call(block)?)?.text()))
             }
             TextSource::Result { exchange, block } => {
                 self.at(exchange, None, |moment| Some(moment.run(block)?.result()?.text.clone()))

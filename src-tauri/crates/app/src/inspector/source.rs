@@ -19,6 +19,11 @@ pub enum TextSource {
         exchange: ExchangeId,
         block: usize,
     },
+    /// The patch in a call's input, as a diff.
+    Patch {
+        exchange: ExchangeId,
+        block: usize,
+    },
     Result {
         exchange: ExchangeId,
         block: usize,

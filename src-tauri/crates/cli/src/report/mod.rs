@@ -11,6 +11,10 @@ use blockstop_recording::origin::FilePlace;
 use blockstop_recording::summary::{CaptureTally, ExchangeSummary};
 use blockstop_recording::units::size;
 use blockstop_recording::untrusted::printable;
+use blockstop_view::lines::page::{self, Viewport};
+use blockstop_view::lines::pages;
+use blockstop_view::lines::wrap::LineLayout;
+use blockstop_view::patch::Patch;
 use blockstop_wire::finding::{Code, Finding, Severity};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::pipeline::DecodedResponse;
@@ -25,6 +29,7 @@ const GOOD: Style = AnsiColor::Green.on_default();
 const ODD: Style = AnsiColor::Yellow.on_default();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const WIDTH: usize = 96;
+const PATCH_LINES: usize = 20;
 
 pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Result<()> {
     let DecodedResponse { dialect, reply, events, .. } = &imported.decoded;
@@ -136,6 +141,7 @@ fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
         verdict.name()
     )?;
     let at = match verdict {
+        Verdict::Valid(_) if Patch::of(call).is_some() => return write_patch(out, call),
         Verdict::Valid(input) => return writeln!(out, "{:15}{}", "", short(input.json().text())),
         Verdict::Cut(_) => raw.len(),
         Verdict::Invalid(flaw) => flaw.at,
@@ -151,6 +157,24 @@ fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
         "",
         pad = 15 + unicode_width::UnicodeWidthStr::width(before.as_str())
     )
+}
+
+fn write_patch(out: &mut impl Write, call: &Call) -> io::Result<()> {
+    let viewport = Viewport { columns: WIDTH, from: Some(0), count: PATCH_LINES, ..Viewport::default() };
+    let page = pages::patch(call, &mut LineLayout::default(), &viewport);
+    for line in &page.lines {
+        let style = match line.spans.first().map(|span| span.0) {
+            Some(page::Style::Added) => GOOD,
+            Some(page::Style::Removed) => AnsiColor::Red.on_default(),
+            Some(page::Style::Heading) => BOLD,
+            _ => DIM,
+        };
+        writeln!(out, "{:15}{style}{}{style:#}", "", printable(&line.text()))?;
+    }
+    match page.total - page.lines.len() {
+        0 => Ok(()),
+        rest => writeln!(out, "{:15}{DIM}… {}{DIM:#}", "", count(rest, "more line")),
+    }
 }
 
 fn write_mistakes(out: &mut impl Write, mistakes: &[Mistake]) -> io::Result<()> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use blockstop_wire::Json;
 use blockstop_wire::history::{Content, Message, ToolResult};
+use blockstop_wire::input::readable;
 use blockstop_wire::media::Attachment;
 
 /// A piece of a readable document.
@@ -49,7 +50,7 @@ pub fn sections<'a>(system: &'a str, history: &'a [Message]) -> Vec<Section<'a>>
                     sections.push(code(format!("Block {label}"), Json::of(&part.fields).text()))
                 }
                 (Content::Call { name, input, .. }, _) => {
-                    sections.push(code(format!("Call {name}"), input.text()));
+                    sections.push(code(format!("Call {name}"), &readable(input)));
                     let result = results.get(&part.block);
                     sections.extend(result.map(|result| {
                         code(if result.is_error { "Error result" } else { "Result" }.into(), &result.text)

@@ -5,6 +5,7 @@
 //! moment uses the start of it.
 
 mod bytes;
+mod diff;
 pub mod events;
 pub mod page;
 pub mod pages;

@@ -100,6 +100,8 @@ pub enum Style {
     Newest,
     Added,
     Removed,
+    /// The line of a patch that names a file.
+    Heading,
 }
 
 impl Viewport {

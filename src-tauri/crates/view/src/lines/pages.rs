@@ -8,11 +8,13 @@ use blockstop_wire::reply::Call;
 use blockstop_wire::snapshot::Snapshot;
 
 use super::bytes::Bytes;
+use super::diff::Diff;
 use super::events;
 use super::page::{Page, Viewport};
 use super::text::Text;
 use super::tree::Tree;
 use super::wrap::{self, LineLayout};
+use crate::patch::Patch;
 
 /// A text that has to be built or fetched first, such as a request's body.
 pub struct Document {
@@ -36,7 +38,7 @@ impl Document {
     }
 
     pub fn diff_page(&self, layout: &mut LineLayout, viewport: &Viewport) -> Page {
-        wrap::page(&Text::diff(&self.text), layout, viewport)
+        wrap::page(&Diff::of_text(&self.text), layout, viewport)
     }
 }
 
@@ -44,7 +46,18 @@ pub fn raw_input(call: &Call, layout: &mut LineLayout, viewport: &Viewport) -> P
     wrap::page(&Text::fragments(call), layout, viewport)
 }
 
+/// It has no lines if the call holds no patch.
+pub fn patch(call: &Call, layout: &mut LineLayout, viewport: &Viewport) -> Page {
+    let Some(patch) = Patch::of(call) else { return Page::default() };
+    let version = patch.start.map_or(0, |start| start as u64 + 1);
+    wrap::page(&Diff { patch, growing: call.verdict.is_none() }, layout.of_version(version), viewport)
+}
+
+/// A tree, or a freeform call's text.
 pub fn snapshot(call: &Call, layout: &mut LineLayout, viewport: &Viewport) -> Page {
+    if call.is_freeform() {
+        return wrap::page(&Text::prose(call.raw.as_str()), layout, viewport);
+    }
     let (text, snapshot) = call.effective_input();
     let folded = &viewport.filter.folded;
     let whole = matches!(call.verdict, Some(Verdict::Valid(_)));

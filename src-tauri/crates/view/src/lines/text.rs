@@ -1,4 +1,4 @@
-//! Lays out plain text, a diff, and a call's raw text with its fragment boundaries.
+//! Lays out plain text, and a call's raw text with its fragment boundaries.
 
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Call;
@@ -15,8 +15,6 @@ pub struct Text<'a> {
 enum Kind<'a> {
     Prose,
     Exact,
-    /// Each line's first character says what it is.
-    Diff,
     Fragments(&'a Call),
 }
 
@@ -29,34 +27,8 @@ impl<'a> Text<'a> {
         Self { text, kind: Kind::Exact }
     }
 
-    pub fn diff(text: &'a str) -> Self {
-        Self { text, kind: Kind::Diff }
-    }
-
     pub fn fragments(call: &'a Call) -> Self {
         Self { text: call.raw.as_str(), kind: Kind::Fragments(call) }
-    }
-
-    /// A cursor's `row` is the sign of the line that it continues, or 0 at the start of one.
-    fn diff_line(&self, start: Cursor, writer: &mut LineWriter) -> Option<Cursor> {
-        let (from, bytes) = (start.at as usize, self.text.as_bytes());
-        let sign = if start.row == 0 { bytes[from] } else { start.row as u8 };
-        let style = match sign {
-            b'+' => Style::Added,
-            b'-' => Style::Removed,
-            b'@' => Style::Key,
-            _ => Style::Dim,
-        };
-        writer.indent(if start.row == 0 { 0 } else { 6 });
-        let mut end = self.text.len();
-        let chars = plain(self.text, from, end).take_while(|&(_, char, next)| {
-            end = next;
-            char != '\n'
-        });
-        let next = writer
-            .fill(chars, true, |_| style)
-            .map_or(Cursor { row: 0, at: end as u32 }, |at| Cursor { row: sign.into(), at: at as u32 });
-        ((next.at as usize) < self.text.len()).then_some(next)
     }
 }
 
@@ -76,7 +48,6 @@ impl LineSource for Text<'_> {
         let chars = plain(self.text, from, self.text.len());
         let call = match self.kind {
             Kind::Fragments(call) => call,
-            Kind::Diff => return self.diff_line(start, writer),
             Kind::Prose | Kind::Exact => {
                 let next = writer
                     .fill(chars, matches!(self.kind, Kind::Prose), |_| Style::Plain)

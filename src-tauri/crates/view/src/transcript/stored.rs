@@ -7,6 +7,7 @@ use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::notice::{Notice, NoticeKind};
 use blockstop_wire::Json;
 use blockstop_wire::history::{Content, Message, Part};
+use blockstop_wire::input::readable;
 
 use super::entry::{Entry, EntryItem, Footer, NoticeAction, block_entry, joined, notice_entry};
 use crate::call_card::CallCard;
@@ -149,7 +150,7 @@ impl Transcript<'_> {
                     let result = Message::results(later.iter().map(|stored| &stored.message))
                         .find(|(answered, _)| answered == block);
                     let result = result.map_or_default(|(_, result)| format!("\n\n{}", result.text));
-                    EntryItem::Imported { label: format!("Call {name}"), text: format!("{}{result}", input.text()) }
+                    EntryItem::Imported { label: format!("Call {name}"), text: format!("{}{result}", readable(input)) }
                 }
                 (Content::Opaque { label, .. }, None) => {
                     EntryItem::Imported { label: label.clone(), text: Json::of(fields).text().to_owned() }

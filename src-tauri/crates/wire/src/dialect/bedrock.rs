@@ -59,6 +59,15 @@ pub(super) fn model_in(path: &str) -> Option<String> {
     Some(percent_encoding::percent_decode_str(model).decode_utf8_lossy().into_owned())
 }
 
+/// The operation that answers in one body, in whatever format its model has.
+pub const INVOKE: &str = "/invoke";
+
+/// InvokeModel also serves models that give no reply, which only their ids tell apart.
+pub(crate) fn invokes_other_service(path: &str) -> bool {
+    const SERVICES: [&str; 5] = ["embed", "rerank", "image", "canvas", "stability"];
+    path.ends_with(INVOKE) && model_in(path).is_none_or(|model| SERVICES.iter().any(|word| model.contains(word)))
+}
+
 /// The event's name and payload, from a binary frame or from a dump's `{name: payload}`.
 pub(super) fn named<'a>(frame: &'a Frame) -> Option<(&'a str, &'a str)> {
     frame.name.map(|name| (name, frame.data)).or_else(|| payload(frame.data))

@@ -26,6 +26,7 @@ pub use api::{Api, AuthHeaders, ModelList, Vendor};
 pub(crate) use api::{CitationPaths, EventKeys};
 use api::{Decode, WriteEvents};
 pub use error::read_error;
+pub(crate) use openai::expected_deviations;
 pub use rejection::{Rejection, is_overflow, is_throttle};
 pub(crate) use rejection::{RejectionCause, rejection_causes};
 pub(crate) use unknown_frames::{before_dialect, note_damage};

@@ -6,6 +6,7 @@ use super::anthropic;
 use crate::abilities::{Abilities, Effort};
 use crate::event::{Event, Stop, StopKind, Usage};
 use crate::fields;
+use crate::finding::Code;
 use crate::json::{Fields, Json, member};
 use crate::object::{Object, RawJson, text};
 use crate::request::{
@@ -55,6 +56,19 @@ pub fn read_settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
     let tools = body.list("tools").or_else(|| body.list("functions"));
     let tools = tools.map(|tools| tools.filter_map(read_tool).collect());
     SentSettings { model: body.string("model"), tools, tool_policy, ..SentSettings::default() }
+}
+
+/// A client that offers `functions` asks for `function_call`, and one that talks to ChatGPT's backend for Codex is
+/// written for its empty final output.
+pub fn expected_deviations(path: &str, body: &Object) -> Vec<Code> {
+    let mut expected = Vec::new();
+    if body.has("functions") {
+        expected.push(Code::LegacyFunctionCall);
+    }
+    if path.ends_with("/codex/responses") {
+        expected.push(Code::FinalOutputDiffers);
+    }
+    expected
 }
 
 /// Chat Completions nests a function's members, and Responses does not. Gateways take either form in both.

@@ -1,6 +1,7 @@
 //! The little of a request that is kept beside its reply: enough to check the reply against.
 
 use super::sent::{SentSettings, ToolPolicy};
+use crate::finding::Code;
 use crate::json::Json;
 use crate::object::RawJson;
 
@@ -14,6 +15,8 @@ pub struct RequestInfo {
     pub has_unlisted_tools: bool,
     /// Its tool choice is "none".
     pub forbids_calls: bool,
+    /// Deviations that this client expects, so that they are only notes.
+    pub expected: Vec<Code>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +39,7 @@ impl From<SentSettings<'_>> for RequestInfo {
             tools,
             has_unlisted_tools: settings.has_unlisted_tools,
             forbids_calls: settings.tool_policy == ToolPolicy::Forbidden,
+            expected: Vec::new(),
         }
     }
 }

@@ -26,13 +26,10 @@ struct Undecoded {
 }
 
 /// A family whose own format is not decoded, with members that its events or whole bodies have all at once.
-const FORMATS: [(&str, &[&str]); 8] = [
+const FORMATS: [(&str, &[&str]); 5] = [
     ("Amazon Titan's", &["outputText"]),
     ("Amazon Titan's", &["results", "inputTextTokenCount"]),
     ("Llama's", &["generation", "generation_token_count"]),
-    ("Cohere's", &["generations", "id"]),
-    ("Cohere's", &["text", "generation_id", "finish_reason"]),
-    ("Cohere's", &["is_finished"]),
     ("AI21's", &["completions", "prompt"]),
     ("Claude's older", &["completion", "stop_reason"]),
 ];

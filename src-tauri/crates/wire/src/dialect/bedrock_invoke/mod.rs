@@ -19,7 +19,7 @@ pub const API: Api = Api {
     paths: Paths {
         for_model: |model| bedrock::path(model, OPERATION),
         model_in: bedrock::model_in,
-        reply: &[OPERATION, "/invoke"],
+        reply: &[OPERATION, bedrock::INVOKE],
         non_model: &[bedrock::COUNT_TOKENS],
     },
     headers: &[("x-amzn-bedrock-accept", "application/json")],

@@ -6,9 +6,9 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::chunk::{CallDelta, Choice, Chunk, Delta, Function};
 use super::quirks::{self, DeltaHints, Placement, ReasoningDetails, RestartDetector, RoleChunk, StartedCall};
 use crate::dialect::api::{Decode, Emit};
 use crate::dialect::index_gap::{IndexCounter, Numbering};
@@ -56,74 +56,6 @@ enum Prose {
     Thinking { as_reasoning_content: bool },
 }
 
-#[derive(Deserialize)]
-struct Chunk<'a> {
-    #[serde(borrow)]
-    id: Option<&'a RawValue>,
-    model: Option<&'a RawValue>,
-    choices: Option<Vec<Choice<'a>>>,
-    usage: Option<&'a RawValue>,
-    x_groq: Option<&'a RawValue>,
-    error: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-struct Choice<'a> {
-    index: Option<u64>,
-    #[serde(borrow)]
-    delta: Option<Delta<'a>>,
-    message: Option<&'a RawValue>,
-    text: Option<&'a RawValue>,
-    finish_reason: Option<String>,
-    native_finish_reason: Option<&'a RawValue>,
-    error: Option<&'a RawValue>,
-}
-
-#[derive(Default, Deserialize)]
-struct Delta<'a> {
-    #[serde(borrow)]
-    role: Option<&'a RawValue>,
-    content: Option<&'a RawValue>,
-    refusal: Option<String>,
-    reasoning_content: Option<&'a RawValue>,
-    reasoning: Option<&'a RawValue>,
-    reasoning_details: Option<&'a RawValue>,
-    tool_calls: Option<Vec<CallDelta<'a>>>,
-    function_call: Option<Function<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-struct CallDelta<'a> {
-    index: Option<i64>,
-    id: Option<String>,
-    #[serde(borrow)]
-    function: Option<Function<'a>>,
-    /// In place of `function`, for a tool that takes text.
-    #[serde(borrow)]
-    custom: Option<Function<'a>>,
-    extra_content: Option<Json>,
-    /// It came in `function_call`, which has no id and no index.
-    #[serde(skip)]
-    is_legacy: bool,
-}
-
-#[derive(Default, Deserialize)]
-struct Function<'a> {
-    name: Option<String>,
-    #[serde(borrow)]
-    arguments: Option<&'a RawValue>,
-    input: Option<&'a RawValue>,
-}
-
-impl Delta<'_> {
-    fn is_silent(&self) -> bool {
-        let prose = [self.content, self.reasoning, self.reasoning_content].into_iter().flatten();
-        prose.map(RawValue::get).all(|text| text == "\"\"")
-            && self.tool_calls.as_ref().is_none_or(Vec::is_empty)
-            && self.function_call.is_none()
-    }
-}
-
 pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
     let is_error =
         member::<Json>(fields, "error").is_some() && !fields.contains_key("type") && !fields.contains_key("object");
@@ -159,10 +91,7 @@ impl Decode for Chat {
             return unknown_frames::unknown(&frame.kind().unwrap_or_default(), frame, emit);
         }
         let choice = chunk.choices.unwrap_or_default().into_iter().find(|choice| choice.index.unwrap_or(0) == 0);
-        if choice
-            .as_ref()
-            .is_some_and(|choice| choice.text.is_some() && choice.delta.is_none() && choice.message.is_none())
-        {
+        if choice.as_ref().is_some_and(Choice::is_text_completion) {
             if !std::mem::replace(&mut self.is_completion, true) {
                 emit(unknown_frames::not_decoded("a text completion", frame.data));
             }
@@ -326,8 +255,9 @@ impl Chat {
     }
 
     fn call(&mut self, delta: CallDelta, emit: Emit) {
-        let is_custom = delta.custom.is_some();
-        let Function { name, arguments, input } = delta.custom.or(delta.function).unwrap_or_default();
+        let custom = delta.custom.filter(|custom| custom.name.is_some() || custom.input.is_some());
+        let is_custom = custom.is_some();
+        let Function { name, arguments, input } = custom.or(delta.function).unwrap_or_default();
         let arguments = if is_custom { input } else { arguments };
         let as_object = arguments.filter(|raw| !raw.get().starts_with('"'));
         let fragment =
@@ -356,16 +286,9 @@ impl Chat {
                 }
                 _ => self.indices.stop(),
             }
-            let block = self.open(
-                kind,
-                if is_custom {
-                    fields! { "type": "custom" }
-                } else {
-                    Fields::new()
-                },
-                emit,
-            );
+            let block = self.open(kind, Fields::new(), emit);
             if is_custom {
+                emit(Event::Amend { index: block, fields: fields! { "type": "custom" } });
                 emit(Event::Form { index: block, form: InputForm::Text });
             }
             self.call_blocks.push(block);

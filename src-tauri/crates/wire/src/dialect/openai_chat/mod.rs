@@ -1,5 +1,6 @@
 //! OpenAI's Chat Completions, which many other servers speak with [`quirks`] of their own.
 
+mod chunk;
 pub(super) mod decode;
 mod encode;
 mod quirks;
