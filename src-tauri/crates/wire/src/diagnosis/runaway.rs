@@ -52,7 +52,7 @@ pub fn find(context: &Context, position: usize) -> Option<Finding> {
     let is_cut_off = at_limit || is_broken || is_last && !context.ended_normally();
     let threshold = if is_cut_off { CUT_OFF } else { ENDED_BY_MODEL };
     // Some servers close the JSON of an input that the limit cut.
-    let unclosed = || Some(text.trim_end_matches(['"', '}', ']'])).filter(|_| at_limit && block.call().is_some());
+    let unclosed = || (at_limit && block.call().is_some()).then(|| text.trim_end_matches(['"', '}', ']']));
     let Repetition { start, what } = repetition(text, threshold).or_else(|| repetition(unclosed()?, threshold))?;
 
     let subject = match &block.body {
