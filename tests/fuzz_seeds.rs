@@ -89,6 +89,22 @@ fn main() {
     seed(
         &["import"],
         b"interactions:\n- request: &a {uri: /chat}\n  response: {<<: *a, parsed_body: {choices: [*a]}}\n",
+    let (call, result) = (
+        json!({ "type": "tool_use", "id": "a", "name": "t", "input": {} }),
+        json!({ "type": "tool_result", "tool_use_id": "b" }),
+    );
+    let messages =
+        [json!({ "id": "m", "role": "assistant", "content": [call] }), json!({ "role": "user", "content": [result] })];
+    let lines =
+        messages.each_ref().map(|message| format!("{}\n", json!({ "type": message["role"], "message": message })));
+    seed(&["import"], lines.concat().as_bytes());
+    let item = json!({ "type": "function_call", "call_id": "a", "name": "t", "arguments": INPUT });
+    seed(&["import"], json!({ "type": "response_item", "payload": item }).to_string().as_bytes());
+    let request = json!({ "url": "http://127.0.0.1/v1/messages", "postData": { "text": json!({ "messages": messages }).to_string() } });
+    let refusal = json!({ "status": 400, "content": { "text": "messages.1.content.0: unexpected `tool_use_id`" } });
+    seed(
+        &["import"],
+        json!({ "log": { "entries": [{ "request": request, "response": refusal }] } }).to_string().as_bytes(),
     );
     for (dialect, events) in RARER {
         seed(&["import", dialect.name()], events.as_bytes());

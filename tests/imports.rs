@@ -46,7 +46,7 @@ pub async fn har() -> String {
         entries.extend(replies.map(|reply| entry(&world.provider.last().text, 200, &reply.speak(dialect).bytes())));
     }
     entries.push(entry(
-        r#"{"messages": [], "api_key": "field-value"}"#,
+        r#"{"messages": [{"role": "user", "content": "Go"}], "api_key": "field-value"}"#,
         401,
         json!({ "error": { "message": format!("Bad key {KEY}") } }).to_string().as_bytes(),
     ));

@@ -23,6 +23,11 @@
           <button class="button" title="Show the stream as it stood then" onclick={() => inspector.goToFinding(at)}>
             {finding.spot}
           </button>
+        {:else if finding.request_path !== null}
+          {const path = $derived(finding.request_path)}
+          <button class="button" title="Show it in the request" onclick={() => inspector.showRequest(view.id, "", path)}>
+            Show {path}
+          </button>
         {:else if finding.about_request}
           <button class="button" onclick={() => inspector.showRequest(view.id, "")}>Show the request</button>
         {/if}

@@ -10,8 +10,9 @@
 
   const { view }: { view: ExchangeView } = $props();
   const exchange = $derived(view.id);
-  const blamesClient = $derived(view.findings.some(({ about_request }) => about_request));
-  let shown: "body" | "changes" = $derived(blamesClient && !inspector.searchText ? "changes" : "body");
+  const blamesClient = $derived(view.findings.some(({ blames_client }) => blames_client));
+  const isPointedAt = $derived(inspector.searchText !== "" || inspector.requestPath !== "");
+  let shown: "body" | "changes" = $derived(blamesClient && !isPointedAt ? "changes" : "body");
 </script>
 
 {#snippet headers(summary: string, list: [string, string][])}
@@ -20,17 +21,21 @@
   </Fold>
 {/snippet}
 
-{#if view.url === ""}
+{#if !view.has_request}
   <p class="empty">This response was imported without its request. A HAR file has both, and so the tools' schemas.</p>
 {:else}
   <header>
-    <p class="mono"><b>{view.method}</b> {view.url}</p>
-    {@render headers("Request headers", view.request_headers)}
-    {@render headers("Response headers", view.response_headers)}
+    {#if view.url !== ""}
+      <p class="mono"><b>{view.method}</b> {view.url}</p>
+      {@render headers("Request headers", view.request_headers)}
+      {@render headers("Response headers", view.response_headers)}
+    {/if}
     <div class="row small">
       <Segments label="Show" options={{ body: "Body", changes: "What changed" }} bind:value={shown} />
       <span class="end"></span>
-      <CopyButton label="Copy as curl" text={() => api.curl({ exchange })}>Copy as curl</CopyButton>
+      {#if view.url !== ""}
+        <CopyButton label="Copy as curl" text={() => api.curl({ exchange })}>Copy as curl</CopyButton>
+      {/if}
     </div>
   </header>
   {#if shown === "body"}
@@ -39,6 +44,7 @@
       label="Request body"
       source={{ is: "request", exchange }}
       searchText={inspector.searchText}
+      markedPath={inspector.requestPath}
     >
       {#snippet note()}credentials removed{/snippet}
     </TreePane>

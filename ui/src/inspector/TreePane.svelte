@@ -19,8 +19,18 @@
     /** Without this, the tree keeps its mark to itself. */
     select?: (mark: Mark | null) => void;
     searchText?: string;
+    /** The value to mark and scroll to, such as `messages[2]`. */
+    markedPath?: string;
   }
-  const { select, searchText = "", mark: shared = null, note: idle, tools: ownTools, ...pane }: Props = $props();
+  const {
+    select,
+    searchText = "",
+    markedPath = "",
+    mark: shared = null,
+    note: idle,
+    tools: ownTools,
+    ...pane
+  }: Props = $props();
 
   const identity = $derived(JSON.stringify(pane.source));
   let own: Mark | null = $derived.by(() => (void identity, null));
@@ -61,6 +71,21 @@
   $effect(() => {
     void [query, nth, identity];
     search();
+  });
+
+  const goToPath = coalesce(() =>
+    reporting(async () => {
+      const value = await api.findValue({ source: pane.source, until, lookup: { path: markedPath } });
+      if (value) folded = [];
+      set(value?.mark ?? null);
+    }),
+  );
+  $effect(() => {
+    void identity;
+    if (!markedPath) return;
+    // A search that was left open would move the mark away again.
+    typed.query = null;
+    goToPath();
   });
 
   const describe = coalesce(() =>

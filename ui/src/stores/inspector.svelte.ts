@@ -35,6 +35,7 @@ class Inspector {
   #seek: ForExchange<Seek> = $state.raw(null);
   #highlight: ForExchange<Highlight> = $state.raw(null);
   #searchText: ForExchange<string> = $state.raw(null);
+  #requestPath: ForExchange<string> = $state.raw(null);
   #tabChange: TabChange | null = $state.raw(null);
 
   readonly #latest: ExchangeId | null = $derived.by(() => {
@@ -67,6 +68,8 @@ class Inspector {
   readonly highlight: Highlight | null = $derived(this.#ifCurrent(this.#highlight));
   /** What the Request tab should search for. */
   readonly searchText: string = $derived(this.#ifCurrent(this.#searchText) ?? "");
+  /** What the Request tab should mark, such as `messages[2]`. */
+  readonly requestPath: string = $derived(this.#ifCurrent(this.#requestPath) ?? "");
 
   /** The calls on show: the one picked or else the most pressing, those interleaved with it, and all that are open. */
   readonly blocks: number[] = $derived.by(() => {
@@ -131,10 +134,11 @@ class Inspector {
     else this.show(view.id, "events");
   }
 
-  showRequest(exchange: ExchangeId, searchText: string): void {
+  showRequest(exchange: ExchangeId, searchText: string, path = ""): void {
     captures.reveal(exchange);
     this.show(exchange, "request");
     this.#searchText = { exchange, value: searchText };
+    this.#requestPath = { exchange, value: path };
   }
 
   #ifCurrent<T>(held: ForExchange<T>): T | null {

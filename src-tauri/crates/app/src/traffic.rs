@@ -73,7 +73,7 @@ pub fn start_replay(
     port: u16,
     speed: f64,
 ) -> Result<ListenerInfo> {
-    Ok(listeners.keep(replay(exchanges.playbacks(which)?, port, speed, listeners.new_injector(), drop)?))
+    Ok(listeners.keep(replay(exchanges.playbacks(which)?, port, speed, listeners.new_injector(), |_, _| ())?))
 }
 
 /// Sets the faults for the next response of the listener on `port`, or else of any chat.

@@ -12,6 +12,8 @@ use blockstop_engine::listeners::tap::reporter::TapEvent;
 use blockstop_engine::net::faults::{FaultInjector, FaultKind, FaultPoint, Faults};
 use blockstop_recording::playback::Playback;
 use blockstop_recording::summary::CaptureTally;
+use blockstop_recording::untrusted::printable;
+use blockstop_wire::finding::Finding;
 
 use crate::exit::{Exit, Outcome};
 use crate::outlet::NonBlockingOutput;
@@ -137,7 +139,12 @@ pub async fn serve(args: &ServeArgs) -> Outcome {
     let err = NonBlockingOutput::to(io::stderr())?;
     let served = {
         let (err, of) = (err.clone(), played.len());
-        move |turn| err.tell(&format!("Answering with recording {} of {of}.", turn + 1))
+        move |turn, findings: Vec<Finding>| {
+            err.tell(&format!("Answering with recording {} of {of}.", turn + 1));
+            for Finding { code, message, .. } in findings {
+                err.tell(&format!("    {}: {}", code.name(), printable(&message)));
+            }
+        }
     };
     run(replay(played, args.port, args.speed, args.faults.injector(), served)?, &err).await?;
     err.flush().await;

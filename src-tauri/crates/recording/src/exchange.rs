@@ -10,10 +10,12 @@ use blockstop_wire::dialect::bedrock;
 use blockstop_wire::finding::{Code, ExchangeFinding, Finding, Severity};
 use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::request::RequestInfo;
+use blockstop_wire::request_check::{ProviderAnswer, RequestCheck};
 use blockstop_wire::rewind::ReplySeeker;
 use blockstop_wire::words::is_page;
 use blockstop_wire::{Dialect, Pipeline};
 use parking_lot::Mutex;
+use url::Url;
 
 use crate::arrival::Arrival;
 use crate::call_run::CallRun;
@@ -36,6 +38,8 @@ pub struct Exchange {
     pub seeker: ReplySeeker,
     /// By block position. A call has one from its verdict on.
     pub runs: BTreeMap<usize, CallRun>,
+    /// The request's faults, until there is an answer to judge them by.
+    check: Option<RequestCheck>,
     redactor: Redactor,
     /// How much of the body has had its keys masked. Only that is decoded, shown or stored.
     cleared: usize,
@@ -77,6 +81,7 @@ impl Exchange {
             request,
             runs,
             seeker: Default::default(),
+            check: None,
             redactor: Default::default(),
             cleared: Default::default(),
             next_chunk: Default::default(),
@@ -94,6 +99,15 @@ impl Exchange {
         Self { redactor: Redactor::new(keys), ..Self::new(recording, request, BTreeMap::new()) }
     }
 
+    /// Adds the findings about its request, now or when it closes.
+    pub fn checked(mut self, check: Option<RequestCheck>) -> Self {
+        self.check = check;
+        if self.recording.close.is_some() {
+            self.judge_request();
+        }
+        self
+    }
+
     /// Takes in what came off the network, and says how the connection ended if that ends it.
     pub fn receive(&mut self, arrival: Arrival, micros: u64) -> Option<CloseReason> {
         match arrival {
@@ -102,10 +116,8 @@ impl Exchange {
                 self.recording.mask_heads(self.redactor.keys());
             }
             Arrival::Injected(what) => {
-                self.recording.remarks.push(ExchangeFinding {
-                    code: Code::FaultInjected,
-                    message: format!("Blockstop injected {what}."),
-                });
+                let message = format!("Blockstop injected {what}.");
+                self.recording.remarks.push(ExchangeFinding::new(Code::FaultInjected, message));
             }
             Arrival::Chunk(bytes) => self.take_chunk(&bytes, micros),
             Arrival::Failed { cause, connected: true } => return Some(CloseReason::Broken { cause }),
@@ -149,8 +161,27 @@ impl Exchange {
         } else if !self.is_non_model_request() {
             self.judge();
         }
-        self.pipeline.add_findings(self.recording.remarks.iter().map(Finding::from).collect());
+        let remarks = self.recording.remarks.iter().filter(|remark| remark.code != Code::RequestInvalid);
+        self.pipeline.add_findings(remarks.map(Finding::from).collect());
         allow_for_form(self.recording.origin.as_ref().map(|origin| origin.form), &mut self.pipeline);
+        self.judge_request();
+    }
+
+    fn judge_request(&mut self) {
+        let Some(check) = self.check.take().filter(|_| !self.is_non_model_request()) else { return };
+        let (recording, reply) = (&self.recording, self.reply());
+        let has_begun = !reply.blocks.is_empty() || reply.stop.is_some();
+        let accepted = match &recording.head {
+            _ if recording.close == Some(CloseReason::NotSaved) => false,
+            Some(head) => head.is_success(),
+            None => has_begun || reply.error.is_none() && !recording.body.is_empty(),
+        };
+        // A gateway may answer 200 at once, and pass a refusal on inside the stream.
+        let status = recording.head.as_ref().filter(|head| !head.is_success()).map_or(400, |head| head.status);
+        let error = reply.error.as_ref().filter(|_| !has_begun).map(|error| (status, error.message.as_str()));
+        let host = Url::parse(&recording.sent.url).ok().map(|url| url.origin().ascii_serialization());
+        let findings = check.findings(ProviderAnswer { host: host.as_deref(), accepted, error }, &recording.remarks);
+        self.pipeline.add_findings(findings);
     }
 
     /// Whether the exchange was about something other than a reply, such as a list of models or a count of tokens.
@@ -176,7 +207,7 @@ impl Exchange {
             None if self.is_unknown_invoke_body() => {
                 let message = "The response is in its model's own format, which is not decoded.".into();
                 self.pipeline.leave_unjudged();
-                self.pipeline.add_findings(vec![Finding::from(&ExchangeFinding { code: Code::NotDecoded, message })]);
+                self.pipeline.add_findings(vec![Finding::from(&ExchangeFinding::new(Code::NotDecoded, message))]);
             }
             None => self.pipeline.finish_for(self.request.as_ref()),
         }

@@ -43,6 +43,8 @@ pub struct ExchangeView {
     pub summary: String,
     /// The form of the file that it was imported from, and what that cannot show.
     pub origin: Option<String>,
+    /// It is false for a response that was imported alone.
+    pub has_request: bool,
     pub method: String,
     pub url: String,
     pub request_headers: Headers,
@@ -67,6 +69,8 @@ pub struct FindingView {
     /// Such as `Event 4, byte 310`, or `Event 4, line 12` of an imported file. `None` if it points at no event.
     pub spot: Option<String>,
     pub about_request: bool,
+    /// It compares the request with an earlier reply.
+    pub blames_client: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -141,6 +145,7 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
             }
         }),
         about_request: finding.code.is_about_request(),
+        blames_client: finding.code.blames_client(),
     });
     let mut entries = None;
     if moment.is_past || shared.number.is_none() {
@@ -159,6 +164,7 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
         findings: findings.collect(),
         summary: summary.into_iter().flatten().collect::<Vec<_>>().join(" · "),
         origin: recording.origin.as_ref().map(|origin| origin.form.describe()),
+        has_request: exchange.request.is_some() || !recording.sent.url.is_empty(),
         method: recording.sent.method.clone(),
         url: recording.sent.url.clone(),
         request_headers: recording.sent.headers.clone(),

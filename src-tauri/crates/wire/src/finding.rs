@@ -161,6 +161,8 @@ pub struct Finding {
     pub place: Place,
     /// The position, among the reply's blocks, of the block it concerns.
     pub block: Option<usize>,
+    /// The place in the request that it concerns, such as `messages[2]`.
+    pub request_path: Option<String>,
 }
 
 /// A finding about the exchange, which has no place in the response and cannot be made again from it.
@@ -168,6 +170,14 @@ pub struct Finding {
 pub struct ExchangeFinding {
     pub code: Code,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request_path: Option<String>,
+}
+
+impl ExchangeFinding {
+    pub fn new(code: Code, message: String) -> Self {
+        Self { code, message, request_path: None }
+    }
 }
 
 impl Code {
@@ -182,13 +192,14 @@ impl Code {
     }
 
     pub fn is_about_request(self) -> bool {
-        self.blames_client() || self == Self::SignedRequest
+        self.blames_client() || matches!(self, Self::SignedRequest | Self::RequestInvalid)
     }
 }
 
 impl From<&ExchangeFinding> for Finding {
     fn from(finding: &ExchangeFinding) -> Self {
-        Self::new(finding.code, finding.message.clone(), Place::default(), None)
+        let request_path = finding.request_path.clone();
+        Self { request_path, ..Self::new(finding.code, finding.message.clone(), Place::default(), None) }
     }
 }
 
@@ -203,7 +214,7 @@ pub struct Place {
 
 impl Finding {
     pub fn new(code: Code, message: String, place: Place, block: Option<usize>) -> Self {
-        Self { code, severity: code.severity(), message, advice: code.advice(), place, block }
+        Self { code, severity: code.severity(), message, advice: code.advice(), place, block, request_path: None }
     }
 
     /// With one more sentence.

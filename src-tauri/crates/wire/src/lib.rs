@@ -26,6 +26,7 @@ pub mod probe;
 pub mod read_request;
 pub mod reply;
 pub mod request;
+pub mod request_check;
 pub mod rewind;
 pub mod snapshot;
 pub mod words;

@@ -68,6 +68,10 @@ impl<'a> Object<'a> {
         Some(*value).filter(|value| value.get() != "null")
     }
 
+    pub fn members(&self) -> impl Iterator<Item = (&str, RawJson<'a>)> {
+        self.0.iter().map(|(key, value)| (key.as_ref(), *value))
+    }
+
     /// The objects in all of its lists.
     pub fn listed_objects(&self) -> impl Iterator<Item = Self> {
         self.0.iter().filter_map(|(_, value)| Items::of(*value)).flatten().map(Self::of)

@@ -14,16 +14,20 @@ pub struct SentRequest<'a> {
     pub dialect: Dialect,
     pub settings: SentSettings<'a>,
     pub history: SentHistory<'a>,
+    /// It goes on from history that the provider keeps.
+    pub has_stored_history: bool,
+    pub body: &'a str,
 }
 
 /// `None` if the body is no request to a model. `path` is empty if it is not known.
-pub fn read_request<'a>(path: &str, body: &'a str) -> Option<SentRequest<'a>> {
-    let body = Object::parse(body)?;
+pub fn read_request<'a>(path: &str, text: &'a str) -> Option<SentRequest<'a>> {
+    let body = Object::parse(text)?;
     let candidates = candidates(path, &body);
     let dialect = by_tools(&candidates, &body).or_else(|| by_messages(&candidates, &body));
     let dialect = dialect.or(candidates.first().copied())?;
     let history = (dialect.api().reader.history)(&body);
-    Some(SentRequest { dialect, settings: settings(dialect, path, &body), history })
+    let has_stored_history = dialect.api().checks.stored_history_keys.iter().any(|key| body.has(key));
+    Some(SentRequest { dialect, settings: settings(dialect, path, &body), history, has_stored_history, body: text })
 }
 
 /// Like [`read_request`], but passes over the history once, without reading or copying it.

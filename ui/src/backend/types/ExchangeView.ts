@@ -33,4 +33,8 @@ summary: string,
 /**
  * The form of the file that it was imported from, and what that cannot show.
  */
-origin: string | null, method: string, url: string, request_headers: Array<[string, string]>, response_headers: Array<[string, string]>, };
+origin: string | null, 
+/**
+ * It is false for a response that was imported alone.
+ */
+has_request: boolean, method: string, url: string, request_headers: Array<[string, string]>, response_headers: Array<[string, string]>, };

@@ -5,7 +5,11 @@ export type FindingView = {
 /**
  * Such as `Event 4, byte 310`, or `Event 4, line 12` of an imported file. `None` if it points at no event.
  */
-spot: string | null, about_request: boolean, code: string, severity: Severity, 
+spot: string | null, about_request: boolean, 
+/**
+ * It compares the request with an earlier reply.
+ */
+blames_client: boolean, code: string, severity: Severity, 
 /**
  * What happened, in one sentence.
  */
@@ -18,6 +22,10 @@ advice: string,
  * The position, among the reply's blocks, of the block it concerns.
  */
 block: number | null, 
+/**
+ * The place in the request that it concerns, such as `messages[2]`.
+ */
+request_path: string | null, 
 /**
  * The event's position in the response, from 0.
  */

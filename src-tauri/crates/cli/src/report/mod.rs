@@ -196,7 +196,7 @@ fn write_finding(out: &mut impl Write, finding: &Finding, in_file: Option<FilePl
     let place = match in_file {
         Some(FilePlace { line, .. }) => format!("event {}, line {line}", finding.place.event),
         None if finding.code.has_place() => format!("event {}, byte {}", finding.place.event, finding.place.byte),
-        None => String::new(),
+        None => printable(finding.request_path.as_deref().unwrap_or_default()),
     };
     writeln!(out, "{style}{severity}{style:#} {BOLD}{}{BOLD:#}  {DIM}{place}{DIM:#}", finding.code.name())?;
     writeln!(out, "  {}\n  {DIM}{}{DIM:#}\n", printable(&finding.message), finding.advice)

@@ -4,11 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use blockstop_recording::headers::readable;
 use blockstop_recording::playback::Playback;
+use blockstop_recording::redact::secrets::Secrets;
 use blockstop_wire::Dialect;
+use blockstop_wire::any_dialect::is_non_model_path;
+use blockstop_wire::finding::Finding;
+use blockstop_wire::read_request::read_request;
+use blockstop_wire::request_check::{ProviderAnswer, RequestCheck};
 use blockstop_wire::words::count;
 use futures_util::{FutureExt, StreamExt, stream};
 use http::Method;
+use http::request::Parts;
 use http_body_util::BodyExt;
 use tokio::time::{Instant, sleep_until};
 
@@ -17,13 +24,17 @@ use crate::error::{Error, Result};
 use crate::net::faults::FaultInjector;
 use crate::net::loopback::{self, Arrivals, Port};
 
-/// Several responses are played in turn, and then from the first again. `served` is told of each, from 0.
+/// A longer request is answered without being checked.
+const CHECKED_BYTES: usize = 32 << 20;
+
+/// Several responses are played in turn, and then from the first again. `served` is told of each, from 0, and of
+/// what a provider would have refused in its request.
 pub fn replay(
     playbacks: Vec<Playback>,
     port: u16,
     speed: f64,
     injector: FaultInjector,
-    served: impl Fn(usize) + Send + Sync + 'static,
+    served: impl Fn(usize, Vec<Finding>) + Send + Sync + 'static,
 ) -> Result<Listener> {
     if playbacks.is_empty() {
         return Err(Error::NotFound("response to serve"));
@@ -33,17 +44,34 @@ pub fn replay(
         Dialect::ALL.into_iter().filter(|dialect| playbacks.iter().any(|one| one.dialect == Some(*dialect))).collect();
     let (playbacks, requests, faults): (Vec<_>, _, _) =
         (playbacks.into_iter().map(Arc::new).collect(), AtomicUsize::new(0), injector.clone());
+    let served = Arc::new(served);
     Listener::start(Port::bind(port)?, injector, does, &dialects, "", move |request| {
         if request.method() != Method::POST {
             return loopback::error(405, "Blockstop answers only a POST with its recording.");
         }
         let turn = requests.fetch_add(1, Ordering::SeqCst) % playbacks.len();
-        served(turn);
         let one = playbacks[turn].clone();
+        let (head, body) = request.into_parts();
         // Closing a socket with a request still unread would reset it, and lose bytes of the answer.
-        let read = request.into_body().into_data_stream().count();
-        faults.apply(read.map(move |_| play(one, speed)).flatten_stream())
+        let read = body.into_data_stream().fold(Vec::new(), async |mut kept, chunk| {
+            let chunk = chunk.unwrap_or_default();
+            kept.extend_from_slice(&chunk[..chunk.len().min(CHECKED_BYTES - kept.len())]);
+            kept
+        });
+        let served = served.clone();
+        let answer = read.map(move |body| {
+            served(turn, faults_in(&head, body));
+            play(one, speed)
+        });
+        faults.apply(answer.flatten_stream())
     })
+}
+
+fn faults_in(head: &Parts, body: Vec<u8>) -> Vec<Finding> {
+    let body = String::from_utf8_lossy_owned(body);
+    let body = Secrets::default().with_request(None, readable(&head.headers), &body).mask(body);
+    let request = read_request(head.uri.path(), &body).filter(|_| !is_non_model_path(head.uri.path()));
+    request.map_or_default(|request| RequestCheck::of(&request).findings(ProviderAnswer::default(), &[]))
 }
 
 /// A `speed` of 0 leaves out the pauses.

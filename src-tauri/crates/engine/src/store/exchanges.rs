@@ -9,8 +9,9 @@ use blockstop_recording::exchange::{Exchange, SharedExchange};
 use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::notice::Notice;
 use blockstop_wire::history::Message;
-use blockstop_wire::read_request::read_request_info;
+use blockstop_wire::read_request::{read_request, read_request_info};
 use blockstop_wire::request::EncodedRequest;
+use blockstop_wire::request_check::RequestCheck;
 use rusqlite::{ToSql, Transaction, params};
 
 use super::database::{Database, parsed, unmasked};
@@ -143,8 +144,17 @@ impl ExchangeStore {
         let sql = "SELECT number FROM attempts WHERE id = ?";
         let number = self.database.rows(sql, [id.row()], |row| Ok(row.get::<_, u32>(0)? as usize))?.pop();
         let recording = self.recordings.get(id)?;
-        let request = read_request_info(&recording.sent.path(), &self.request_bodies.get(id)?);
-        Ok(SharedExchange::new(id, number, Exchange::new(recording, request, self.runs_of(id)?)))
+        let (path, body) = (recording.sent.path(), self.request_bodies.get(id)?);
+        // A chat's own requests are built to their API's rules. Only another program's are checked.
+        let (request, check) = match number {
+            Some(_) => (read_request_info(&path, &body), None),
+            None => {
+                let sent = read_request(&path, &body);
+                let check = sent.as_ref().map(RequestCheck::of);
+                (sent.map(|sent| sent.settings.into()), check)
+            }
+        };
+        Ok(SharedExchange::new(id, number, Exchange::new(recording, request, self.runs_of(id)?).checked(check)))
     }
 
     pub fn runs_of(&self, id: ExchangeId) -> Result<BTreeMap<usize, CallRun>> {

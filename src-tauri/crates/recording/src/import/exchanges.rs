@@ -1,7 +1,8 @@
 //! Responses that come with their requests, so that each request can be held against the replies before it.
 
 use blockstop_wire::followup::{CallTracker, ReturnedCalls};
-use blockstop_wire::read_request::read_request_info;
+use blockstop_wire::read_request::read_request;
+use blockstop_wire::request_check::RequestCheck;
 
 use super::imported::{Imported, Keep, SavedExchange};
 use crate::exchange::Exchange;
@@ -29,12 +30,16 @@ impl ExchangeReader {
         name: String,
         SavedExchange { mut recording, request, runs }: SavedExchange,
     ) -> Imported {
-        let path = recording.sent.path();
-        let followed = self.tracker.check(&ReturnedCalls::read(&path, &request), |text| text);
+        let sent = read_request(&recording.sent.path(), &request);
+        let followed = self.tracker.check(&sent.as_ref().map_or_default(ReturnedCalls::of), |text| text);
         recording.remarks.extend(followed.iter().filter(|_| self.judges).flat_map(|(_, faults)| faults.clone()));
-        let exchange = Exchange::new(recording, read_request_info(&path, &request), runs);
+        let check = sent.as_ref().map(RequestCheck::of);
+        let exchange = Exchange::new(recording, sent.map(|sent| sent.settings.into()), runs).checked(check);
         self.tracker.note(entry, name, exchange.reply());
-        let follows = followed.into_iter().map(|(entry, faults)| (entry, !faults.is_empty())).collect();
+        let follows = followed
+            .into_iter()
+            .map(|(entry, faults)| (entry, faults.iter().any(|fault| fault.code.blames_client())))
+            .collect();
         Imported { entry: Some(entry), follows, ..Imported::of(exchange, request, self.keep) }
     }
 }

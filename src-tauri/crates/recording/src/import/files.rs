@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::error::ImportError;
 use super::imported::{Keep, OnImported};
 use super::recognise::{FileKind, recognise};
-use super::{bundle, cassette, har, text};
+use super::{bundle, cassette, har, text, transcript};
 
 pub const FILE_BYTES: u64 = 2 << 30;
 
@@ -93,6 +93,7 @@ pub fn read_responses(source: impl Read, keep: Keep, found: OnImported) -> Resul
     let read = match recognise(&mut source)? {
         (FileKind::Har, text) => har::read(text, keep, found),
         (FileKind::Cassette { start }, text) => cassette::read(text, start, keep, found),
+        (FileKind::Transcript(agent), text) => transcript::read(agent, text, keep, found),
         (FileKind::Bundle, text) => bundle::read(text, keep, found),
         (FileKind::Conversation, _) => {
             Err(ImportError::NoStream("an exported conversation, which the window imports".into()))

@@ -111,7 +111,7 @@ impl HttpReader {
         recording.mask(keys.clone());
         if let Some(why) = not_decoded {
             let message = format!("The response was not decoded, because {}.", keys.mask(why));
-            recording.remarks.push(ExchangeFinding { code: Code::NotDecoded, message });
+            recording.remarks.push(ExchangeFinding::new(Code::NotDecoded, message));
             recording.close = Some(CloseReason::NotDecoded);
         }
         Some(self.0.read(entry, format!("entry {entry}"), SavedExchange::of(recording, keys.mask(request.body))))

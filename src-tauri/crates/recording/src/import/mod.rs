@@ -14,3 +14,4 @@ mod log;
 pub mod recognise;
 mod stream;
 mod text;
+mod transcript;

@@ -7,6 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::bytes::Regex;
 
 use super::cassette;
+use super::transcript::{self, Agent};
 
 const START_BYTES: usize = 4096;
 /// How far blank lines and comments may push the start down.
@@ -19,6 +20,7 @@ pub enum FileKind {
     Cassette {
         start: usize,
     },
+    Transcript(Agent),
     Bundle,
     Conversation,
     Stream,
@@ -43,9 +45,12 @@ pub fn recognise(source: impl Read) -> io::Result<(FileKind, impl Read)> {
         Some(found) if found.get(2).is_some() => FileKind::Conversation,
         Some(_) => FileKind::Bundle,
         None if let Some(start) = cassette::find_start(&start) => FileKind::Cassette { start },
+        None if let Some(agent) = transcript::agent_of(&start) => FileKind::Transcript(agent),
         None => FileKind::Stream,
     };
-    start.drain(..if matches!(kind, FileKind::Stream | FileKind::Cassette { .. }) { 0 } else { top });
+    start.drain(
+        ..if matches!(kind, FileKind::Stream | FileKind::Cassette { .. } | FileKind::Transcript(_)) { 0 } else { top },
+    );
     Ok((kind, io::Cursor::new(start).chain(text)))
 }
 

@@ -1,5 +1,6 @@
 //! Picking, searching and copying values in any source that is drawn as a tree.
 
+use blockstop_wire::request_check::span_of;
 use blockstop_wire::snapshot::{Characters, RowKind, Snapshot};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -14,6 +15,8 @@ pub enum ValueLookup {
     At(usize),
     /// One of a text's occurrences, counted round from either end.
     Find(String, i64),
+    /// The value at a path such as `messages[2]`.
+    Path(String),
 }
 
 #[derive(Debug, PartialEq, Serialize, TS)]
@@ -32,6 +35,7 @@ pub fn find_value(text: &str, snapshot: &Snapshot, lookup: &ValueLookup) -> Opti
             let row = snapshot.row_at(*at)?;
             (snapshot.rows()[row].span().start..snapshot.end_of(row), (1, 1))
         }
+        ValueLookup::Path(path) => return find_value(text, snapshot, &ValueLookup::At(span_of(text, path)?.start)),
         ValueLookup::Find(wanted, nth) => {
             let hits = snapshot.find(text, wanted);
             let nth = nth.checked_rem_euclid(hits.len() as i64)? as usize;

@@ -7,7 +7,7 @@ use crate::event::{Event, FrameLabel};
 use crate::frame::{Container, Frame, write};
 use crate::json::{Fields, member};
 use crate::object::Object;
-use crate::request::{Adapted, Features, RequestRules, RequestSpec, SentHistory, SentSettings};
+use crate::request::{Adapted, Features, RequestChecks, RequestRules, RequestSpec, SentHistory, SentSettings};
 
 pub type AuthHeaders = Vec<(&'static str, String)>;
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(Event);
@@ -34,6 +34,8 @@ pub struct Api {
     pub(crate) reserved_keys: &'static [&'static str],
     pub(crate) encode: fn(&RequestSpec, &Adapted, &mut Features) -> Fields,
     pub(crate) reader: RequestReader,
+    /// The rules that a recorded request is held against.
+    pub(crate) checks: RequestChecks,
 
     /// What its events travel in.
     pub container: Container,

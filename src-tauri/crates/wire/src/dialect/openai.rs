@@ -10,8 +10,8 @@ use crate::finding::Code;
 use crate::json::{Fields, Json, member};
 use crate::object::{Object, RawJson, text};
 use crate::request::{
-    Adapted, Features, FileSource, RequestSpec, SentAttachment, SentContent, SentSettings, SentTool, ToolChoice,
-    ToolPolicy, ToolSpec,
+    Adapted, Features, FileSource, FormFault, RequestSpec, Rule, SentAttachment, SentContent, SentSettings, SentTool,
+    ToolChoice, ToolPolicy, ToolSpec,
 };
 
 /// The members about tools. `function` wraps the members that describe or name one.
@@ -85,7 +85,7 @@ pub fn read_tool(raw: RawJson<'_>) -> Option<SentTool<'_>> {
         Some(kind @ ("apply_patch" | "shell" | "local_shell")) => kind.to_owned(),
         _ => tool.string("name")?,
     };
-    Some(SentTool { name, description: tool.text("description"), schema: tool.raw("parameters") })
+    Some(SentTool { name, description: tool.text("description"), schema: tool.raw("parameters"), raw })
 }
 
 /// Arguments should be a string, but some clients send the object itself.
@@ -97,6 +97,11 @@ pub fn read_call<'a>(id: Option<String>, function: &Object<'a>) -> SentContent<'
 pub fn read_custom_call<'a>(id: Option<String>, custom: &Object<'a>) -> SentContent<'a> {
     let input = custom.raw("input").map_or("\"\"", RawJson::get).into();
     SentContent::Call { id, name: custom.string("name").unwrap_or_default(), server: false, input }
+}
+
+pub fn arguments_fault(function: &Object) -> Option<FormFault> {
+    let is_text = function.raw("arguments").is_some_and(|arguments| arguments.get().starts_with('"'));
+    (!is_text).then_some((Rule::InputNotText, "has a call whose arguments are not a string"))
 }
 
 /// The file whose URL, which may be a data URL, is under `key`, or else the upload that `file` names.

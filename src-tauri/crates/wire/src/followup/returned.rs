@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::thinking::ThinkingDigest;
 use crate::read_request::{SentRequest, read_request};
-use crate::request::{SentBlock, SentContent};
+use crate::request::{Role, Rule, Scope, SentBlock, SentContent};
 
 #[derive(Debug, Default)]
 pub struct ReturnedCalls {
@@ -13,8 +14,20 @@ pub struct ReturnedCalls {
     pub continues: Option<String>,
     /// The user's message that the history ends with.
     pub prompt: Option<UserPrompt>,
+    /// The key of the list of messages.
+    history_key: &'static str,
+    /// In an API that wants it back unchanged.
+    pub(super) thinking: Option<ReturnedThinking>,
     /// The latest call with each id.
     by_id: HashMap<String, usize>,
+}
+
+/// The thinking in the model's last turn. That of earlier turns may be left out.
+#[derive(Debug)]
+pub(super) struct ReturnedThinking {
+    /// The position of the turn's first message.
+    pub start: usize,
+    pub blocks: Vec<ThinkingDigest>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +40,8 @@ pub struct UserPrompt {
 #[derive(Debug)]
 pub struct ReturnedCall {
     pub id: String,
+    /// The position of its message.
+    pub message: usize,
     /// `None` if the request holds only the result.
     pub input: Option<String>,
     pub result: Option<ReturnedResult>,
@@ -42,21 +57,33 @@ pub struct ReturnedResult {
 impl ReturnedCalls {
     /// There are none in a body that is no request to a model. `path` is empty if it is not known.
     pub fn read(path: &str, body: &str) -> Self {
-        read_request(path, body).map_or_default(Self::of)
+        read_request(path, body).map_or_default(|request| Self::of(&request))
     }
 
-    pub fn of(request: SentRequest) -> Self {
-        let messages = request.history.messages;
+    pub fn of(request: &SentRequest) -> Self {
+        let messages = &request.history.messages;
         let last = messages.iter().enumerate().next_back();
         let prompt = last.and_then(|(position, message)| Some(UserPrompt { position, text: message.user_text()? }));
-        let mut returned = Self { continues: request.settings.continues, prompt, ..Self::default() };
-        for block in messages.into_iter().flat_map(|message| message.blocks) {
-            match block.content {
+        let mut returned = Self {
+            continues: request.settings.continues.clone(),
+            prompt,
+            history_key: request.dialect.history_key(),
+            thinking: ReturnedThinking::of(request),
+            ..Self::default()
+        };
+        let blocks =
+            messages.iter().enumerate().flat_map(|(at, message)| message.blocks.iter().map(move |block| (at, block)));
+        for (message, block) in blocks {
+            match &block.content {
                 SentContent::Call { id: Some(id), server: false, input, .. } => {
-                    returned.add_call(id, input.into_owned())
+                    returned.add_call(id.clone(), message, input.to_string())
                 }
                 SentContent::Result { id: Some(id), parts, is_error } => {
-                    returned.add_result(id, ReturnedResult { text: SentBlock::join(&parts), is_error });
+                    returned.add_result(
+                        id.clone(),
+                        message,
+                        ReturnedResult { text: SentBlock::join(parts), is_error: *is_error },
+                    );
                 }
                 _ => {}
             }
@@ -68,18 +95,37 @@ impl ReturnedCalls {
         self.calls.get(*self.by_id.get(id)?)
     }
 
-    fn add_call(&mut self, id: String, input: String) {
+    /// Such as `messages[2]`.
+    pub(super) fn path(&self, message: usize) -> String {
+        format!("{}[{message}]", self.history_key)
+    }
+
+    fn add_call(&mut self, id: String, message: usize, input: String) {
         // An input that came empty may go back empty, and means the same.
         let input = if input.trim().is_empty() { "{}".into() } else { input };
         self.by_id.insert(id.clone(), self.calls.len());
-        self.calls.push(ReturnedCall { id, input: Some(input), result: None });
+        self.calls.push(ReturnedCall { id, message, input: Some(input), result: None });
     }
 
-    fn add_result(&mut self, id: String, result: ReturnedResult) {
+    fn add_result(&mut self, id: String, message: usize, result: ReturnedResult) {
         let position = *self.by_id.entry(id.clone()).or_insert_with(|| {
-            self.calls.push(ReturnedCall { id, input: None, result: None });
+            self.calls.push(ReturnedCall { id, message, input: None, result: None });
             self.calls.len() - 1
         });
         self.calls[position].result = Some(result);
+    }
+}
+
+impl ReturnedThinking {
+    fn of(request: &SentRequest) -> Option<Self> {
+        let model = request.settings.model.as_deref().unwrap_or_default();
+        if (request.dialect.api().checks.scope)(Rule::ThinkingChanged, model) == Scope::WhenCited {
+            return None;
+        }
+        let messages = &request.history.messages;
+        let end = messages.iter().rposition(|message| message.role == Role::Assistant)? + 1;
+        let start = messages[..end].iter().rposition(|message| message.role != Role::Assistant).map_or(0, |at| at + 1);
+        let blocks = messages[start..end].iter().flat_map(|message| &message.blocks);
+        Some(Self { start, blocks: blocks.filter_map(|block| ThinkingDigest::of_sent(&block.content)).collect() })
     }
 }

@@ -7,6 +7,7 @@ use std::collections::{HashSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 
 use super::returned::{ReturnedCall, ReturnedCalls, ReturnedResult};
+use super::thinking::{self, ThinkingDigest};
 use crate::difference::first_difference;
 use crate::finding::{Code, ExchangeFinding};
 use crate::input::Verdict;
@@ -37,6 +38,29 @@ struct PendingReply<K> {
     name: String,
     id: Option<String>,
     calls: Vec<StreamedCall>,
+    thinking: Vec<ThinkingDigest>,
+}
+
+impl<K> PendingReply<K> {
+    /// The client's faults in going on from it.
+    fn faults(&self, request: &ReturnedCalls) -> Vec<ExchangeFinding> {
+        let faults = self.calls.iter().filter_map(|seen| {
+            let returned = request.latest(&seen.id);
+            let request_path = returned.map(|returned| request.path(returned.message));
+            Some(ExchangeFinding { request_path, ..seen.fault(returned, &self.name)? })
+        });
+        faults.chain(self.thinking_fault(request)).collect()
+    }
+
+    /// Whether it becomes a finding depends on the provider's answer.
+    fn thinking_fault(&self, request: &ReturnedCalls) -> Option<ExchangeFinding> {
+        let sent = request.thinking.as_ref()?;
+        self.calls.iter().find_map(|seen| request.latest(&seen.id)).filter(|call| call.message >= sent.start)?;
+        let how = thinking::change(&self.thinking, &sent.blocks)?;
+        let path = request.path(sent.start);
+        let message = format!("{path} sends back the reply in {} {how}.", self.name);
+        Some(ExchangeFinding { code: Code::RequestInvalid, message, request_path: Some(path) })
+    }
 }
 
 /// A call as it was on the wire.
@@ -59,7 +83,8 @@ impl<K: PartialEq> CallTracker<K> {
         let ours = reply.calls().filter(|(_, call)| !call.server);
         let calls: Vec<_> = ours.map(|(block, call)| StreamedCall::of(call, reply.blocks[block].void)).collect();
         if !calls.is_empty() {
-            self.open.push_back(PendingReply { key, name, id: reply.id.clone(), calls });
+            let thinking = ThinkingDigest::of_reply(reply);
+            self.open.push_back(PendingReply { key, name, id: reply.id.clone(), calls, thinking });
         }
         let size = |open: &PendingReply<K>| open.calls.iter().map(|call| call.input.len()).sum::<usize>();
         let mut bytes: usize = self.open.iter().map(size).sum();
@@ -102,8 +127,7 @@ impl<K: PartialEq> CallTracker<K> {
             }
         }
         let judge = |open: PendingReply<K>| {
-            let faults = open.calls.iter().filter_map(|seen| seen.fault(request.latest(&seen.id), &open.name));
-            let faults = faults.collect();
+            let faults = open.faults(request);
             (open.key, faults)
         };
         followed.into_iter().rev().map(judge).collect()
@@ -132,7 +156,7 @@ impl StreamedCall {
     /// What the client did wrong with this call, which was part of `reply`.
     pub fn fault(&self, returned: Option<&ReturnedCall>, reply: &str) -> Option<ExchangeFinding> {
         let call = format!("the call to {} in {reply}", self.name);
-        let finding = |code, message| Some(ExchangeFinding { code, message });
+        let finding = |code, message| Some(ExchangeFinding::new(code, message));
         let Some(returned) = returned else {
             let owed = self.is_valid && !self.void;
             return finding(Code::ResultMissing, format!("The client left out {call}, and its result."))

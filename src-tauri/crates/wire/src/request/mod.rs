@@ -3,6 +3,7 @@
 
 mod adapt;
 mod adapted;
+mod checks;
 mod encoded;
 mod features;
 mod files;
@@ -16,6 +17,7 @@ mod tools;
 pub(crate) use adapt::adapt;
 pub use adapt::sanitize_name;
 pub(crate) use adapted::{Adapted, AdaptedBlock, File};
+pub(crate) use checks::{FormFault, RequestChecks, ResultPlace, Rule, Scope, Spelling};
 pub use encoded::{EncodedRequest, LeftOutFile, SentFile};
 pub(crate) use features::Features;
 pub use info::{OfferedTool, RequestInfo};

@@ -28,6 +28,8 @@ pub struct SentTool<'a> {
     pub name: String,
     pub description: Option<Cow<'a, str>>,
     pub schema: Option<RawJson<'a>>,
+    /// The JSON that it was read from.
+    pub raw: RawJson<'a>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,6 +56,8 @@ pub struct SentHistory<'a> {
 pub struct SentMessage<'a> {
     pub role: Role,
     pub blocks: Vec<SentBlock<'a>>,
+    /// The JSON that it was read from.
+    pub raw: RawJson<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,7 +19,8 @@ use blockstop_recording::redact::secrets::Secrets;
 use blockstop_recording::summary::ExchangeSummary;
 use blockstop_wire::finding::{Code, ExchangeFinding};
 use blockstop_wire::followup::{CallTracker, ReturnedCalls};
-use blockstop_wire::read_request::read_request_info;
+use blockstop_wire::read_request::read_request;
+use blockstop_wire::request_check::RequestCheck;
 use blockstop_wire::words::count;
 use http::HeaderMap;
 
@@ -210,7 +211,7 @@ impl Recorder {
         };
         let body = String::from_utf8_lossy_owned(body.unwrap_or_else(|why| {
             let message = format!("The request's body is left out: {why}.");
-            recording.remarks.push(ExchangeFinding { code: Code::NotRecorded, message });
+            recording.remarks.push(ExchangeFinding::new(Code::NotRecorded, message));
             Vec::new()
         }));
         // The client's own credentials are known for as long as its exchange lasts.
@@ -219,12 +220,15 @@ impl Recorder {
         if recording.sent.is_signed() {
             let message =
                 "The request is signed with SigV4 for the tap's address, so AWS will reject its signature.".into();
-            recording.remarks.push(ExchangeFinding { code: Code::SignedRequest, message });
+            recording.remarks.push(ExchangeFinding::new(Code::SignedRequest, message));
         }
 
+        let sent = read_request(&recording.sent.path(), &body);
+        let sent_back = sent.as_ref().map_or_default(ReturnedCalls::of);
+        let check = sent.as_ref().map(RequestCheck::of);
+        let request = sent.map(|sent| sent.settings.into());
+
         // A client may go on as soon as it has the last event, or has given up, before the connection ends.
-        let path = recording.sent.path();
-        let sent_back = ReturnedCalls::read(&path, &body);
         for exchange in self.open.values().filter(|exchange| !exchange.followed) {
             let open = exchange.shared.lock();
             if open.reply().calls().any(|(_, call)| sent_back.latest(&call.id).is_some()) {
@@ -240,8 +244,9 @@ impl Recorder {
 
         self.begun += 1;
         let name = format!("request {}", self.begun);
-        let exchange = Exchange::live(recording, read_request_info(&path, &body), keys);
-        let follows: Vec<_> = followed.iter().map(|(id, faults)| (*id, !faults.is_empty())).collect();
+        let exchange = Exchange::live(recording, request, keys).checked(check);
+        let follows: Vec<_> =
+            followed.iter().map(|(id, faults)| (*id, faults.iter().any(|fault| fault.code.blames_client()))).collect();
         let id = self.targets.store.captures.begin_tapped(
             self.capture,
             &exchange.recording,
@@ -270,7 +275,7 @@ impl Recorder {
         if let Some(exchange) = self.open.get(&serial) {
             let recording = &mut exchange.shared.lock().recording;
             let message = format!("The response is left out after {}: {why}.", count(recording.body.len(), "byte"));
-            recording.remarks.push(ExchangeFinding { code: Code::NotRecorded, message });
+            recording.remarks.push(ExchangeFinding::new(Code::NotRecorded, message));
         }
         self.end(serial, CloseReason::HungUp)
     }

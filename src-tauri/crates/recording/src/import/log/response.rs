@@ -163,12 +163,12 @@ impl LoggedResponse {
         let others =
             if self.gaps > 1 { format!(" It is the first of {}.", count(self.gaps, "gap")) } else { "".into() };
         let message = format!("{}{others} What is missing was not decoded or judged.", self.first_gap.as_ref()?);
-        Some(ExchangeFinding { code: Code::PrintedInPart, message })
+        Some(ExchangeFinding::new(Code::PrintedInPart, message))
     }
 }
 
 pub fn printer_gap(gap: &str, form: Form, place: FilePlace) -> ExchangeFinding {
     let printer = if form == Form::NodePrint { "Node.js" } else { "Python" };
     let message = format!("At line {}, {printer} printed only {}.", place.line, excerpt(gap, 120));
-    ExchangeFinding { code: Code::PrintedInPart, message }
+    ExchangeFinding::new(Code::PrintedInPart, message)
 }

@@ -1,5 +1,6 @@
 //! The Anthropic Messages API, which Vertex AI serves too.
 
+pub(super) mod check;
 pub(super) mod decode;
 pub(super) mod encode;
 pub(super) mod model;
@@ -58,6 +59,7 @@ pub const API: Api = Api {
     reserved_keys: &["messages", "stream"],
     encode: encode::encode,
     reader: read::READER,
+    checks: check::CHECKS,
 
     container: Container::Sse,
     framed,

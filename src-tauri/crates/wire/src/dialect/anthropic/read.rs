@@ -49,8 +49,11 @@ pub fn tool_policy(body: &Object) -> ToolPolicy {
 }
 
 fn history<'a>(body: &Object<'a>) -> SentHistory<'a> {
-    let message = |sent: Object<'a>| SentMessage { role: role(&sent), blocks: blocks(sent.raw("content"), block) };
-    SentHistory { system: blocks(body.raw("system"), block), messages: body.objects("messages").map(message).collect() }
+    let message = |raw| {
+        let sent = Object::of(raw);
+        SentMessage { role: role(&sent), blocks: blocks(sent.raw("content"), block), raw }
+    };
+    SentHistory { system: blocks(body.raw("system"), block), messages: body.items("messages").map(message).collect() }
 }
 
 fn block(raw: RawJson<'_>) -> SentBlock<'_> {

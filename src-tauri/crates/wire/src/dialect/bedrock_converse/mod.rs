@@ -1,5 +1,6 @@
 //! Bedrock's ConverseStream.
 
+mod check;
 pub(super) mod decode;
 mod encode;
 mod read;
@@ -44,6 +45,7 @@ pub const API: Api = Api {
     reserved_keys: &["messages"],
     encode: encode::encode,
     reader: read::READER,
+    checks: check::CHECKS,
 
     container: Container::Binary,
     framed: bedrock::framed,

@@ -51,7 +51,7 @@ fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
 fn tool(raw: RawJson<'_>) -> Option<SentTool<'_>> {
     let tool = Object::of(raw).object("toolSpec")?;
     let schema = tool.object("inputSchema").and_then(|schema| schema.raw("json"));
-    Some(SentTool { name: tool.string("name")?, description: tool.text("description"), schema })
+    Some(SentTool { name: tool.string("name")?, description: tool.text("description"), schema, raw })
 }
 
 fn history<'a>(body: &Object<'a>) -> SentHistory<'a> {
@@ -61,11 +61,13 @@ fn history<'a>(body: &Object<'a>) -> SentHistory<'a> {
         blocks.retain(|block| !matches!(&block.content, SentContent::Opaque { label, .. } if label == "cachePoint"));
         blocks
     };
-    let message =
-        |sent: Object<'a>| SentMessage { role: role(&sent), blocks: content(sent.raw("content"), role(&sent)) };
+    let message = |raw| {
+        let sent = Object::of(raw);
+        SentMessage { role: role(&sent), blocks: content(sent.raw("content"), role(&sent)), raw }
+    };
     SentHistory {
         system: content(body.raw("system"), Role::System),
-        messages: body.objects("messages").map(message).collect(),
+        messages: body.items("messages").map(message).collect(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! OpenAI's Chat Completions, which many other servers speak with [`quirks`] of their own.
 
+pub(super) mod check;
 mod chunk;
 pub(super) mod decode;
 mod encode;
@@ -50,6 +51,7 @@ pub const API: Api = Api {
     reserved_keys: &["messages", "stream"],
     encode: encode::encode,
     reader: read::READER,
+    checks: check::CHECKS,
 
     container: Container::Sse,
     framed: |event| frame::write::sse(None, event),

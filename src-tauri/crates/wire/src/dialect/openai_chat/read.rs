@@ -50,7 +50,7 @@ fn message(raw: RawJson<'_>) -> SentMessage<'_> {
     let content = blocks(message.raw("content"), part);
     if role == Role::Tool || message.has("tool_call_id") {
         let result = SentContent::Result { id: message.string("tool_call_id"), parts: content, is_error: None };
-        return SentMessage { role, blocks: vec![SentBlock::new(result, raw)] };
+        return SentMessage { role, blocks: vec![SentBlock::new(result, raw)], raw };
     }
     let mut blocks = Vec::from_iter(thinking(&message));
     blocks.extend(content);
@@ -58,7 +58,7 @@ fn message(raw: RawJson<'_>) -> SentMessage<'_> {
     if let Some(legacy) = message.raw("function_call") {
         blocks.push(SentBlock::new(openai::read_call(None, &Object::of(legacy)), legacy));
     }
-    SentMessage { role, blocks }
+    SentMessage { role, blocks, raw }
 }
 
 fn thinking<'a>(message: &Object<'a>) -> Option<SentBlock<'a>> {

@@ -1,6 +1,7 @@
 //! OpenAI's Responses API, used statelessly: nothing is stored there, and every item is sent back.
 
 mod call_kind;
+mod check;
 mod decode;
 mod encode;
 mod final_output;
@@ -25,6 +26,7 @@ pub const API: Api = Api {
     reserved_keys: &["input", "stream"],
     encode: encode::encode,
     reader: read::READER,
+    checks: check::CHECKS,
 
     framed: named_sse,
     undumped_last_event: None,

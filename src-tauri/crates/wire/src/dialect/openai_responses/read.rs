@@ -41,7 +41,9 @@ fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
 fn history<'a>(body: &Object<'a>) -> SentHistory<'a> {
     let messages = match body.list("input") {
         Some(items) => with_hosted_results(items.map(item).collect()),
-        None if body.has("input") => vec![SentMessage { role: Role::User, blocks: blocks(body.raw("input"), part) }],
+        None if let Some(raw) = body.raw("input") => {
+            vec![SentMessage { role: Role::User, blocks: blocks(Some(raw), part), raw }]
+        }
         None => Vec::new(),
     };
     SentHistory { system: blocks(body.raw("instructions"), part), messages }
@@ -56,7 +58,7 @@ fn item(raw: RawJson<'_>) -> SentMessage<'_> {
             for block in &mut blocks {
                 block.fields = item.fields(|key| key == "phase");
             }
-            return SentMessage { role: role(&item), blocks };
+            return SentMessage { role: role(&item), blocks, raw };
         }
         label if let Some(kind) = CallKind::named(label) => {
             (Role::Assistant, SentBlock { content: call(kind, &item), fields: item.fields(|key| kind.keeps(key)), raw })
@@ -79,7 +81,7 @@ fn item(raw: RawJson<'_>) -> SentMessage<'_> {
             (role, SentBlock { content: SentContent::opaque(label), fields: item.fields_except(&[]), raw })
         }
     };
-    SentMessage { role, blocks: vec![block] }
+    SentMessage { role, blocks: vec![block], raw }
 }
 
 fn call<'a>(kind: CallKind, item: &Object<'a>) -> SentContent<'a> {
