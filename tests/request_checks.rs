@@ -158,3 +158,18 @@ async fn a_click_on_a_finding_marks_its_message_in_the_request(platform: Platfor
     assert_lacks!(window.texts("[aria-label='Request body'] .marked").await.concat(), "Never mind");
     window.close().await;
 }
+
+#[tokio::test]
+async fn a_request_alone_gets_errors_unless_it_was_printed_in_part() {
+    let world = World::new().await;
+    world.put("whole.json", format!("{:#}", request(&[call("a")], json!("So"))));
+    let printed = "{ model: 'claude-sonnet-4-5', system: 'Be brief', messages: [ { role: 'assistant', content: [Array] }, \
+        { role: 'user', content: [ { type: 'tool_result', tool_use_id: 'a' } ] } ] }";
+    world.put("printed.txt", printed);
+    let whole = run(&mut world.command(&["inspect", "folder/whole.json"])).await;
+    assert_eq!(whole.code, 1);
+    assert_holds!(whole.out, "error request-invalid  messages[1]", "The API answers 400");
+    let printed = run(&mut world.command(&["inspect", "folder/printed.txt"])).await;
+    assert_holds!(printed.out, "printed-in-part");
+    assert_lacks!(printed.out, "request-invalid");
+}

@@ -168,7 +168,9 @@ impl Exchange {
     }
 
     fn judge_request(&mut self) {
-        let Some(check) = self.check.take().filter(|_| !self.is_non_model_request()) else { return };
+        // What a printer left out of a request would look like a fault in it.
+        let is_whole = self.recording.remarks.iter().all(|remark| remark.code != Code::PrintedInPart);
+        let Some(check) = self.check.take().filter(|_| is_whole && !self.is_non_model_request()) else { return };
         let (recording, reply) = (&self.recording, self.reply());
         let has_begun = !reply.blocks.is_empty() || reply.stop.is_some();
         let accepted = match &recording.head {
