@@ -89,6 +89,7 @@ fn main() {
     seed(
         &["import"],
         b"interactions:\n- request: &a {uri: /chat}\n  response: {<<: *a, parsed_body: {choices: [*a]}}\n",
+    );
     let (call, result) = (
         json!({ "type": "tool_use", "id": "a", "name": "t", "input": {} }),
         json!({ "type": "tool_result", "tool_use_id": "b" }),

@@ -25,7 +25,11 @@
           </button>
         {:else if finding.request_path !== null}
           {const path = $derived(finding.request_path)}
-          <button class="button" title="Show it in the request" onclick={() => inspector.showRequest(view.id, "", path)}>
+          <button
+            class="button"
+            title="Show it in the request"
+            onclick={() => inspector.showRequest(view.id, "", path)}
+          >
             Show {path}
           </button>
         {:else if finding.about_request}
