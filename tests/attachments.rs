@@ -20,7 +20,8 @@ pub fn png() -> Vec<u8> {
 
 #[tokio::test]
 async fn attachments_go_in_each_dialects_own_form_and_survive_export_and_import() {
-    for dialect in Dialect::ALL {
+    // Ollama takes no PDF.
+    for dialect in Dialect::ALL.into_iter().filter(|dialect| *dialect != Dialect::Ollama) {
         let mut world = World::speaking(dialect).await;
         world.put("a.png", png());
         world.put("my report.v2.pdf", "%PDF-1.4 body");
@@ -35,6 +36,7 @@ async fn attachments_go_in_each_dialects_own_form_and_survive_export_and_import(
             Dialect::BedrockConverse => [r#""format":"png""#, r#""name":"my-report-v2-pdf-1""#],
             Dialect::OpenaiChat => [r#""url":"data:image/png;base64,iVBOR"#, r#""filename":"my report.v2.pdf""#],
             Dialect::OpenaiResponses => ["input_image", "input_file"],
+            Dialect::Gemini => [r#""mimeType":"image/png""#, r#""mimeType":"application/pdf""#],
             _ => [r#""media_type":"image/png""#, r#""type":"document""#],
         };
         assert_holds!(

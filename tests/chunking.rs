@@ -26,7 +26,7 @@ proptest! {
     ) {
         let spoken = Reply::new().thinks(&text, "sig").says(&text).reads("a").writes("b", &content).speak(dialect);
         let mut body = spoken.bytes();
-        if spoken.content_type == "text/event-stream" {
+        if !dialect.vendor().uses_aws_signing {
             body = format!("\u{feff}{}", String::from_utf8(body).unwrap().replace('\n', line_end)).into_bytes();
         }
         if let Some((at, byte, end)) = damage {
@@ -49,14 +49,15 @@ proptest! {
 #[test]
 fn a_long_stream_reads_the_same_in_one_chunk_as_in_many_whether_whole_or_damaged() {
     for dialect in Dialect::ALL {
-        let whole = Reply::new().writes("b", &"東京 \"x\"\n".repeat(4000)).speak(dialect).bytes();
+        let lines = if dialect == Dialect::Ollama { 40_000 } else { 4000 };
+        let whole = Reply::new().writes("b", &"東京 \"x\"\n".repeat(lines)).speak(dialect).bytes();
         let mut damaged = whole.clone();
         damaged[whole.len() / 2] = 0xff;
         for (body, is_valid) in [(&whole[..], true), (&whole[..whole.len() / 2], false), (&damaged, false)] {
             let (split, at_once) = (read(body.chunks(1000)), read([body].into_iter()));
             assert!(body.len() > 200_000 && (split.reply(), split.log()) == (at_once.reply(), at_once.log()));
-            let (_, call) = at_once.reply().calls().next().unwrap();
-            assert!(!is_valid || call.verdict.as_ref().unwrap().input().is_some());
+            let input = at_once.reply().calls().find_map(|(_, call)| call.verdict.as_ref()?.input());
+            assert!(!is_valid || input.is_some());
         }
     }
 }

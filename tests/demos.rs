@@ -17,7 +17,7 @@ use crate::support::browser::{ENTER, ESCAPE, LEFT, PAGE_DOWN, PAGE_UP, RIGHT};
 use crate::support::client::{post, read};
 use crate::support::eventually;
 use crate::support::provider::{Answer, End};
-use crate::support::speak::Reply;
+use crate::support::speak::{Reply, has_raw_inputs};
 use crate::support::world::{World, run};
 use crate::window::open;
 use crate::{assert_holds, assert_lacks};
@@ -99,11 +99,7 @@ async fn replaced_text_is_nowhere_in_the_file_however_it_was_split_escaped_or_fr
         );
         let dropped = Reply::new().calls("t", r#"{"a": "xxxxxxxxxxZorblatt Works"}"#).speak(dialect);
         let reply = Reply::new().thinks("About ZORBLATT WORKS now", "sealed-thoughts").says("Ask Zorblatt Works.");
-        world.provider.will(Answer::cut(
-            &dropped,
-            dropped.events[..dropped.events.len().min(4)].concat().len(),
-            End::Close,
-        ));
+        world.provider.will(Answer::cut(&dropped, dropped.events[..dropped.stop.min(4)].concat().len(), End::Close));
         world.turn("Write to Zorblatt Works").await;
         world.provider.will_say(reply.reads("in.txt").calls("t", escaped));
         world.retry().await;
@@ -168,7 +164,8 @@ async fn a_name_is_replaced_however_it_is_wrapped_spaced_or_emphasised() {
 async fn a_text_that_a_stream_breaks_off_in_is_replaced_in_every_copy_and_nowhere_else() {
     let cut_text = Reply::new().reads("in.txt").says("Ask Filemaker Corpora").stops("max_tokens");
     let cut_call = Reply::new().calls("write_file", r#"{"path": "Filemaker Corpora"#);
-    for (dialect, reply) in Dialect::ALL.into_iter().flat_map(|it| [(it, cut_text.clone()), (it, cut_call.clone())]) {
+    let cut_calls = Dialect::ALL.into_iter().filter(has_raw_inputs).map(|it| (it, cut_call.clone()));
+    for (dialect, reply) in Dialect::ALL.map(|it| (it, cut_text.clone())).into_iter().chain(cut_calls) {
         let world = World::speaking(dialect).await;
         world.provider.will_say(reply);
         world.turn("Go").await;

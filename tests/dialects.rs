@@ -3,12 +3,12 @@
 use blockstop_app::chat::header::TokenCounts;
 use blockstop_app::chat::watcher::Watcher;
 use blockstop_engine::saved::connection::{Connection, Route};
-use blockstop_wire::Dialect::{self, BedrockConverse, BedrockInvoke, OpenaiChat, OpenaiResponses};
+use blockstop_wire::Dialect::{self, BedrockConverse, BedrockInvoke, Ollama, OpenaiChat, OpenaiResponses};
 use blockstop_wire::request::ToolChoice;
 use serde_json::json;
 
 use crate::support::provider::{Answer, Provider};
-use crate::support::speak::{Reply, frame};
+use crate::support::speak::{Reply, frame, has_raw_inputs};
 use crate::support::world::{World, route, run};
 use crate::{assert_holds, assert_lacks};
 
@@ -32,7 +32,9 @@ async fn thinking_and_parallel_calls_made_in_one_dialect_give_a_valid_request_in
         let world = World::speaking(from).await;
         world.provider.will_say(reply.clone());
         world.turn("Go").await;
-        assert_holds!(world.provider.last().text, "sig-1", "Ponder", "old content");
+        let signatures = usize::from(from != Ollama);
+        assert_holds!(world.provider.last().text, "Ponder", "old content");
+        assert_eq!(world.provider.last().text.contains("sig-1"), signatures == 1);
         assert_eq!(
             Watcher::new(&world.engine, world.id).next().await.unwrap().header.unwrap().tokens,
             Some(TokenCounts { input: 20, cached: 0, output: 30 }),
@@ -44,12 +46,13 @@ async fn thinking_and_parallel_calls_made_in_one_dialect_give_a_valid_request_in
         world.change(|options| options.route = route(to, &other.url));
         world.turn("Elsewhere").await;
         let first = &other.requests()[0].text;
-        assert_holds!(first, "Narration", "old content", "123456789012345678901234567890", "invalid at byte 1");
+        let flaw = if has_raw_inputs(&from) { "invalid at byte 1" } else { "invalid at byte 0" };
+        assert_holds!(first, "Narration", "old content", "123456789012345678901234567890", flaw);
         assert_lacks!(first, "sig-1", "Ponder", "oops");
 
         world.change(|options| options.route = route(from, &world.provider.url));
         world.turn("Back").await;
-        assert_eq!(world.provider.last().text.matches("sig-1").count(), 1, "{from:?} by way of {to:?}");
+        assert_eq!(world.provider.last().text.matches("sig-1").count(), signatures, "{from:?} by way of {to:?}");
     }
 }
 

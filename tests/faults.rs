@@ -34,7 +34,13 @@ async fn a_fault_inside_the_next_input_strikes_a_chat_once_and_the_retry_succeed
             world.provider.will_say(reply.clone()).will_say(reply);
             world.turn("Go").await;
             let notice = world.notice().await;
-            assert_holds!(format!("{notice:?}"), title, "12 bytes into write_file");
+            // Gemini's fragments are whole values or their pieces, and Ollama's calls come whole or not at all.
+            let place = match dialect {
+                Dialect::Gemini => "16 bytes into write_file",
+                Dialect::Ollama => "",
+                _ => "12 bytes into write_file",
+            };
+            assert_holds!(format!("{notice:?}"), title, place);
             let findings = world.client.inspector.view(notice.exchange.unwrap(), Seek::Now).unwrap().findings;
             assert_eq!((findings.last().unwrap().finding.code.name(), world.file("out.txt")), ("fault-injected", None));
             world.retry().await;
@@ -55,11 +61,11 @@ async fn an_input_that_comes_in_one_piece_is_still_cut_inside() {
             let mut pipeline = Pipeline::default();
             pipeline.push(&got.body(), 0);
             pipeline.finish();
-            let verdict = &pipeline.reply().calls().next().unwrap().1.verdict;
-            assert!(
-                matches!(verdict, Some(Verdict::Cut(_))) && got.broken == (fault == FaultKind::Cut),
-                "{dialect:?} {fault:?}"
-            );
+            let is_cut = match pipeline.reply().calls().next() {
+                Some((_, call)) => matches!(call.verdict, Some(Verdict::Cut(_))),
+                None => dialect == Dialect::Ollama,
+            };
+            assert!(is_cut && got.broken == (fault == FaultKind::Cut), "{dialect:?} {fault:?}");
             assert_eq!(
                 pipeline.reply().error.as_ref().map(|error| error.retryable),
                 (fault == FaultKind::Error).then_some(Some(true))

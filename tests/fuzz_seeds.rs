@@ -110,6 +110,20 @@ fn main() {
     for (dialect, events) in RARER {
         seed(&["import", dialect.name()], events.as_bytes());
     }
+    let argument = |path: &str| json!({ "jsonPath": path, "stringValue": "x", "willContinue": true });
+    let parts = json!([
+        { "functionCall": { "name": "t", "partialArgs": (["$.a[1]", "$['b c'].d", "$.a[0]"].map(argument)) } },
+        { "functionCall": {}, "thoughtSignature": "sig" },
+        { "executableCode": { "code": "1" } },
+        { "codeExecutionResult": { "output": "1" } },
+    ]);
+    let candidate = json!({ "content": { "parts": parts }, "finishReason": "MALFORMED_FUNCTION_CALL" });
+    seed(&["gemini", "import"], json!({ "response": { "candidates": [candidate] } }).to_string().as_bytes());
+    seed(
+        &["ollama", "import"],
+        br#"{"response":"A","done":false}
+{"error":"error parsing tool call: raw='{'"}"#,
+    );
     seed(&["blockstop"], include_bytes!("../demos/1-split-mid-key.toml"));
     seed(&["blockstop"], include_bytes!("../demos/4-network-drop.toml"));
     for demo in Demo::bundled() {

@@ -69,12 +69,12 @@ fn each_way_of_numbering_and_naming_calls_is_read() {
 
 #[test]
 fn a_generation_that_restarts_is_abandoned_in_every_dialect() {
-    for dialect in Dialect::ALL {
+    // Nothing in Ollama's lines tells one generation from another.
+    for dialect in Dialect::ALL.into_iter().filter(|dialect| *dialect != Dialect::Ollama) {
         let mut spoken = Reply::text("Second").calls("u", "{}").speak(dialect);
         let first = Reply::text("First").calls("t", "{\"a long\": \"input\"}").speak(dialect);
         let renamed = |event: &Vec<u8>| {
-            String::from_utf8(event.clone())
-                .map_or(event.clone(), |text| text.replace("\"id\":\"c\"", "\"id\":\"b\"").into())
+            String::from_utf8(event.clone()).map_or(event.clone(), |text| text.replace("d\":\"c\"", "d\":\"b\"").into())
         };
         spoken.events.splice(..0, first.events[..first.stop - 2].iter().map(renamed));
         let pipeline = read(&spoken, |_| 0);
@@ -131,7 +131,7 @@ fn each_call_says_which_client_mistakes_would_break_on_it() {
 
 #[test]
 fn no_single_damaged_byte_gives_a_different_runnable_input() {
-    let input = r#"{"a": "one two three four five six"}"#;
+    let input = r#"{"a":"one two three four five six"}"#;
     for dialect in Dialect::ALL {
         let spoken = Reply::new().calls("t", input).speak(dialect);
         for at in 0..spoken.bytes().len() {

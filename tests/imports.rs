@@ -59,7 +59,7 @@ async fn a_har_file_gives_each_models_response_checked_against_its_own_request()
     let har = har().await;
     world.put("a.har", &har);
     let (code, reports, _) = inspect(&world, "a.har").await;
-    assert_eq!((code, reports.len(), &reports[0]["entry"]), (1, 11, &json!(2)));
+    assert_eq!((code, reports.len(), &reports[0]["entry"]), (1, 15, &json!(2)));
     for (pair, dialect) in reports.chunks(2).zip(Dialect::ALL) {
         assert_eq!(
             (pair[0]["dialect"].as_str(), codes(&pair[0]), codes(&pair[1])),
@@ -67,12 +67,12 @@ async fn a_har_file_gives_each_models_response_checked_against_its_own_request()
         );
         assert_holds!(pair[1]["findings"][0]["message"], "at /path");
     }
-    assert_eq!((&reports[10]["ending"], codes(&reports[10])), (&json!("error"), vec!["provider-error"]));
-    assert_lacks!(reports[10], KEY);
+    assert_eq!((&reports[14]["ending"], codes(&reports[14])), (&json!("error"), vec!["provider-error"]));
+    assert_lacks!(reports[14], KEY);
 
     world.put("cut.har", &har[..har.len() - 300]);
     let (code, reports, err) = inspect(&world, "cut.har").await;
-    assert_eq!((code, reports.len(), err.contains("cut short")), (2, 10, true));
+    assert_eq!((code, reports.len(), err.contains("cut short")), (2, 14, true));
 }
 
 #[tokio::test]
@@ -93,7 +93,7 @@ async fn an_import_becomes_a_capture_with_no_credential_and_runs_nothing() {
         ["notes.txt: it is not a model's response; it looks like plain text (\"Not a stream\")."]
     );
     let capture = capture_list(&world.engine).unwrap().captures.remove(0);
-    assert_eq!((capture.name.as_str(), capture.responses, capture.broken), ("all", 19, 6));
+    assert_eq!((capture.name.as_str(), capture.responses, capture.broken), ("all", 27, 8));
 
     for response in world.rows(capture.id) {
         let view = world.client.inspector.view(response.id, Seek::Now).unwrap();

@@ -30,6 +30,7 @@ mod logs;
 mod masking;
 mod mcp;
 mod mcp_sign_in;
+mod native_apis;
 mod open_chat;
 mod options;
 mod pages;

@@ -28,7 +28,7 @@ async fn an_export_imports_as_it_was_and_serves_its_own_chunks_and_endings() {
         let spoken = Reply::text("東京").reads("in.txt").speak(dialect);
         let chunks: Vec<_> = spoken.bytes().chunks(101).map(<[u8]>::to_vec).collect();
         chunks.iter().for_each(|_| world.provider.release());
-        world.provider.will(Answer::in_turns(spoken.content_type, &chunks)).will(Answer::cut(&spoken, 400, End::Close));
+        world.provider.will(Answer::in_turns(spoken.content_type, &chunks)).will(Answer::cut(&spoken, 200, End::Close));
         world.turn("Go").await;
         world.provider.will(Answer::error(429, "rate_limit_error", "Slow down"));
         world.retry().await;
@@ -51,7 +51,7 @@ async fn an_export_imports_as_it_was_and_serves_its_own_chunks_and_endings() {
             served.iter().map(|got| (got.status, got.broken)).collect::<Vec<_>>(),
             [(200, false), (200, true), (429, false), (200, false)]
         );
-        assert_eq!((&served[0].chunks, served[1].body()), (&chunks, spoken.bytes()[..400].to_vec()));
+        assert_eq!((&served[0].chunks, served[1].body()), (&chunks, spoken.bytes()[..200].to_vec()));
         let raw =
             world.command(&["export", "--recording", &first.to_string(), "--format", "raw"]).output().await.unwrap();
         assert_eq!(raw.stdout, spoken.bytes());

@@ -32,7 +32,8 @@ fn assert_broken(result: &Value) {
 async fn each_sdk_sees_through_the_tap_what_it_sees_without_it_and_a_real_break_from_serve() {
     for dialect in Dialect::ALL {
         let world = World::speaking(dialect).await;
-        let spoken = Reply::text("東京").writes("plan.md", "Asakusa early, then the river").speak(dialect);
+        let narration = ["東京", " in", " one", " long", " day"].into_iter().fold(Reply::new(), Reply::says);
+        let spoken = narration.writes("plan.md", "Asakusa early, then the river").speak(dialect);
         let cut_at = spoken.events[..spoken.stop - 3].concat().len() + 9;
         world.put("reply", spoken.bytes());
         world.provider.overlook_rules();
@@ -62,7 +63,7 @@ async fn each_sdk_sees_through_the_tap_what_it_sees_without_it_and_a_real_break_
         assert!(results[0]["error"].is_null() && results[0]["seen"].as_array().unwrap().len() > 6, "{}", results[0]);
         assert_broken(&results[3]);
         assert_eq!((&results[6], &results[7]), (&results[0], &results[2]));
-        assert_holds!(results[8]["error"], "Overloaded");
+        assert_holds!(results[8]["error"], if dialect == Dialect::Ollama { "server busy" } else { "Overloaded" });
 
         let requests = world.provider.requests();
         let varying = ["host", "connection", "accept", "amz-sdk-invocation-id", "user-agent", "x-amz-date"];

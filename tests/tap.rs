@@ -16,7 +16,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use crate::support::client::{ASKS, client, post, read};
 use crate::support::eventually;
 use crate::support::provider::{Answer, End};
-use crate::support::speak::Reply;
+use crate::support::speak::{Reply, has_raw_inputs};
 use crate::support::world::{World, run};
 use crate::{assert_holds, assert_lacks};
 
@@ -255,9 +255,20 @@ fn sending_back(dialect: Dialect, input: &str, result: Option<bool>) -> String {
         Dialect::BedrockConverse => {
             json!({ "role": "assistant", "content": [{ "toolUse": { "toolUseId": "call_0", "input": "INPUT" } }] })
         }
+        Dialect::Gemini => {
+            json!({ "role": "model", "parts": [{ "functionCall": { "id": "call_0", "name": "lookup", "args": "INPUT" } }] })
+        }
+        Dialect::Ollama => {
+            json!({ "role": "assistant", "tool_calls": [{ "id": "call_0", "function": { "name": "lookup", "arguments": "INPUT" } }] })
+        }
         _ => json!({ "role": "assistant", "content": [{ "type": "tool_use", "id": "call_0", "input": "INPUT" }] }),
     };
     let result = result.map(|is_error| match dialect {
+        Dialect::Gemini => {
+            let response = json!({ if is_error { "error" } else { "output" }: "the answer" });
+            json!({ "parts": [{ "functionResponse": { "name": "lookup", "response": response } }] })
+        }
+        Dialect::Ollama => json!({ "role": "tool", "content": "the answer" }),
         Dialect::OpenaiChat => json!({ "role": "tool", "tool_call_id": "call_0", "content": "the answer" }),
         Dialect::OpenaiResponses => json!({ "type": "function_call_output", "call_id": "call_0", "output": "the answer" }),
         Dialect::BedrockConverse => {
@@ -267,8 +278,7 @@ fn sending_back(dialect: Dialect, input: &str, result: Option<bool>) -> String {
         _ => json!({ "content": [{ "type": "tool_result", "tool_use_id": "call_0", "is_error": is_error, "content": "the answer" }] }),
     });
     let history: Value = [call].into_iter().chain(result).collect();
-    let list = if dialect == Dialect::OpenaiResponses { "input" } else { "messages" };
-    json!({ "model": "m", list: history }).to_string().replace("\"INPUT\"", input)
+    json!({ "model": "m", dialect.history_key(): history }).to_string().replace("\"INPUT\"", input)
 }
 
 #[tokio::test]
@@ -306,20 +316,20 @@ async fn what_a_client_does_to_a_call_is_a_finding_against_its_next_request() {
         assert_holds!(finding.message, "lookup in request 4", "changed at /id");
         let trail = world.client.inspector.trail(rows[3].id, 0).unwrap();
         let titles: Vec<_> = trail.iter().map(|step| step.title.as_str()).collect();
-        assert_eq!(
-            titles,
-            [
-                "Block start",
-                "First fragment",
-                "Last fragment",
-                "Block stop",
-                "Outcome",
-                "input-changed",
-                "Result sent in request 5"
-            ]
-        );
-        assert_eq!(trail[6].leads_to, Some(JumpTarget::Request(rows[4].id, "call_0".into())));
-        assert_holds!(trail[6].detail, "the answer");
+        let mut steps = vec![
+            "Block start",
+            "First fragment",
+            "Last fragment",
+            "Block stop",
+            "Outcome",
+            "input-changed",
+            "Result sent in request 5",
+        ];
+        // Its input is one fragment.
+        steps.retain(|step| dialect != Dialect::Ollama || *step != "Last fragment");
+        assert_eq!(titles, steps);
+        assert_eq!(trail[steps.len() - 1].leads_to, Some(JumpTarget::Request(rows[4].id, "call_0".into())));
+        assert_holds!(trail[steps.len() - 1].detail, "the answer");
 
         let filter = CaptureFilter { broken: true, tool: Some("lookup".into()), finding: None };
         let table = world
@@ -334,7 +344,8 @@ async fn what_a_client_does_to_a_call_is_a_finding_against_its_next_request() {
                 step: 0,
             })
             .unwrap();
-        assert_eq!((table.total, table.by_tool[0].text.as_str()), (2, "5 calls: 2 cut"));
+        let broken = if has_raw_inputs(&dialect) { "5 calls: 2 cut" } else { "5 calls: 2 invalid" };
+        assert_eq!((table.total, table.by_tool[0].text.as_str()), (2, broken));
     }
 }
 

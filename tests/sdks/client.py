@@ -48,11 +48,30 @@ def bedrock_events(url: str, dialect: str) -> Iterator[Any]:
         yield from (json.loads(event["chunk"]["bytes"]) for event in answer["body"])
 
 
+def gemini_events(url: str) -> Iterator[Any]:
+    from google import genai
+
+    client = genai.Client(api_key=KEY, http_options={"base_url": url, "retry_options": {"attempts": 1}})
+    for chunk in client.models.generate_content_stream(model="test-model", contents="Go"):
+        yield chunk.model_dump(mode="json", exclude_none=True, exclude={"sdk_http_response"})
+
+
+def ollama_events(url: str) -> Iterator[Any]:
+    import ollama
+
+    client = ollama.Client(host=url, headers={"authorization": f"Bearer {KEY}"})
+    yield from (chunk.model_dump() for chunk in client.chat(model="test-model", messages=MESSAGES, stream=True))
+
+
 def read(dialect: str, url: str) -> dict[str, Any]:
     seen: list[Any] = []
     try:
         if dialect == "anthropic":
             seen.extend(anthropic_events(url))
+        elif dialect == "gemini":
+            seen.extend(gemini_events(url))
+        elif dialect == "ollama":
+            seen.extend(ollama_events(url))
         else:
             seen.extend((openai_events if dialect.startswith("openai") else bedrock_events)(url, dialect))
     except Exception as error:

@@ -223,7 +223,8 @@ async fn serve(mut socket: TcpStream, state: Arc<State>) -> Option<()> {
     let request = read_request(&mut socket).await?;
     if !state.lenient.load(Ordering::SeqCst)
         && let Err(broken) = rules::check(state.dialect, &request.body)
-        && !["/models", "/token", "/federation"].iter().any(|other| request.path.contains(other))
+        && (Dialect::for_path(&request.path).is_some()
+            || !["/models", "/tags", "/token", "/federation"].iter().any(|other| request.path.contains(other)))
     {
         state.broken_rules.lock().unwrap().push(format!("{broken}: {}", request.text));
     }

@@ -3,6 +3,8 @@
 
 mod anthropic;
 mod bedrock;
+mod gemini;
+mod ollama;
 mod openai;
 mod schema;
 
@@ -19,6 +21,8 @@ pub fn check(dialect: Dialect, body: &Value) -> Checked {
         Dialect::BedrockConverse => bedrock::converse(body),
         Dialect::OpenaiChat => openai::chat(body),
         Dialect::OpenaiResponses => openai::responses(body),
+        Dialect::Gemini => gemini::check(body),
+        Dialect::Ollama => ollama::check(body),
     }
 }
 

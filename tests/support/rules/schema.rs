@@ -5,8 +5,12 @@ use serde_json::Value;
 use super::{Checked, list, require};
 
 pub fn check_tools(body: &Value) -> Checked {
-    let places = ["/input_schema", "/parameters", "/function/parameters", "/toolSpec/inputSchema/json"];
-    let tools = list(&body["tools"]).iter().chain(list(&body["toolConfig"]["tools"]));
+    let places =
+        ["/input_schema", "/parameters", "/function/parameters", "/toolSpec/inputSchema/json", "/parametersJsonSchema"];
+    let tools = list(&body["tools"])
+        .iter()
+        .chain(list(&body["toolConfig"]["tools"]))
+        .chain(list(&body["tools"][0]["functionDeclarations"]));
     tools.flat_map(|tool| places.iter().filter_map(|place| tool.pointer(place))).try_for_each(|schema| {
         require(schema["type"] == "object", "a schema that is not an object's")?;
         require(["oneOf", "anyOf", "allOf"].iter().all(|word| schema[word].is_null()), "a combinator at the top")?;

@@ -2,9 +2,11 @@
 
 mod anthropic;
 mod bedrock;
+mod gemini;
+mod ollama;
 mod openai;
 
-use blockstop_wire::Dialect;
+use blockstop_wire::{Dialect, Json};
 use serde_json::Value;
 
 pub use bedrock::frame;
@@ -88,6 +90,8 @@ impl Reply {
             Dialect::BedrockConverse => bedrock::converse(self),
             Dialect::OpenaiChat => openai::chat(self),
             Dialect::OpenaiResponses => openai::responses(self),
+            Dialect::Gemini => gemini::speak(self),
+            Dialect::Ollama => ollama::speak(self),
         }
     }
 
@@ -116,6 +120,17 @@ impl Spoken {
         let position = self.events.iter().position(|event| String::from_utf8_lossy(event).contains(text)).unwrap();
         self.events[..=position].concat().len()
     }
+}
+
+/// Whether an input travels as a string of its own, whose bytes may be anything. Elsewhere the server parses it first.
+pub fn has_raw_inputs(dialect: &Dialect) -> bool {
+    !matches!(dialect, Dialect::Gemini | Dialect::Ollama)
+}
+
+/// An input as a value inside an event. One that is no JSON can only go as a string, as a gateway would pass it on.
+fn carried(input: &str) -> Json {
+    let input = if input.is_empty() { "{}" } else { input };
+    Json::parse(input).map_or_else(|_| Json::of(input), |input| input.on_one_line().into_owned())
 }
 
 /// Pieces of twelve characters.

@@ -29,7 +29,7 @@ pub struct Args {
     /// A connection from the window's settings, by name
     #[arg(long, value_name = "NAME")]
     connection: Option<String>,
-    /// anthropic (the default), bedrock-invoke, bedrock-converse, openai-chat or openai-responses
+    /// anthropic (the default), bedrock-invoke, bedrock-converse, openai-chat, openai-responses, gemini or ollama
     #[arg(long, value_name = "DIALECT")]
     api: Option<Dialect>,
     /// The server, as the vendor's SDK takes it. The key in the environment is sent to it

@@ -16,6 +16,8 @@ use crate::import::imported::Keep;
 use crate::recording::{CloseReason, Recording};
 use crate::redact::credentials::MASK;
 
+const JSON_LINES: &str = "application/x-ndjson";
+
 /// A response that is ready to be played.
 pub struct Playback {
     pub dialect: Option<Dialect>,
@@ -41,19 +43,21 @@ impl Playback {
         }
         let mut pipeline = Pipeline::default();
         pipeline.push(&recording.body, 0);
-        let mut container = pipeline.container().unwrap_or(Container::Json);
+        let container = pipeline.container().unwrap_or(Container::Json);
         let dialect = pipeline.dialect();
         let is_whole = pipeline.log().last().is_some_and(|last| last.kind == FrameKind::WholeReply);
-        let chunks = match dialect.filter(|_| recording.head.is_none() && container == Container::Json && !is_whole) {
-            Some(dialect) => {
-                container = dialect.api().container;
-                from_dump(&recording.body, &pipeline, dialect)
-            }
-            None => own_chunks(&recording, &pipeline),
-        };
+        let (content_type, chunks) =
+            match dialect.filter(|_| recording.head.is_none() && container == Container::Json && !is_whole) {
+                Some(dialect) if dialect.api().container != Container::Json => {
+                    (dialect.api().container.content_type(), from_dump(&recording.body, &pipeline, dialect))
+                }
+                Some(_) if is_in_lines(&recording.body, &pipeline) => (JSON_LINES, own_chunks(&recording, &pipeline)),
+                Some(dialect) => (JSON_LINES, from_dump(&recording.body, &pipeline, dialect)),
+                None => (container.content_type(), own_chunks(&recording, &pipeline)),
+            };
         let (micros, status) = recording.head.as_ref().map_or((0, 200), |head| (head.micros, head.status));
         let answered = recording.head.is_some() || !recording.body.is_empty();
-        let head = answered.then(|| (micros, Arrival::Head { status, headers: headers(&recording, container) }));
+        let head = answered.then(|| (micros, Arrival::Head { status, headers: headers(&recording, content_type) }));
         let mut arrivals: Vec<_> =
             head.into_iter().chain(chunks.into_iter().map(|(due, bytes)| (due, Arrival::Chunk(bytes)))).collect();
         let (breaks, stalls) = match recording.close {
@@ -94,6 +98,12 @@ fn own_chunks(recording: &Recording, pipeline: &Pipeline) -> Vec<(u64, Bytes)> {
     chunks.filter(|(_, bytes)| !bytes.is_empty()).collect()
 }
 
+/// Whether each event has a line to itself.
+fn is_in_lines(body: &[u8], pipeline: &Pipeline) -> bool {
+    let lines = body.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    lines.zip(pipeline.log()).all(|(line, logged)| line.len() == logged.span.len())
+}
+
 /// No SDK reads a dump, so its events go back into the container that they came in.
 fn from_dump(dump: &[u8], pipeline: &Pipeline, dialect: Dialect) -> Vec<(u64, Bytes)> {
     let events =
@@ -104,7 +114,7 @@ fn from_dump(dump: &[u8], pipeline: &Pipeline, dialect: Dialect) -> Vec<(u64, By
     events.map(|event| (0, (dialect.api().framed)(&event).into())).collect()
 }
 
-fn headers(recording: &Recording, container: Container) -> HeaderMap {
+fn headers(recording: &Recording, content_type: &'static str) -> HeaderMap {
     const OF_THE_TRANSFER: [&str; 5] =
         ["connection", "content-encoding", "content-length", "date", "transfer-encoding"];
     let recorded = recording.head.iter().flat_map(|head| &head.headers);
@@ -112,6 +122,6 @@ fn headers(recording: &Recording, container: Container) -> HeaderMap {
     let mut headers: HeaderMap = kept
         .filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?)))
         .collect();
-    headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static(container.content_type()));
+    headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static(content_type));
     headers
 }

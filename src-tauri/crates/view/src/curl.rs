@@ -28,7 +28,7 @@ pub fn curl_command(sent: &RequestHead, answered_in: Option<Dialect>, body: &str
             (_, None) => format!("-H {}", quoted(&format!("{name}: {value}"))),
             (_, Some(scheme)) => {
                 let holder = match name {
-                    "authorization" | "x-api-key" | "api-key" => key,
+                    "authorization" | "x-api-key" | "api-key" | "x-goog-api-key" => key,
                     "x-amz-security-token" => "AWS_SESSION_TOKEN",
                     other => other,
                 };

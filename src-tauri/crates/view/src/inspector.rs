@@ -232,6 +232,7 @@ fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mis
             InputForm::Json => "partial_json, as it arrived",
             InputForm::Text => "The text, as it arrived",
             InputForm::Object => "JSON around the deltas",
+            InputForm::Values => "JSON of the values",
         },
         json,
         fault: call.fault().map(|fault| format!("The input {fault}.")).or(mismatch.map(|found| found.message.clone())),

@@ -3,6 +3,7 @@
 use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::units::{duration, size};
+use blockstop_wire::call_id::is_made_up;
 use blockstop_wire::followup::{ReturnedCalls, StreamedCall};
 use blockstop_wire::words::{count, excerpt};
 use serde::Serialize;
@@ -48,10 +49,15 @@ pub fn trail(shared: &SharedExchange, block: usize, follower: Option<Follower>) 
     let request = ReturnedCalls::read(&path, &request_body);
     let is_ours = shared.number.is_some();
     // Our own requests may give a call another id, but hold the reply's calls last and in order.
-    let returned =
-        if is_ours { later.and_then(|later| request.calls.iter().nth_back(later)) } else { request.latest(&call_id) };
+    let returned = if is_ours {
+        later.and_then(|later| request.calls.iter().nth_back(later))
+    } else {
+        request.of_block(shared.lock().reply(), block)
+    };
     let leads_to = || Some(JumpTarget::Request(follower, returned.map_or_default(|returned| returned.id.clone())));
-    if let Some(fault) = seen.filter(|_| !is_ours).and_then(|seen| seen.fault(returned, "this reply")) {
+    // A call with no id that is not found may only have been masked.
+    let is_judged = !is_ours && (returned.is_some() || !is_made_up(&call_id));
+    if let Some(fault) = seen.filter(|_| is_judged).and_then(|seen| seen.fault(returned, "this reply")) {
         steps.push(TrailStep {
             tone: Tone::Bad,
             title: fault.code.name().into(),

@@ -60,6 +60,11 @@ pub enum Event<'a> {
         index: BlockIndex,
         text: String,
     },
+    /// A call's whole input, in place of fragments that could not be written in order.
+    RewrittenInput {
+        index: BlockIndex,
+        text: String,
+    },
     /// Replaces some of the block's provider fields.
     Amend {
         index: BlockIndex,
@@ -124,6 +129,7 @@ impl Event<'_> {
             }
             Self::Signature { signature: text, .. }
             | Self::FinalInput { text, .. }
+            | Self::RewrittenInput { text, .. }
             | Self::Deviation(_, text)
             | Self::Lost(text) => text.len(),
             Self::Rename { id, name, .. } => id.len() + name.len(),
@@ -147,6 +153,7 @@ impl Event<'_> {
             Self::Form { index, form } => Event::Form { index, form },
             Self::Hosted { index } => Event::Hosted { index },
             Self::FinalInput { index, text } => Event::FinalInput { index, text },
+            Self::RewrittenInput { index, text } => Event::RewrittenInput { index, text },
             Self::Amend { index, fields } => Event::Amend { index, fields },
             Self::Push { index, list, item } => Event::Push { index, list, item },
             Self::Close { index, incomplete } => Event::Close { index, incomplete },
@@ -194,6 +201,8 @@ pub enum InputForm {
     Text,
     /// As an object, some of whose strings stream. The decoder writes the JSON around their pieces.
     Object,
+    /// As values that the server has parsed, whole or one at a time.
+    Values,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,6 +8,7 @@ pub mod abilities;
 pub mod adaptation;
 pub mod adapter;
 pub mod any_dialect;
+pub mod call_id;
 pub mod diagnosis;
 pub mod dialect;
 pub mod difference;

@@ -63,6 +63,8 @@ impl MediaLimits {
             format!("images of up to {}, and {} has {}", megabytes(self.image_bytes), file.name, megabytes(file.bytes))
         } else if let Some(file) = images.clone().find(|file| file.side > self.image_side) {
             format!("images of up to {} a side, and {} has {}", count(self.image_side, "pixel"), file.name, file.side)
+        } else if let Some(file) = pdfs.clone().find(|_| self.pdfs == 0) {
+            format!("no PDFs, and {} is one", file.name)
         } else if let Some(file) = pdfs.clone().find(|file| file.bytes > self.pdf_bytes) {
             format!("PDFs of up to {}, and {} has {}", megabytes(self.pdf_bytes), file.name, megabytes(file.bytes))
         } else if images.count() > self.images {

@@ -114,6 +114,11 @@ impl<'a> Object<'a> {
         self.items(key).map(Self::of)
     }
 
+    /// The value of an object that has one member.
+    pub fn only_member(&self) -> Option<RawJson<'a>> {
+        if let [(_, value)] = self.0[..] { Some(value) } else { None }
+    }
+
     pub fn first_key(&self) -> Option<String> {
         self.0.first().map(|(name, _)| name.to_string())
     }

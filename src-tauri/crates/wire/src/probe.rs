@@ -34,5 +34,8 @@ pub fn probe(json: &str) -> Option<ProbedEvent> {
         Event::Usage(_) | Event::Ping | Event::Progress => {}
         _ => has_content = true,
     });
-    Some(ProbedEvent { dialect: decoder.dialect, kind: label.kind, id, opens, has_content })
+    let has_one_shape = decoder.state.has_one_shape();
+    let kind = if has_one_shape && label.kind == FrameKind::WholeReply { FrameKind::Event } else { label.kind };
+    let opens = opens && (has_content || !has_one_shape);
+    Some(ProbedEvent { dialect: decoder.dialect, kind, id, opens, has_content })
 }

@@ -22,9 +22,8 @@ pub struct SentRequest<'a> {
 /// `None` if the body is no request to a model. `path` is empty if it is not known.
 pub fn read_request<'a>(path: &str, text: &'a str) -> Option<SentRequest<'a>> {
     let body = Object::parse(text)?;
-    let candidates = candidates(path, &body);
-    let dialect = by_tools(&candidates, &body).or_else(|| by_messages(&candidates, &body));
-    let dialect = dialect.or(candidates.first().copied())?;
+    let candidates = by_tools(candidates(path, &body), &body);
+    let dialect = by_messages(&candidates, &body).or(candidates.first().copied())?;
     let history = (dialect.api().reader.history)(&body);
     let has_stored_history = dialect.api().checks.stored_history_keys.iter().any(|key| body.has(key));
     Some(SentRequest { dialect, settings: settings(dialect, path, &body), history, has_stored_history, body: text })
@@ -33,8 +32,7 @@ pub fn read_request<'a>(path: &str, text: &'a str) -> Option<SentRequest<'a>> {
 /// Like [`read_request`], but passes over the history once, without reading or copying it.
 pub fn read_request_info(path: &str, body: &str) -> Option<RequestInfo> {
     let body = Object::parse(body)?;
-    let candidates = candidates(path, &body);
-    let dialect = by_tools(&candidates, &body).or(candidates.first().copied())?;
+    let dialect = *by_tools(candidates(path, &body), &body).first()?;
     Some(RequestInfo { expected: expected_deviations(path, &body), ..settings(dialect, path, &body).into() })
 }
 
@@ -56,8 +54,11 @@ fn candidates(path: &str, body: &Object) -> Vec<Dialect> {
     candidates
 }
 
-fn by_tools(candidates: &[Dialect], body: &Object) -> Option<Dialect> {
-    candidates.iter().copied().find(|dialect| (dialect.api().reader.has_own_tools)(body))
+/// Narrows them to those whose form of tools the body has, if it has any's.
+fn by_tools(candidates: Vec<Dialect>, body: &Object) -> Vec<Dialect> {
+    let owners: Vec<_> =
+        candidates.iter().copied().filter(|dialect| (dialect.api().reader.has_own_tools)(body)).collect();
+    if owners.is_empty() { candidates } else { owners }
 }
 
 /// Goes by the first message that only some dialect could have sent.

@@ -92,6 +92,7 @@ fn conversation(dialect: Dialect) -> Chat {
         |signature: Option<&str>| Content::Thinking { text: "Hm.".into(), signature: signature.map(Into::into) };
     let thought = match dialect {
         Dialect::OpenaiChat => (thinking(None), fields!("came_as": "reasoning_content")),
+        Dialect::Ollama => (thinking(None), Fields::new()),
         Dialect::OpenaiResponses => {
             let summary = json!([{ "type": "summary_text", "text": "Hm." }]);
             (thinking(Some("sig")), fields!("type": "reasoning", "summary": summary, "encrypted_content": "sig"))
@@ -148,11 +149,17 @@ fn the_tool_choice_is_read_back() {
                 let encoded =
                     Chat { choice: choice.clone(), serial: !parallel, ..conversation(dialect) }.encode(dialect);
                 let policy = read_request(&encoded.path, &encoded.body).unwrap().settings.tool_policy;
-                assert_eq!(policy, ToolPolicy::Allowed { choice: choice.clone(), parallel }, "{dialect:?}");
+                let expected = match dialect {
+                    // It has no tool choice, and neither has a switch for parallel calls.
+                    Dialect::Ollama => ToolPolicy::default(),
+                    Dialect::Gemini => ToolPolicy::Allowed { choice: choice.clone(), parallel: true },
+                    _ => ToolPolicy::Allowed { choice: choice.clone(), parallel },
+                };
+                assert_eq!(policy, expected, "{dialect:?}");
             }
         }
-        // Converse has no way to forbid calls.
-        if dialect != Dialect::BedrockConverse {
+        // These have no way to forbid calls.
+        if !matches!(dialect, Dialect::BedrockConverse | Dialect::Ollama) {
             let encoded = Chat { without_tools: true, ..conversation(dialect) }.encode(dialect);
             assert_eq!(read_request("", &encoded.body).unwrap().settings.tool_policy, ToolPolicy::Forbidden);
         }
@@ -172,13 +179,15 @@ fn errors_and_files_come_back_as_far_as_the_api_can_say_them() {
         chat.history[5] = Message::User { text: "And this?".into(), attachments: vec![pdf.clone()] };
         let read = chat.read_back(dialect).history;
         let expected = match dialect {
-            Dialect::OpenaiChat => ToolResult::ok("Error: No."),
+            Dialect::OpenaiChat | Dialect::Ollama => ToolResult::ok("Error: No."),
+            Dialect::Gemini => ToolResult::error("No."),
             Dialect::OpenaiResponses => ToolResult { images: vec![image.clone()], ..ToolResult::ok("Error: No.") },
             _ => ToolResult { images: vec![image.clone()], ..ToolResult::error("No.") },
         };
         assert_eq!(read[2], Message::Result { block: 2, result: expected }, "{dialect:?}");
         let files: Vec<_> = read.iter().flat_map(Message::attachments).map(|file| &file.digest).skip(1).collect();
-        assert_eq!(files, [&image.digest, &pdf.digest], "{dialect:?}");
+        let expected = if dialect == Dialect::Ollama { vec![&image.digest] } else { vec![&image.digest, &pdf.digest] };
+        assert_eq!(files, expected, "{dialect:?}");
     }
 }
 

@@ -92,10 +92,11 @@ impl Destination {
     }
 
     fn url_of(&self, path: &str) -> Url {
-        let (path, query) = path.split_once('?').map_or((path, self.url.query()), |(path, query)| (path, Some(query)));
+        let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
+        let query = [self.url.query(), query].into_iter().flatten().collect::<Vec<_>>().join("&");
         let mut url = self.url.clone();
-        url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
-        url.set_query(query);
+        url.set_path(&self.connection.dialect.path_under(self.url.path(), path));
+        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
         url
     }
 

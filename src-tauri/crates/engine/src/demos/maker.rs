@@ -179,8 +179,10 @@ impl DemoMaker {
                 .map(|follower| self.store.request_bodies.get(follower))
                 .transpose()?;
             let sent_back = ReturnedCalls::read(&path, &follower.unwrap_or_default());
-            for (block, call) in exchange.reply().client_calls() {
-                if let Some(answer) = sent_back.latest(&call.id).and_then(|returned| returned.result.as_ref()) {
+            for (block, _) in exchange.reply().client_calls() {
+                if let Some(answer) =
+                    sent_back.of_block(exchange.reply(), block).and_then(|returned| returned.result.as_ref())
+                {
                     let result = ToolResult { is_error: answer.is_error == Some(true), ..ToolResult::ok(&answer.text) };
                     recorded.runs.entry(block).or_insert(tapped_run(&exchange, block, result));
                 }

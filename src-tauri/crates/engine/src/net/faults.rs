@@ -110,6 +110,7 @@ impl FaultInjector {
             faults: Default::default(),
             ready: Default::default(),
             read: Default::default(),
+            is_inside_line: false,
             decoded: Default::default(),
         };
         stream::unfold(faulty, async |mut faulty| Some((faulty.next().await?, faulty))).boxed()
@@ -123,6 +124,7 @@ struct FaultyStream {
     ready: VecDeque<Arrival>,
     /// How much of the body has come from the source.
     read: usize,
+    is_inside_line: bool,
     decoded: Pipeline,
 }
 
@@ -175,6 +177,7 @@ impl FaultyStream {
             bytes.truncate(at.saturating_sub(self.read));
         }
         self.read += bytes.len();
+        self.is_inside_line = bytes.last().map_or(self.is_inside_line, |last| *last != b'\n');
         if !bytes.is_empty() {
             self.ready.push_back(Arrival::Chunk(bytes));
         }
@@ -183,7 +186,12 @@ impl FaultyStream {
         self.source = match (fault, self.decoded.dialect().map(|dialect| dialect.api())) {
             (FaultKind::Stall, _) => stream::pending().boxed(),
             (FaultKind::Error, Some(api)) => {
-                stream::iter([Arrival::Chunk((api.framed)(api.overloaded).into())]).boxed()
+                let mut event = (api.framed)(api.overloaded);
+                // A line of JSON is whole before its break has come.
+                if api.container == Container::Json && self.is_inside_line {
+                    event.insert(0, b'\n');
+                }
+                stream::iter([Arrival::Chunk(event.into())]).boxed()
             }
             _ => stream::iter([Arrival::Failed { cause: "a fault was injected".into(), connected: true }]).boxed(),
         };
@@ -197,16 +205,19 @@ impl FaultyStream {
         let known = self.decoded.log().len();
         self.decoded.push(chunk, 0);
         let log = self.decoded.log();
-        let container = self.decoded.dialect().and(self.decoded.container())?;
-        // An SSE event's span stops before the blank line that ends it.
+        let (api, container) = (self.decoded.dialect()?.api(), self.decoded.container()?);
+        // An event's span stops before the line breaks that end it.
         let end_of = |event: usize| {
             let end = log[event].span.end as usize;
-            let rest =
-                chunk.get(end.saturating_sub(self.read)..).filter(|_| container == Container::Sse).unwrap_or_default();
+            let rest = chunk
+                .get(end.saturating_sub(self.read)..)
+                .filter(|_| container != Container::Binary)
+                .unwrap_or_default();
             end.max(self.read) + rest.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count()
         };
         let (event, ends_input) = match point {
-            _ if fault == FaultKind::Error && container == Container::Json => return None,
+            // A whole body or an array has no place for an error event.
+            _ if fault == FaultKind::Error && container != api.container => return None,
             FaultPoint::Byte(at) => return (known..log.len()).map(end_of).find(|end| *end >= at),
             FaultPoint::Input => self.first_input()?,
         };

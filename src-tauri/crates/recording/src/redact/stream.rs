@@ -25,11 +25,32 @@ pub struct Redactor {
     /// Where the first event that has not been read starts, and how far its end has been looked for.
     read: usize,
     searched: usize,
+    /// At `searched`, in a body of JSON.
+    quoting: Quoting,
     events: usize,
     strings: Strings,
     partials: Vec<Partial>,
     /// Those that are to be masked.
     found: Vec<Partial>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Quoting {
+    #[default]
+    Outside,
+    InString,
+    AfterBackslash,
+}
+
+impl Quoting {
+    fn after(self, byte: &u8) -> Self {
+        match (self, byte) {
+            (_, b'\n' | b'\r') | (Self::InString, b'"') => Self::Outside,
+            (Self::InString, b'\\') => Self::AfterBackslash,
+            (Self::Outside, b'"') | (Self::AfterBackslash, _) => Self::InString,
+            _ => self,
+        }
+    }
 }
 
 /// The beginning of a key, at the end of a text's fragments so far.
@@ -106,7 +127,12 @@ impl Redactor {
         let end = memchr::memchr2(b'\n', b'\r', &body[from..]).map(|at| from + at + 1);
         self.searched = end.unwrap_or(body.len());
         // A reply that is one JSON body needs no line break, and bytes that are no frame end a binary stream.
-        let is_last = body.starts_with(b"{") && rest.ends_with(b"}") || is_binary(body) && !rest.is_empty();
+        let is_json = body.starts_with(b"{");
+        if is_json {
+            self.quoting = body[from..self.searched].iter().fold(self.quoting, Quoting::after);
+        }
+        let is_last =
+            is_json && rest.ends_with(b"}") && self.quoting == Quoting::Outside || is_binary(body) && !rest.is_empty();
         end.or((is_last || rest.len() > limits::EVENT_BYTES).then_some(body.len()))
     }
 
@@ -252,6 +278,12 @@ mod tests {
                 [KEY, "sk-************!KEY!"].map(|key| stream(&format!("sk-a ssk-{key}{key}."), size));
             assert_eq!(cleared(&plain), masked, "{size}");
         }
+    }
+
+    #[test]
+    fn a_brace_in_a_string_does_not_end_a_line_of_json() {
+        let lines = |key: &str| format!("{{\"text\": \"\\\"}} {}\"}}\n{{\"text\": \"{}\"}}\n", &key[..9], &key[9..]);
+        assert_eq!(cleared(&lines(KEY)), lines("sk-************!KEY!"));
     }
 
     #[test]

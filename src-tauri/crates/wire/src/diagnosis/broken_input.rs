@@ -20,6 +20,7 @@ pub fn explain(context: &Context, position: usize, call: &Call, ran_away: bool) 
     if let Some(quirk) = call.quirk.as_ref().map(|quirk| quirk.code) {
         let message = match quirk {
             Code::PlaceholderRemoved => format!("The input of {name} had an empty {{}} in front, which was left out."),
+            Code::OutOfOrder => format!("The values of {name} came out of order, so its input was put together anew."),
             _ => format!("Each fragment of {name} repeated all before it, so only the last was read."),
         };
         findings.push(Finding::new(quirk, message, context.reply.blocks[position].opened.place, Some(position)));

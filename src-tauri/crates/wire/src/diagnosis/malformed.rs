@@ -7,9 +7,10 @@ use crate::snapshot::{Snapshot, SyntaxError};
 use crate::words::{count, excerpt, quote, sentence};
 
 /// In lower case, with spaces for underscores.
-const WORDINGS: [&str; 22] = [
+const WORDINGS: [&str; 24] = [
     // Gemini's and Bedrock's stop reasons
     "malformed function call",
+    "unexpected tool call",
     "malformed tool use",
     "malformed tool call",
     "invalid sequence as part of tooluse",
@@ -20,6 +21,7 @@ const WORDINGS: [&str; 22] = [
     // Ollama
     "error parsing tool call",
     "tool call parsing failed",
+    "failed to parse xml",
     "xml syntax error on line",
     "expected element type <function>",
     // llama.cpp and LM Studio
@@ -52,7 +54,11 @@ pub fn find(context: &Context) -> Option<Finding> {
         return None;
     }
     let verb =
-        if said.contains("validation failed") || said.contains("tool choice is none") { "accept" } else { "parse" };
+        if ["validation failed", "tool choice is none", "unexpected tool call"].iter().any(|it| said.contains(it)) {
+            "accept"
+        } else {
+            "parse"
+        };
     let quoted = if words.is_empty() { ".".into() } else { format!(": {}", sentence(&excerpt(words, 500))) };
     let message = format!("The provider could not {verb} the model's call, and reported {kind}{quoted}");
     let mut finding = Finding::new(Code::MalformedCall, message, context.stopped, None);

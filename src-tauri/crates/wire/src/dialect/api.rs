@@ -72,6 +72,8 @@ pub struct Vendor {
 
 /// Each follows the base URL's own path.
 pub(crate) struct Paths {
+    /// What goes between a base URL with this path and the others.
+    pub version: fn(&str) -> &'static str,
     /// Where to ask this model for a streamed reply.
     pub for_model: fn(&str) -> String,
     /// The model that a path names.
@@ -136,6 +138,11 @@ pub(crate) trait Decode: Send {
 
     /// Whether the stream lacks nothing once its stop reason has come.
     fn needs_no_terminator(&self) -> bool {
+        false
+    }
+
+    /// Whether every event has the shape of a whole reply, so that one alone cannot tell where in a stream it stands.
+    fn has_one_shape(&self) -> bool {
         false
     }
 

@@ -36,7 +36,9 @@ pub fn read_error(body: &str, named: Option<&str>) -> Option<ProviderError> {
         kinds.iter().any(|kind| words.iter().any(|word| kind.to_lowercase().replace('_', "").contains(word)))
     };
     let status = error["code"].as_u64().or(error["status_code"].as_u64());
-    let retryable = is_any(&RETRYABLE) || matches!(status, Some(408 | 429 | 500..600));
+    // Ollama's errors have no kind.
+    let is_busy = message.as_ref().is_some_and(|message| message.starts_with("server busy"));
+    let retryable = is_any(&RETRYABLE) || matches!(status, Some(408 | 429 | 500..600)) || is_busy;
     (!kinds.is_empty() || message.is_some()).then(|| ProviderError {
         kind: kinds.first().unwrap_or(&"an error").to_string(),
         message: message.unwrap_or("no message was given".into()),

@@ -6,16 +6,21 @@ mod api;
 pub mod bedrock;
 mod bedrock_converse;
 mod bedrock_invoke;
+mod blocks;
 mod content;
 mod error;
+mod gemini;
 mod index_gap;
 mod model_list;
+mod ollama;
 mod openai;
 mod openai_chat;
 mod openai_responses;
+mod pairing;
 mod rejection;
 mod unknown_frames;
 mod vertex;
+mod whole_calls;
 
 use std::str::FromStr;
 
@@ -61,6 +66,8 @@ dialects! {
     BedrockConverse => bedrock_converse,
     OpenaiChat => openai_chat,
     OpenaiResponses => openai_responses,
+    Gemini => gemini,
+    Ollama => ollama,
 }
 
 impl Dialect {
@@ -79,10 +86,16 @@ impl Dialect {
 
     /// The dialect that a request to this path is in.
     pub fn for_path(path: &str) -> Option<Self> {
+        let path = path.split_once('?').map_or(path, |(path, _)| path);
         if vertex::is_anothers_raw_path(path) {
             return None;
         }
         Self::ALL.into_iter().find(|dialect| dialect.api().paths.reply.iter().any(|end| path.ends_with(end)))
+    }
+
+    /// All of a request's path, from the base URL's and one of this dialect's.
+    pub fn path_under(self, base_path: &str, path: &str) -> String {
+        format!("{}{}{path}", base_path.trim_end_matches('/'), (self.api().paths.version)(base_path))
     }
 
     /// What a model takes, as far as its id tells.
@@ -119,7 +132,9 @@ impl Dialect {
     /// The decoder for a response whose first known event is this frame.
     pub(crate) fn recognise(frame: &Frame) -> Option<Decoder> {
         let fields = frame.fields();
-        Self::ALL.into_iter().find_map(|dialect| {
+        // The earlier dialects take any error for their own.
+        let dialects = if ollama::decode::is_error(&fields) { &[Self::Ollama][..] } else { &Self::ALL };
+        dialects.iter().find_map(|&dialect| {
             let state = (dialect.api().recognise)(frame, &fields)?;
             let dialect = state.counts_as().and_then(|name| name.parse().ok()).unwrap_or(dialect);
             Some(Decoder { dialect, state })

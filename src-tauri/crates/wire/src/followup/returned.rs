@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use super::thinking::ThinkingDigest;
+use crate::call_id::is_made_up;
+use crate::difference::first_difference;
 use crate::read_request::{SentRequest, read_request};
+use crate::reply::Reply;
 use crate::request::{Role, Rule, Scope, SentBlock, SentContent};
 
 #[derive(Debug, Default)]
@@ -40,6 +43,8 @@ pub struct UserPrompt {
 #[derive(Debug)]
 pub struct ReturnedCall {
     pub id: String,
+    /// Empty if the request holds only the result.
+    name: String,
     /// The position of its message.
     pub message: usize,
     /// `None` if the request holds only the result.
@@ -75,8 +80,8 @@ impl ReturnedCalls {
             messages.iter().enumerate().flat_map(|(at, message)| message.blocks.iter().map(move |block| (at, block)));
         for (message, block) in blocks {
             match &block.content {
-                SentContent::Call { id: Some(id), server: false, input, .. } => {
-                    returned.add_call(id.clone(), message, input.to_string())
+                SentContent::Call { id: Some(id), name, server: false, input } => {
+                    returned.add_call(id.clone(), name.clone(), message, input.to_string())
                 }
                 SentContent::Result { id: Some(id), parts, is_error } => {
                     returned.add_result(
@@ -95,21 +100,53 @@ impl ReturnedCalls {
         self.calls.get(*self.by_id.get(id)?)
     }
 
+    /// What the request has of the call in this block of a reply that it goes on from.
+    pub fn of_block(&self, reply: &Reply, block: usize) -> Option<&ReturnedCall> {
+        self.latest(&reply.blocks.get(block)?.call()?.id).or_else(|| {
+            let calls: Vec<_> = reply.client_calls().collect();
+            let names = calls.iter().map(|(_, call)| (call.id.as_str(), call.name.as_str()));
+            let returned = self.ending_with(names, |at| calls[at].1.as_returned())?;
+            returned.get(calls.iter().position(|(other, _)| *other == block)?)
+        })
+    }
+
+    /// Whether the request sends back any of a reply's calls.
+    pub fn goes_on_from(&self, reply: &Reply) -> bool {
+        reply.calls().any(|(_, call)| self.latest(&call.id).is_some())
+            || reply.client_calls().next().is_some_and(|(block, _)| self.of_block(reply, block).is_some())
+    }
+
+    /// The history's last calls, if they are a reply's and no id could show that, because one side has none. `calls`
+    /// are the reply's ids and names. Only the same inputs prove it, so one that was changed is never found.
+    pub(super) fn ending_with<'a>(
+        &self,
+        calls: impl ExactSizeIterator<Item = (&'a str, &'a str)>,
+        input_at: impl Fn(usize) -> String,
+    ) -> Option<&[ReturnedCall]> {
+        let last = &self.calls[self.calls.len().checked_sub(calls.len())?..];
+        let is_same = |(at, (returned, (id, name))): (usize, (&ReturnedCall, (&str, &str)))| {
+            (is_made_up(id) || is_made_up(&returned.id))
+                && returned.name == name
+                && returned.input.as_ref().is_some_and(|input| first_difference(&input_at(at), input).is_none())
+        };
+        last.iter().zip(calls).enumerate().all(is_same).then_some(last)
+    }
+
     /// Such as `messages[2]`.
     pub(super) fn path(&self, message: usize) -> String {
         format!("{}[{message}]", self.history_key)
     }
 
-    fn add_call(&mut self, id: String, message: usize, input: String) {
+    fn add_call(&mut self, id: String, name: String, message: usize, input: String) {
         // An input that came empty may go back empty, and means the same.
         let input = if input.trim().is_empty() { "{}".into() } else { input };
         self.by_id.insert(id.clone(), self.calls.len());
-        self.calls.push(ReturnedCall { id, message, input: Some(input), result: None });
+        self.calls.push(ReturnedCall { id, name, message, input: Some(input), result: None });
     }
 
     fn add_result(&mut self, id: String, message: usize, result: ReturnedResult) {
         let position = *self.by_id.entry(id.clone()).or_insert_with(|| {
-            self.calls.push(ReturnedCall { id, message, input: None, result: None });
+            self.calls.push(ReturnedCall { id, name: String::new(), message, input: None, result: None });
             self.calls.len() - 1
         });
         self.calls[position].result = Some(result);

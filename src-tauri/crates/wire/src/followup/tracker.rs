@@ -42,6 +42,16 @@ struct PendingReply<K> {
 }
 
 impl<K> PendingReply<K> {
+    /// Where calls need no id, the reply that a request goes on from gets the ids that its calls have there.
+    fn take_ids_from(&mut self, request: &ReturnedCalls, mask: impl Fn(String) -> String) -> bool {
+        let names = self.calls.iter().map(|seen| (seen.id.as_str(), seen.name.as_str()));
+        let Some(returned) = request.ending_with(names, |at| mask(self.calls[at].input.clone())) else { return false };
+        for (seen, returned) in self.calls.iter_mut().zip(returned) {
+            seen.id.clone_from(&returned.id);
+        }
+        true
+    }
+
     /// The client's faults in going on from it.
     fn faults(&self, request: &ReturnedCalls) -> Vec<ExchangeFinding> {
         let faults = self.calls.iter().filter_map(|seen| {
@@ -103,6 +113,7 @@ impl<K: PartialEq> CallTracker<K> {
         if self.history.len() > HISTORY_CALLS {
             self.history.clear();
         }
+        self.open.iter_mut().rev().any(|open| open.take_ids_from(request, &mask));
         let named =
             self.open.iter_mut().flat_map(|open| &mut open.calls).filter(|seen| request.latest(&seen.id).is_some());
         named.for_each(|seen| seen.input = mask(std::mem::take(&mut seen.input)));

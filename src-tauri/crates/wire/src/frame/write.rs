@@ -8,6 +8,10 @@ pub fn sse(name: Option<&str>, data: &str) -> Vec<u8> {
     format!("{name}data: {}\n\n", data.replace(['\r', '\n'], " ")).into_bytes()
 }
 
+pub fn line(data: &str) -> Vec<u8> {
+    (data.replace(['\r', '\n'], " ") + "\n").into_bytes()
+}
+
 /// Nothing if the name or the payload is too long for a frame.
 pub fn binary(name: &str, payload: &str) -> Vec<u8> {
     let kind = if name.ends_with("Exception") { "exception" } else { "event" };

@@ -94,6 +94,11 @@ impl Assembler {
                 self.reply.blocks[position].call_mut()?.set_whole_input(WholeInput { text, lossy, last: true });
                 return Some(position);
             }
+            Event::RewrittenInput { index, text } => {
+                let position = self.fragment(index, &text.into());
+                self.reply.blocks[position].call_mut()?.keep_last_fragment();
+                return Some(position);
+            }
             Event::Amend { index, fields } => {
                 let position = self.known(index)?;
                 self.reply.blocks[position].fields.extend(fields);

@@ -114,7 +114,7 @@ impl Call {
         let input = self.verdict.as_ref().and_then(Verdict::input);
         let text = input.map_or(self.effective_input().0, |input| input.json().text());
         match self.form {
-            InputForm::Json => text.to_owned(),
+            InputForm::Json | InputForm::Values => text.to_owned(),
             InputForm::Text => Input::freeform(self.raw.as_str()).json().text().to_owned(),
             InputForm::Object => without_nulls(text),
         }
@@ -166,13 +166,20 @@ impl Call {
         } else if matches!(raw.trim_ascii(), "" | "null") {
             None
         } else {
-            self.quirk = self.snapshot.error().and_then(|_| self.find_quirk());
+            self.quirk = self.quirk.take().or_else(|| self.snapshot.error().and_then(|_| self.find_quirk()));
             let (text, snapshot) = self.effective_input();
             Some(Verdict::on(text, snapshot))
         };
         if let Some(whole_input) = self.whole_input.take().filter(|whole_input| whole_input.last) {
             self.compare(&whole_input.text);
         }
+    }
+
+    /// The last fragment is all of the input, in place of those before it.
+    pub(super) fn keep_last_fragment(&mut self) {
+        let start = self.fragment_span(self.fragments.len().saturating_sub(1)).start;
+        let snapshot = Snapshot::of(&self.raw.as_str()[start..]);
+        self.quirk = Some(Quirk { code: Code::OutOfOrder, start, snapshot });
     }
 
     pub(super) fn set_whole_input(&mut self, whole_input: WholeInput) {

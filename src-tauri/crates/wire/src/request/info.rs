@@ -1,9 +1,9 @@
 //! The little of a request that is kept beside its reply: enough to check the reply against.
 
+use super::openapi::as_json_schema;
 use super::sent::{SentSettings, ToolPolicy};
 use crate::finding::Code;
 use crate::json::Json;
-use crate::object::RawJson;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RequestInfo {
@@ -30,7 +30,7 @@ impl From<SentSettings<'_>> for RequestInfo {
         let tools = settings.tools.map(|tools| {
             tools
                 .into_iter()
-                .map(|tool| OfferedTool { name: tool.name, schema: tool.schema.and_then(RawJson::to_json) })
+                .map(|tool| OfferedTool { name: tool.name, schema: tool.schema.and_then(as_json_schema) })
                 .collect()
         });
         Self {

@@ -8,6 +8,7 @@ mod encoded;
 mod features;
 mod files;
 mod info;
+mod openapi;
 mod restore;
 mod rules;
 mod sent;
@@ -16,7 +17,7 @@ mod tools;
 
 pub(crate) use adapt::adapt;
 pub use adapt::sanitize_name;
-pub(crate) use adapted::{Adapted, AdaptedBlock, File};
+pub(crate) use adapted::{Adapted, AdaptedBlock, AdaptedMessage, File};
 pub(crate) use checks::{FormFault, RequestChecks, ResultPlace, Rule, Scope, Spelling};
 pub use encoded::{EncodedRequest, LeftOutFile, SentFile};
 pub(crate) use features::Features;

@@ -4,6 +4,9 @@
 
 mod envelopes;
 mod freeform;
+mod gemini;
 mod offered;
+mod ollama;
+mod optional_ids;
 mod sdk_breaks;
 mod streams;

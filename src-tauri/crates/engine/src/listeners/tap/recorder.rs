@@ -231,7 +231,7 @@ impl Recorder {
         // A client may go on as soon as it has the last event, or has given up, before the connection ends.
         for exchange in self.open.values().filter(|exchange| !exchange.followed) {
             let open = exchange.shared.lock();
-            if open.reply().calls().any(|(_, call)| sent_back.latest(&call.id).is_some()) {
+            if sent_back.goes_on_from(open.reply()) {
                 self.tracker.note(exchange.id, exchange.name.clone(), open.reply());
             }
         }

@@ -199,9 +199,18 @@ impl Replacements {
 pub fn other_strings(body: &[u8]) -> String {
     let (mut seen, mut listed) = (HashSet::new(), String::new());
     for Event { data, .. } in events_of(body) {
-        for row in Snapshot::of(&data).rows().iter().filter(|row| row.kind == RowKind::String && row.value().len() > 2)
-        {
+        let (snapshot, mut input_until) = (Snapshot::of(&data), 0);
+        for (position, row) in snapshot.rows().iter().enumerate() {
             let key = data[row.key()].trim_matches('"');
+            if row.value().start < input_until {
+                continue;
+            }
+            if row.kind == RowKind::Object && key_role(key) == Some(KeyRole::Input) {
+                input_until = snapshot.end_of(position);
+            }
+            if row.kind != RowKind::String || row.value().len() <= 2 {
+                continue;
+            }
             let value = &data[row.value()];
             if matches!(key_role(key), None | Some(KeyRole::Hidden)) && seen.insert(value.to_owned()) {
                 listed.extend([value, " "]);

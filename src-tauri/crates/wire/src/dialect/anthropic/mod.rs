@@ -31,6 +31,7 @@ pub const API: Api = Api {
         uses_aws_signing: false,
     },
     paths: Paths {
+        version: |_| "",
         for_model: |_| PATH.into(),
         model_in: vertex::model_in,
         reply: &[PATH, vertex::STREAM, vertex::WHOLE],

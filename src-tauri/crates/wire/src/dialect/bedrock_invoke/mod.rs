@@ -17,6 +17,7 @@ pub const API: Api = Api {
     title: "Bedrock InvokeModel",
     vendor: bedrock::VENDOR,
     paths: Paths {
+        version: |_| "",
         for_model: |model| bedrock::path(model, OPERATION),
         model_in: bedrock::model_in,
         reply: &[OPERATION, bedrock::INVOKE],

@@ -32,7 +32,7 @@ pub const READER: RequestReader = RequestReader {
 fn is_own_item(item: &Object) -> bool {
     const KEYS: [&str; 7] =
         ["tool_calls", "function_call", "tool_call_id", "reasoning_content", "reasoning_details", "image_url", "file"];
-    KEYS.iter().any(|key| item.has(key))
+    KEYS.iter().any(|key| item.has(key)) && !crate::dialect::ollama::read::has_own_call(item)
 }
 
 fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {

@@ -20,7 +20,13 @@ const PATH: &str = "/responses";
 pub const API: Api = Api {
     name: "openai-responses",
     title: "OpenAI Responses",
-    paths: Paths { for_model: |_| PATH.into(), model_in: |_| None, reply: &[PATH], non_model: &["/input_tokens"] },
+    paths: Paths {
+        version: |_| "",
+        for_model: |_| PATH.into(),
+        model_in: |_| None,
+        reply: &[PATH],
+        non_model: &["/input_tokens"],
+    },
 
     rules: RequestRules { takes_images_in_results: |_| true, can_replay: encode::can_replay, ..openai_chat::API.rules },
     reserved_keys: &["input", "stream"],

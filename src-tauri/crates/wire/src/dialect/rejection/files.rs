@@ -14,7 +14,7 @@ const KINDS: [(Feature, &str); 2] = [
 
 /// In each wording, `KIND` stands for those names.
 const NONE_TAKEN: &str = r"(?x) (not|n't|no\ endpoints\ found\ that)\ (support|accept|take)s?\ (the\ |any\ |input\ )?\W?KIND
-    | KIND\W?\ ((input|content|type|part|block)s?\ )?((is|are)\ )?(not\ (yet\ )?(supported|enabled|allowed)|unsupported|only\ supported)
+    | KIND\W?\ ((input|input\ modality|content|type|part|block)s?\ )?((is|are)\ )?(not\ (yet\ )?(supported|enabled|allowed)|unsupported|only\ supported)
     | (not\ a|at\ most\ 0|missing\ data\ required\ for)\ KIND
     | (unknown\ variant|invalid\ value|(unknown|unsupported|invalid)\ (\w+\ ){0,2}type)\W+KIND([^/]|$)";
 /// A model that reads text alone.
@@ -52,10 +52,12 @@ pub fn fault(rejection: &Rejection, request: &EncodedRequest) -> Option<Rejectio
 
 /// The one file that it names, or that lies at a path such as `messages.2.content.0`.
 fn pointed_at<'a>(rejection: &Rejection, body: &str, files: &[&'a SentFile]) -> Option<&'a SentFile> {
-    let block = rejection.find(r"\b(messages|input)[.\[/](\d+)\]?[./](content|output)[.\[/](\d+)").and_then(|path| {
-        let pointer: String = path.iter().skip(1).flatten().flat_map(|step| ["/", step.as_str()]).collect();
-        Some(serde_json::from_str::<Value>(body).ok()?.pointer(&pointer)?.to_string())
-    });
+    let block = rejection
+        .find(r"\b(messages|input|contents)[.\[/](\d+)\]?[./](content|output|parts)[.\[/](\d+)")
+        .and_then(|path| {
+            let pointer: String = path.iter().skip(1).flatten().flat_map(|step| ["/", step.as_str()]).collect();
+            Some(serde_json::from_str::<Value>(body).ok()?.pointer(&pointer)?.to_string())
+        });
     let mut named = files.iter().filter(|file| match &block {
         Some(block) => block.contains(&format!("{}\"", file.base64)),
         None => file.about.name.contains('.') && rejection.message.contains(&file.about.name),

@@ -29,14 +29,17 @@ const UNSUPPORTED: [(Feature, &str); 3] = [
 /// The optional fields, as a server that validates a request names them. An earlier row is the likelier cause.
 const FIELDS: [(Feature, &str); 11] = [
     (Feature::ClaudeProfile, r"extraneous key|malformed input request"),
-    (Feature::EagerInput, r"eager_input_streaming|anthropic.beta|beta (flag|header|feature)"),
-    (Feature::ForcedChoice, r"tool_?choice"),
+    (
+        Feature::EagerInput,
+        r"eager_input_streaming|stream_?function_?call_?arguments|anthropic.beta|beta (flag|header|feature)",
+    ),
+    (Feature::ForcedChoice, r"tool_?choice|function.?calling.?(config|mode)|forced function calling"),
     (Feature::Cache, r"cache_control|cache_?point|\bcaching\b"),
-    (Feature::Effort, r"(\b|_)effort\b|output_?config|budget_tokens"),
+    (Feature::Effort, r"(\b|_)effort\b|output_?config|budget_tokens|thinking.?(level|budget)|think value"),
     (Feature::Usage, r"stream_options|include_usage"),
     (Feature::OldLimitName, r"max_completion_tokens"),
-    (Feature::Reasoning, r"\bsignature\b|`(redacted_)?thinking`|encrypted.content|reasoning.?(content|details)"),
-    (Feature::Thinking, r"\b(thinking|reasoning)\b"),
+    (Feature::Reasoning, r"(\b|_)signature\b|`(redacted_)?thinking`|encrypted.content|reasoning.?(content|details)"),
+    (Feature::Thinking, r"\b(thinking|reasoning)\b|thinking_?config|include_?thoughts"),
     (Feature::Effort, r"\b(thinking|reasoning)\b"),
     (Feature::OutputLimit, r"(unsupported|unknown|unrecognized).{0,40}\bmax_(output_|completion_)?tokens"),
 ];
@@ -71,7 +74,9 @@ pub(crate) fn rejection_causes(rejection: &Rejection, request: &EncodedRequest) 
 
 /// The tool whose schema it objects to, by its name or its place in the list.
 fn faulty_tool(rejection: &Rejection, request: &EncodedRequest) -> Option<String> {
-    if !rejection.says(r"schema|\.parameters\b") || rejection.says("eager_input_streaming|cache_control|cachepoint") {
+    if !rejection.says(r"schema|\.parameters\b|function_?declarations\[")
+        || rejection.says("eager_input_streaming|cache_control|cachepoint")
+    {
         return None;
     }
     let quoted = |name: &&String| rejection.says(&format!(r#"(function|tool)\W{{1,3}}{}['"`]"#, regex::escape(name)));
