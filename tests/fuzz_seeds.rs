@@ -12,6 +12,7 @@ use blockstop_wire::frame::Framer;
 use serde_json::json;
 
 use support::cassette::{Recorded, Recorder, Style};
+use support::print::{events, forms, node};
 use support::speak::Reply;
 
 const INPUT: &str = r#"{"a": ["東京\n\ud83d\ude00", -1.5e3, true, null], "b": {}}"#;
@@ -79,6 +80,11 @@ fn main() {
         seed(&["framing", "import", dialect.name()], dump.as_bytes());
         seed(&[dialect.name()], dialect.api().overloaded.as_bytes());
         seed(&["import"], json!({ "log": { "entries": [entry] } }).to_string().as_bytes());
+    }
+    for dialect in Dialect::ALL {
+        let events = events(&Reply::new().calls("t", INPUT).speak(dialect).bytes());
+        forms(&events).iter().for_each(|(_, log)| seed(&["import"], log.as_bytes()));
+        seed(&["import"], events.iter().map(|event| node(event, 2) + "\n...\n").collect::<String>().as_bytes());
     }
     for (recorder, dialect) in Recorder::ALL.into_iter().flat_map(|it| Dialect::ALL.map(|dialect| (it, dialect))) {
         let exchange = [Recorded::of(replies[0].speak(dialect).bytes())];

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod footprint;
+mod forms;
 mod inputs;
 mod library;
 mod markdown;
@@ -21,6 +22,7 @@ async fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();
     let parts = [
         ("streams", streams::run().boxed_local()),
+        ("forms", forms::run().boxed_local()),
         ("waits", waits::run().boxed_local()),
         ("library", library::run().boxed_local()),
         ("tap", tap::run().boxed_local()),
