@@ -9,7 +9,7 @@ use blockstop_wire::reply::Ending;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::support::print::{events, forms, node};
+use crate::support::print::{events, forms, node, python};
 use crate::support::speak::Reply;
 use crate::support::world::{World, run};
 use crate::{assert_holds, assert_lacks};
@@ -95,7 +95,7 @@ fn a_log_cut_anywhere_never_gives_another_input() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(24))]
+    #![proptest_config(ProptestConfig { cases: 24, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_text_in_an_input_survives_every_form(text in "[ -~\n\té😀]{0,40}", dialect in 0..Dialect::ALL.len()) {
@@ -186,6 +186,19 @@ fn pythons_own_tokens_are_read_and_nothing_is_evaluated() {
         format!("id='a' choices=[Choice(delta=Delta(content='{text}'), finish_reason={end})] model='m' usage=None\n")
     };
     assert_eq!(read(&(fields("\\ud83d", "None") + &fields("\\ude00", "'stop'")))[0].decoded.reply.text(), "😀");
+}
+
+#[test]
+fn a_print_of_choices_is_read_and_one_of_deltas_lacks_its_end() {
+    let chunks = spoken(Dialect::OpenaiChat, r#"{"path":"a file with a long name"}"#);
+    let choices = || chunks.iter().filter_map(|chunk| chunk["choices"].get(0));
+    let with_reason = |choice: &Value| json!({ "delta": choice["delta"], "finish_reason": choice["finish_reason"] });
+    let found = read(&choices().map(|choice| python(&with_reason(choice), true) + "\n").collect::<String>());
+    assert_eq!((inputs(&found[0]), codes(&found[0])), (vec![json!({ "path": "a file with a long name" })], vec![]));
+
+    let delta = |choice: &Value| format!("ChoiceDelta(tool_calls={})\n", python(&choice["delta"]["tool_calls"], false));
+    let found = read(&choices().map(delta).collect::<String>());
+    assert_eq!((inputs(&found[0]), codes(&found[0])), (vec![Value::Null], vec!["printed-in-part"]));
 }
 
 #[test]

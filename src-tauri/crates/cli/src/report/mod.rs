@@ -33,8 +33,11 @@ const PATCH_LINES: usize = 20;
 
 pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Result<()> {
     let DecodedResponse { dialect, reply, events, .. } = &imported.decoded;
-    let entry = imported.entry.map_or_default(|entry| format!(", entry {entry}"));
-    let file = &format!("{file}{entry}{}", imported.line().map_or_default(|line| format!(", line {line}")));
+    let file = &match (imported.line(), imported.entry) {
+        (Some(line), _) => format!("{file}, line {line}"),
+        (None, Some(entry)) => format!("{file}, entry {entry}"),
+        (None, None) => file.to_owned(),
+    };
     let mut mistakes = mistakes(reply).into_iter();
     let (style, ending) = match (reply.ending(), &reply.stop) {
         _ if imported.summary.findings.contains(&Code::NotDecoded) => (ODD, "not decoded".into()),

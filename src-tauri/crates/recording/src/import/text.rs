@@ -42,15 +42,24 @@ fn is_log(start: &[u8]) -> bool {
     let starts_plainly = ["data:", "event:", "{", "["].iter().any(|word| start.starts_with(word.as_bytes()));
     let has_ellipsis = || ["...", "…"].iter().any(|dots| memchr::memmem::find(start, dots.as_bytes()).is_some());
     let is_unfinished = plain.is_inside_event();
-    if known > 0 && known == plain.log().len() && starts_plainly && !(is_all && is_unfinished) && !has_ellipsis() {
-        return false;
+    // A dump has neither the records of a structured log, nor unknown events that name no type.
+    let has_other_lines = plain.container() != Some(Container::Sse)
+        && plain.log().iter().any(|event| {
+            let json = || {
+                String::from_utf8_lossy(
+                    start.get(event.span.start as usize..event.span.end as usize).unwrap_or_default(),
+                )
+            };
+            match event.kind {
+                FrameKind::Unknown => !json().contains("\"type\""),
+                FrameKind::Error => log::is_log_record(&json()),
+                _ => false,
+            }
+        });
+    let is_clean = known > 0 && known == plain.log().len() && starts_plainly && !(is_all && is_unfinished);
+    if has_other_lines || is_clean && !has_ellipsis() {
+        return has_other_lines;
     }
     let survey = log::survey(start);
-    // In a dump, JSON with no `type` is no unknown event but some other line of a log.
-    let has_other_lines = plain.container() != Some(Container::Sse)
-        && plain.log().iter().filter(|event| event.kind == FrameKind::Unknown).any(|event| {
-            let json = start.get(event.span.start as usize..event.span.end as usize).unwrap_or_default();
-            memchr::memmem::find(json, b"\"type\"").is_none()
-        });
-    survey.entries > known + usize::from(is_unfinished) || survey.has_omission || has_other_lines
+    survey.entries > known + usize::from(is_unfinished) || survey.has_omission
 }

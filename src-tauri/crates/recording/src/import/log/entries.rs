@@ -24,7 +24,8 @@ const QUOTING_DEPTH: usize = 3;
 const EVENT_WORDS: &str = "choices|chatcmpl|chat\\.completion|candidates|prompt_?[fF]eedback|created_at|\
     content_block|message_(?:start|delta|stop)|stop_reason|response\\.[a-z_]|\
     contentBlock|message(?:Start|Stop)|stopReason";
-const OTHER_WORDS: &str = "messages|contents|input|error|Exception|metadata|ping|bytes|\\[DONE\\]|\\{\\\\n";
+const OTHER_WORDS: &str = "messages|contents|input|error|Exception|[mM]etadata|ping|bytes|done|finish_reason|tool_calls|\
+    \\[DONE\\]|\\{\\\\n";
 static ABOUT_EVENT: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(EVENT_WORDS).ok());
 /// Most of a log is about something else, and is passed over unparsed.
 static WORTH_PARSING: LazyLock<Option<Regex>> =
@@ -126,9 +127,19 @@ impl Sorter {
         };
         match logged {
             Some(logged) if let Some(event) = self.probe(logged) => return give(EntryContent::Event(logged, event)),
+            Some(logged)
+                if depth == 0
+                    && self.last.is_none()
+                    && let Some(part) = as_chunk(logged) =>
+            {
+                let logged = LoggedJson { json: &part.chunk, gap: logged.gap.or(part.gap), ..logged };
+                if let Some(event) = probe(logged.json) {
+                    return give(EntryContent::Event(logged, &event));
+                }
+            }
             Some(logged) if is_request(logged) => return give(EntryContent::Request(logged)),
             Some(_) if follows_data && is_json && depth == 0 => return give(EntryContent::UnknownEvent(literal.text)),
-            None if starts_like_event(literal.text) || follows_data => {
+            None if starts_like_event(literal) || follows_data => {
                 return give(EntryContent::Unreadable(literal.text));
             }
             _ => {}
@@ -173,7 +184,13 @@ impl Sorter {
             quoted.finish(found);
             key.clone_into(&mut quoted.key);
         }
-        quoted.push(&text, literal.place(), found);
+        quoted.push(&text, literal.place(), &mut |entry| {
+            found(LogEntry {
+                content: entry.content,
+                prefix: &[literal.prefix, b"'", entry.prefix].concat(),
+                place: entry.place,
+            });
+        });
     }
 }
 
@@ -212,15 +229,33 @@ fn telling_start<'a>(json: &'a str, event: &ProbedEvent) -> &'a [u8] {
     if is_telling { head.as_bytes() } else { &[] }
 }
 
-fn starts_like_event(text: &[u8]) -> bool {
-    let nested = memchr::memchr2_iter(b'{', b'(', text).nth(1).unwrap_or(text.len());
+fn starts_like_event(Literal { kind, text, .. }: &Literal) -> bool {
+    let own_brackets = usize::from(*kind != LiteralKind::Fields);
+    let nested = memchr::memchr2_iter(b'{', b'(', text).nth(own_brackets).unwrap_or(text.len());
     matches(&ABOUT_EVENT, &text[..nested.min(512)])
 }
 
 /// A structured log's own lines have an `error` too.
-fn is_log_record(json: &str) -> bool {
+pub fn is_log_record(json: &str) -> bool {
     let fields: Fields = serde_json::from_str(json).unwrap_or_default();
     ["level", "severity", "msg", "time", "timestamp", "ts"].iter().any(|key| fields.contains_key(*key))
+}
+
+struct PartOfChunk {
+    chunk: String,
+    gap: Option<&'static str>,
+}
+
+/// Many programs print only the choice of each Chat Completions chunk, or only its delta.
+fn as_chunk(LoggedJson { json, class, .. }: LoggedJson) -> Option<PartOfChunk> {
+    let fields: Fields = serde_json::from_str(json).ok()?;
+    if fields.contains_key("finish_reason") && (fields.contains_key("delta") || fields.contains_key("message")) {
+        return Some(PartOfChunk { chunk: format!(r#"{{"choices":[{json}]}}"#), gap: None });
+    }
+    (class.ends_with(b"Delta") && fields.contains_key("tool_calls")).then(|| PartOfChunk {
+        chunk: format!(r#"{{"choices":[{{"delta":{json}}}]}}"#),
+        gap: Some("the delta of a chunk, without its finish reason"),
+    })
 }
 
 /// Frameworks keep lists of `messages` too, in shapes of their own.

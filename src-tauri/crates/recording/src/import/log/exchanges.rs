@@ -74,6 +74,10 @@ impl ExchangeSorter {
     }
 
     fn add_event(&mut self, logged: LoggedJson, event: &ProbedEvent, prefix: &[u8], place: FilePlace) {
+        let latest = self.held.len().checked_sub(self.latest + 1).and_then(|at| self.held.get(at));
+        if matches!(latest, Some(LoggedExchange::Response(held)) if held.has_already(logged.json, event, prefix)) {
+            return;
+        }
         let is_whole = event.kind == FrameKind::WholeReply;
         let is_named =
             |held: &LoggedResponse| held.is_named_by(event) && (is_whole || !held.is_relayed_as(logged, event, prefix));

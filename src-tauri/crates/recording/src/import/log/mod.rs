@@ -23,6 +23,7 @@ use crate::origin::{FileOrigin, FilePlace, Form, Mark};
 use crate::recording::{CloseReason, Recording, RequestHead, ResponseHead};
 use crate::redact::secrets::Secrets;
 use crate::saved_form::allow_for_form;
+pub use entries::is_log_record;
 use entries::{EntryContent, EntryReader, LogEntry, OnEntry};
 use exchanges::{ExchangeSorter, LoggedExchange};
 use response::{LoggedRequest, LoggedResponse};

@@ -71,8 +71,10 @@ struct Reasoning<'a> {
 
 pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
     // Plenty of other JSON has a "metadata" member.
-    let event =
-        bedrock::named(frame).is_some_and(|(name, _)| EVENTS[..5].contains(&name) || bedrock::is_exception(name));
+    let is_usage = |payload: &str| fields.len() == 1 && payload.contains("\"inputTokens\"");
+    let event = bedrock::named(frame).is_some_and(|(name, payload)| {
+        EVENTS[..5].contains(&name) || bedrock::is_exception(name) || name == "metadata" && is_usage(payload)
+    });
     let dumped = frame.container != Container::Binary;
     (event || is_whole(fields)).then(|| Box::new(Converse { dumped, ..Converse::default() }) as _)
 }

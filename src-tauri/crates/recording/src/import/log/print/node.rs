@@ -18,7 +18,7 @@ static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
         | (?<gap>\[(?:[A-Z]\w*)\]|\.\.\.\ \d+\ more\ items?)
         | (?<symbol>\[?Symbol\([\w.\ ]*\)\]?)
         | \[(?:Function|AsyncFunction|Circular|Getter|class)(?u:[^\]]*)\] | <(?u:[^<>]*)> | \bundefined\b
-        | \d{{4}}-\d\d-\d\dT[\d:.]+Z"
+        | (?<date>\d{{4}}-\d\d-\d\dT[\d:.]+Z)"
     );
     Regex::new(&pattern).ok()
 });
@@ -33,7 +33,7 @@ pub fn to_json(text: &str) -> Option<String> {
         }
         _ if let Some(opener) = token.name("opener") => opener.as_str().to_owned(),
         _ if let Some(gap) = token.name("gap") => format!("\"{}\"", marker(gap.as_str())),
-        _ if let Some(symbol) = token.name("symbol") => format!("\"{}\"", symbol.as_str()),
+        _ if let Some(bare) = token.name("symbol").or(token.name("date")) => format!("\"{}\"", bare.as_str()),
         _ => "null".to_owned(),
     });
     Some(json5::from_str::<Value>(&json5).ok()?.to_string())
