@@ -169,10 +169,9 @@ impl Brackets {
                 b'}' | b']' | b')' if self.depth == 1 && !is_fields => return Extent::Closed(at + 1),
                 b'}' | b']' | b')' => self.depth -= 1,
                 // An enum prints as `<Reason.STOP: 'STOP'>`, whose space ends nothing.
-                b' ' if is_fields && self.depth == 0 && !text[..at].ends_with(b":") => {
-                    if !starts_with_key(&text[at + 1..], b"=") {
-                        return Extent::Closed(at);
-                    }
+                b' ' if text[..at].ends_with(b":") => {}
+                b' ' if is_fields && self.depth == 0 && !starts_with_key(&text[at + 1..], b"=") => {
+                    return Extent::Closed(at);
                 }
                 _ => {}
             }
