@@ -28,7 +28,7 @@ pub struct ExchangeSummary {
     /// Each code once, the gravest first.
     #[ts(type = "string[]")]
     pub findings: Vec<Code>,
-    /// It has an error, or shows the client mishandling a call.
+    /// It has an error or an invalid call, or shows the client mishandling a call.
     pub broken: bool,
     /// It has a warning or worse.
     pub odd: bool,
@@ -81,6 +81,8 @@ impl ExchangeSummary {
             (excerpt(call.label(), 80), state)
         });
         let ending = match reply.ending() {
+            _ if codes.contains(&Code::NotDecoded) => "not decoded",
+            Ending::Dropped if codes.contains(&Code::PrintedInPart) => "printed in part",
             Ending::Finished => reply.stop.as_ref().map_or("finished", |stop| &stop.word),
             Ending::Dropped if reply.is_undecoded() => "not decoded",
             Ending::Dropped => "dropped",
@@ -93,7 +95,7 @@ impl ExchangeSummary {
             calls: calls.collect(),
             bytes,
             ending: Some(excerpt(ending, 40)),
-            broken: reply.has_errors() || codes.iter().any(|code| code.blames_client()),
+            broken: reply.has_errors() || codes.iter().any(|code| code.blames_client() || *code == Code::InputRepeated),
             odd: findings.first().is_some_and(|gravest| gravest.severity > Severity::Note),
             findings: codes,
         }
@@ -114,8 +116,8 @@ impl ExchangeSummary {
             summary.ending = Some(format!("HTTP {}", head.status));
             summary.odd |= !head.is_success();
         }
-        if recording.close == Some(CloseReason::NotDecoded) {
-            summary.ending = Some("not decoded".into());
+        if recording.close == Some(CloseReason::NotSaved) {
+            summary.ending = Some("no response".into());
         }
         Self { ending: summary.ending.filter(|_| recording.close.is_some()), ..summary }
     }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use blockstop_wire::finding::Finding;
+use blockstop_wire::finding::{Code, Finding};
 use blockstop_wire::pipeline::DecodedResponse;
+use blockstop_wire::reply::Ending;
 
 use crate::call_run::CallRun;
 use crate::exchange::Exchange;
@@ -55,6 +56,13 @@ impl Imported {
         let summary = ExchangeSummary::of_reply("", &decoded.reply, bytes);
         let origin = Some(origin);
         Self { decoded, entry: None, summary, follows: Vec::new(), origin, lacks_response: false, kept: None }
+    }
+
+    /// `None` if the file does not show how the response ended.
+    pub fn ending(&self) -> Option<Ending> {
+        let is_unseen =
+            |ending: &Ending| *ending == Ending::Dropped && self.summary.findings.contains(&Code::PrintedInPart);
+        Some(self.decoded.reply.ending()).filter(|ending| !self.lacks_response && !is_unseen(ending))
     }
 
     /// The line of the file at which it starts.
