@@ -12,7 +12,9 @@
   <p class="empty">
     {view.streaming || inspector.until !== null
       ? "No tool call yet."
-      : "This reply made no tool call. Events shows what it did send."}
+      : view.is_reply_known
+        ? "This reply made no tool call. Events shows what it did send."
+        : "No tool call can be read from this file."}
   </p>
 {:else}
   <div class="row chips">

@@ -164,7 +164,11 @@
       {:else if findings.length > 0}
         <div class="findings"><FindingList {view} /></div>
       {:else}
-        <p class="empty">{inspector.view.streaming ? "Nothing odd so far." : "No findings: this stream is healthy."}</p>
+        <p class="empty">
+          {view.streaming
+            ? "Nothing odd so far."
+            : `No findings: this ${view.is_reply_known ? "stream is healthy" : "request breaks no known rule"}.`}
+        </p>
       {/if}
     </div>
     {#if !folded && !screen.isPresenting && inspector.view && view && inspector.tab !== "history" && inspector.tab !== "request"}<Timeline

@@ -4,6 +4,7 @@ use blockstop_recording::call_run::{CallOutcome, CallRun, CallStage};
 use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::headers::Headers;
 use blockstop_recording::id::ExchangeId;
+use blockstop_recording::recording::CloseReason;
 use blockstop_recording::units::{duration, size};
 use blockstop_wire::diagnosis::leak_in_name;
 use blockstop_wire::event::InputForm;
@@ -45,6 +46,8 @@ pub struct ExchangeView {
     pub origin: Option<String>,
     /// It is false for a response that was imported alone.
     pub has_request: bool,
+    /// It is false if the reply is not in its file, or not all of it could be read.
+    pub is_reply_known: bool,
     pub method: String,
     pub url: String,
     pub request_headers: Headers,
@@ -165,6 +168,12 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
         summary: summary.into_iter().flatten().collect::<Vec<_>>().join(" · "),
         origin: recording.origin.as_ref().map(|origin| origin.form.describe()),
         has_request: exchange.request.is_some() || !recording.sent.url.is_empty(),
+        is_reply_known: !recording.close.as_ref().is_some_and(CloseReason::lacks_response)
+            && exchange
+                .reply()
+                .findings
+                .iter()
+                .all(|found| !matches!(found.code, Code::NotDecoded | Code::PrintedInPart)),
         method: recording.sent.method.clone(),
         url: recording.sent.url.clone(),
         request_headers: recording.sent.headers.clone(),

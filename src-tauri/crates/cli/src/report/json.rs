@@ -17,7 +17,7 @@ use serde::Serialize;
 struct JsonReport<'a> {
     file: &'a str,
     dialect: Option<Dialect>,
-    /// `None` for a request alone, and for a response that is not decoded.
+    /// `None` if the file does not show it.
     ending: Option<Ending>,
     stop_reason: Option<&'a str>,
     text: String,
@@ -53,7 +53,7 @@ struct JsonCall<'a> {
 }
 
 pub fn write_json(out: impl Write, file: &str, imported: &Imported) -> io::Result<()> {
-    let Imported { decoded, entry, origin, lacks_response, .. } = imported;
+    let Imported { decoded, entry, origin, .. } = imported;
     let reply = &decoded.reply;
     let findings = reply.findings.iter().map(|finding| {
         let in_file = imported.place_of(finding);
@@ -78,7 +78,7 @@ pub fn write_json(out: impl Write, file: &str, imported: &Imported) -> io::Resul
         entry: *entry,
         form: origin.as_ref().map(|origin| origin.form),
         line: imported.line(),
-        ending: (!lacks_response && !reply.is_undecoded()).then(|| reply.ending()),
+        ending: imported.ending(),
         stop_reason: reply.stop.as_ref().map(|stop| stop.word.as_str()),
         text: reply.text(),
         calls: calls.collect(),

@@ -15,7 +15,7 @@ use blockstop_view::lines::page::{self, Viewport};
 use blockstop_view::lines::pages;
 use blockstop_view::lines::wrap::LineLayout;
 use blockstop_view::patch::Patch;
-use blockstop_wire::finding::{Code, Finding, Severity};
+use blockstop_wire::finding::{Finding, Severity};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::pipeline::DecodedResponse;
 use blockstop_wire::reply::{BlockBody, Call, Ending, Mistake, mistakes};
@@ -39,23 +39,23 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
         (None, None) => file.to_owned(),
     };
     let mut mistakes = mistakes(reply).into_iter();
-    let (style, ending) = match (reply.ending(), &reply.stop) {
-        _ if imported.summary.findings.contains(&Code::NotDecoded) => (ODD, "not decoded".into()),
-        _ if imported.lacks_response => (DIM, "no response".into()),
-        (Ending::Finished, Some(stop)) => {
+    let (style, ending) = match (imported.ending(), &reply.stop) {
+        (None, _) => (ODD, imported.summary.ending.clone().unwrap_or_default()),
+        (Some(Ending::Finished), Some(stop)) => {
             (if stop.kind.is_whole() { GOOD } else { ODD }, format!("finished: {}", stop.word))
         }
-        (Ending::Finished, None) => (GOOD, "finished".into()),
-        (Ending::Dropped, _) => (BAD, "dropped".into()),
-        (Ending::Error, _) => (BAD, "provider error".into()),
+        (Some(Ending::Finished), None) => (GOOD, "finished".into()),
+        (Some(Ending::Dropped), _) => (BAD, "dropped".into()),
+        (Some(Ending::Error), _) => (BAD, "provider error".into()),
     };
     let tokens = reply
         .usage
         .total_input()
         .zip(reply.usage.output)
         .map(|(read, written)| format!("{} in, {written} out", count(read as usize, "token")));
-    let facts =
-        [dialect.map(|dialect| dialect.name().to_owned()), reply.model.clone(), Some(count(*events, "event")), tokens];
+    let model = reply.model.clone().or(Some(imported.summary.model.clone()).filter(|model| !model.is_empty()));
+    let events = (!imported.lacks_response).then(|| count(*events, "event"));
+    let facts = [dialect.map(|dialect| dialect.name().to_owned()), model, events, tokens];
     writeln!(out, "{BOLD}{}{BOLD:#}  {style}{}{style:#}", printable(file), short(&ending))?;
     writeln!(out, "{DIM}{}{DIM:#}", printable(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")))?;
     if let Some(origin) = &imported.origin {

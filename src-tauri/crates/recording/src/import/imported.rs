@@ -60,9 +60,9 @@ impl Imported {
 
     /// `None` if the file does not show how the response ended.
     pub fn ending(&self) -> Option<Ending> {
-        let is_unseen =
-            |ending: &Ending| *ending == Ending::Dropped && self.summary.findings.contains(&Code::PrintedInPart);
-        Some(self.decoded.reply.ending()).filter(|ending| !self.lacks_response && !is_unseen(ending))
+        let reply = &self.decoded.reply;
+        let is_unseen = reply.ending() == Ending::Dropped && self.summary.findings.contains(&Code::PrintedInPart);
+        (!self.lacks_response && !reply.is_undecoded() && !is_unseen).then(|| reply.ending())
     }
 
     /// The line of the file at which it starts.
