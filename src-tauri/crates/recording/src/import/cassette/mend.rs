@@ -82,7 +82,9 @@ fn reframe(saved: &[u8]) -> Result<MendedBody, &'static str> {
 fn find_event(bytes: &[u8]) -> Option<(&str, &str, usize)> {
     let (mut rest, mut name) = (&bytes[find_headers(bytes)?..], None);
     while let Some((key, value, after)) = header(rest) {
-        name = Some(value).filter(|_| NAME_HEADERS.contains(&key)).or(name);
+        if NAME_HEADERS.contains(&key) {
+            name = Some(value);
+        }
         rest = after;
     }
     let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
