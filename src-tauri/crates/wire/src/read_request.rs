@@ -33,12 +33,13 @@ pub fn read_request<'a>(path: &str, text: &'a str) -> Option<SentRequest<'a>> {
 pub fn read_request_info(path: &str, body: &str) -> Option<RequestInfo> {
     let body = Object::parse(body)?;
     let dialect = *by_tools(candidates(path, &body), &body).first()?;
-    Some(RequestInfo { expected: expected_deviations(path, &body), ..settings(dialect, path, &body).into() })
+    Some(settings(dialect, path, &body).into())
 }
 
 fn settings<'a>(dialect: Dialect, path: &str, body: &Object<'a>) -> SentSettings<'a> {
     let mut settings = (dialect.api().reader.settings)(body);
     settings.model = settings.model.or_else(|| (dialect.api().paths.model_in)(path));
+    settings.expected = expected_deviations(path, body);
     settings
 }
 

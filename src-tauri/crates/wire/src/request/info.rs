@@ -39,7 +39,7 @@ impl From<SentSettings<'_>> for RequestInfo {
             tools,
             has_unlisted_tools: settings.has_unlisted_tools,
             forbids_calls: settings.tool_policy == ToolPolicy::Forbidden,
-            expected: Vec::new(),
+            expected: settings.expected,
         }
     }
 }

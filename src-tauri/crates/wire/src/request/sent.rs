@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use super::spec::ToolChoice;
+use crate::finding::Code;
 use crate::json::Fields;
 use crate::object::RawJson;
 
@@ -19,6 +20,8 @@ pub struct SentSettings<'a> {
     /// The model may call tools that the request does not name: a toolset's, or those found in an earlier response.
     pub has_unlisted_tools: bool,
     pub tool_policy: ToolPolicy,
+    /// Deviations in the reply that this client expects.
+    pub expected: Vec<Code>,
     /// The id of the stored response that it goes on from, whose history it need not repeat.
     pub continues: Option<String>,
 }

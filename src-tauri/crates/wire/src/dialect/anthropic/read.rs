@@ -35,6 +35,7 @@ fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
         has_unlisted_tools: offered::has_toolset(body),
         tool_policy: tool_policy(body),
         continues: None,
+        ..SentSettings::default()
     }
 }
 

@@ -45,6 +45,7 @@ fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
         has_unlisted_tools: false,
         tool_policy,
         continues: None,
+        ..SentSettings::default()
     }
 }
 
