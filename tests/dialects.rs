@@ -143,8 +143,8 @@ async fn errors_are_named_and_retried_by_their_kind() {
         (OpenaiChat, data(json!({ "error": { "code": 502, "message": "Said so" } })), "Said so", 2),
         (
             OpenaiChat,
-            data(json!({ "error": { "code": "tool_use_failed", "message": "Said so" } })),
-            "tool_use_failed: Said so",
+            data(json!({ "error": { "code": "invalid_value", "message": "Said so" } })),
+            "invalid_value: Said so",
             1,
         ),
         (OpenaiResponses, failed("server_error"), "server_error: Said so", 2),

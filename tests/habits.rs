@@ -179,5 +179,5 @@ fn a_call_that_only_the_final_response_has_is_read_once() {
         json!({ "type": "response.completed", "response": { "output": [call("renamed"), call("unseen")] } });
     let mut spoken = Reply::new().calls("t", "{}").speak(Dialect::OpenaiResponses);
     spoken.events[spoken.stop] = format!("data: {completed}\n\n").into();
-    assert_eq!(outcome(&read(&spoken, |_| 0)), "call_0:t={} unseen:t={} out-of-order");
+    assert_eq!(outcome(&read(&spoken, |_| 0)), "call_0:t={} unseen:t={} final-output-differs out-of-order");
 }

@@ -110,8 +110,11 @@ proptest! {
 
 #[test]
 fn interleaved_responses_are_told_apart_by_their_id_or_their_prefix() {
-    for (dialect, prefixes) in [(Dialect::OpenaiChat, ["got ", "got "]), (Dialect::Anthropic, ["[req-a] ", "[req-b] "])]
-    {
+    for (dialect, prefixes) in [
+        (Dialect::OpenaiChat, ["got ", "got "]),
+        (Dialect::Anthropic, ["[pid 101] ", "[pid 102] "]),
+        (Dialect::Anthropic, ["[req-a] ", "[req-b] "]),
+    ] {
         let [first, second] = [0, 1].map(|at| {
             let mut events = spoken(dialect, &format!(r#"{{"path":"the file with number {at}"}}"#));
             for event in &mut events {
@@ -272,6 +275,53 @@ async fn a_request_alone_is_one_line_with_no_ending() {
             (0, &Value::Null, &json!([]), &json!([]), &json!("request"))
         );
     }
+}
+
+#[test]
+fn a_key_in_a_pasted_command_is_masked_where_it_is_echoed_or_quoted() {
+    let key = "sk-pasted-0123456789abcdef";
+    let command = format!("curl http://127.0.0.1:9/v1/chat/completions -H 'Authorization: Bearer {key}'");
+    let request = json!({ "model": "m", "messages": [{ "role": "user", "content": "Go" }] });
+    let error = json!({ "error": { "message": format!("Bad key {key}"), "code": "invalid_api_key" } });
+    for text in [format!("{command} \\\n  -d '{request:#}'\n{error}\n"), format!("{command}\n{error}\n")] {
+        for keep in [Keep::Replies, Keep::Recordings] {
+            let found = read_keeping(&text, keep).unwrap();
+            let said = &found[0].decoded.reply.findings[0].message;
+            assert_holds!(said, "Bad key");
+            assert_lacks!(said, "0123456789");
+        }
+    }
+    assert_lacks!(read_keeping(&format!("export API_KEY={key}\n"), Keep::Replies).err().unwrap(), "0123456789");
+}
+
+#[test]
+fn a_tools_own_error_in_a_log_is_not_the_providers() {
+    let mut log = lines("got ", &spoken(Dialect::OpenaiChat, INPUT));
+    log.insert(2, "telemetry {\"error\": \"no route\"}\n".into());
+    log.push("got {\"error\": \"City not found\"}\n".into());
+    assert_eq!(read(&log.concat()).iter().map(|one| codes(one).len()).collect::<Vec<_>>(), [0]);
+}
+
+#[test]
+fn an_event_that_is_logged_again_in_another_spelling_counts_once() {
+    for dialect in [Dialect::Anthropic, Dialect::Gemini] {
+        let twice = |event: &Value| format!("client.py:10 {event}\nclient.py:55 {}\n", python(event, false));
+        let found = read(&spoken(dialect, r#"{"path":"a"}"#).iter().map(twice).collect::<String>());
+        assert_eq!((found.len(), inputs(&found[0]), codes(&found[0])), (1, vec![json!({ "path": "a" })], vec![]));
+    }
+}
+
+#[test]
+fn a_message_alone_is_a_reply_and_a_list_of_messages_a_request() {
+    let call = json!({ "id": "a", "type": "function", "function": { "name": "f", "arguments": "{\"a\": 1}" } });
+    let message = json!({ "role": "assistant", "content": null, "tool_calls": [call] });
+    let found = read(&python(&message, true));
+    assert_eq!((inputs(&found[0]), codes(&found[0])), (vec![json!({ "a": 1 })], vec![]));
+    let found = read(&format!(
+        "{:#}\n",
+        json!([{ "role": "user", "content": "Go" }, message, { "role": "user", "content": "On" }])
+    ));
+    assert_eq!((found.len(), found[0].ending(), codes(&found[0])), (1, None, vec!["request-invalid"]));
 }
 
 #[test]

@@ -26,7 +26,7 @@ ending: string | null,
  */
 findings: string[], 
 /**
- * It has an error, or shows the client mishandling a call.
+ * It has an error or an invalid call, or shows the client mishandling a call.
  */
 broken: boolean, 
 /**

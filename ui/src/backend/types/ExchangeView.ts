@@ -37,4 +37,8 @@ origin: string | null,
 /**
  * It is false for a response that was imported alone.
  */
-has_request: boolean, method: string, url: string, request_headers: Array<[string, string]>, response_headers: Array<[string, string]>, };
+has_request: boolean, 
+/**
+ * It is false if the reply is not in its file, or not all of it could be read.
+ */
+is_reply_known: boolean, method: string, url: string, request_headers: Array<[string, string]>, response_headers: Array<[string, string]>, };

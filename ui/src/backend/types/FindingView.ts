@@ -11,7 +11,7 @@ spot: string | null, about_request: boolean,
  */
 blames_client: boolean, code: string, severity: Severity, 
 /**
- * What happened, in one sentence.
+ * What happened, with the evidence and the cause where they are known.
  */
 message: string, 
 /**

@@ -8,10 +8,12 @@ use std::io::{Cursor, Read};
 use blockstop_wire::Pipeline;
 use blockstop_wire::event::FrameKind;
 use blockstop_wire::frame::Container;
+use blockstop_wire::json::Fields;
 
 use super::error::ImportError;
 use super::imported::{Keep, OnImported};
 use super::{log, stream};
+use crate::redact::stream::Redactor;
 
 const START_BYTES: usize = 64 << 10;
 
@@ -19,11 +21,28 @@ pub fn read(mut source: impl Read, keep: Keep, found: OnImported) -> Result<(), 
     let mut start = Vec::new();
     source.by_ref().take(START_BYTES as u64).read_to_end(&mut start)?;
     let whole = Cursor::new(&start).chain(source);
+    if is_history(&start) {
+        let key = if memchr::memmem::find(&start, b"\"parts\"").is_some() { "contents" } else { "messages" };
+        let request = Cursor::new(format!("{{\"{key}\":")).chain(whole).chain(&b"}"[..]);
+        let is_read = log::read(request, keep, found)?;
+        return is_read.ok_or(ImportError::NoStream("a list of messages that is cut short or damaged".into()));
+    }
     if !is_log(&start) {
         return stream::read(whole, keep, found);
     }
-    // The stream reader says what else the file looks like.
-    if log::read(whole, keep, found)? { Ok(()) } else { stream::read(start.as_slice(), keep, found) }
+    if log::read(whole, keep, found)? {
+        return Ok(());
+    }
+    // The stream reader says what else the file looks like, and quotes it.
+    Redactor::new(log::survey(&start).secrets.known()).finish(&mut start);
+    stream::read(start.as_slice(), keep, found)
+}
+
+/// Whether it is only the list of a request's messages.
+fn is_history(start: &[u8]) -> bool {
+    let Some(items) = start.trim_ascii_start().strip_prefix(b"[") else { return false };
+    let first = serde_json::Deserializer::from_slice(items).into_iter::<Fields>().next();
+    first.and_then(Result::ok).is_some_and(|first| first.contains_key("role") && !first.contains_key("stop_reason"))
 }
 
 fn is_log(start: &[u8]) -> bool {
@@ -61,5 +80,6 @@ fn is_log(start: &[u8]) -> bool {
         return has_other_lines;
     }
     let survey = log::survey(start);
-    survey.entries > known + usize::from(is_unfinished) || survey.has_omission
+    let may_echo_key = plain.reply().error.is_some() && !survey.secrets.known().is_empty();
+    survey.entries > known + usize::from(is_unfinished) || survey.has_omission || may_echo_key
 }

@@ -73,6 +73,11 @@ fn invalid(context: &Context, position: usize, call: &Call, flaw: &InputError, f
             flaw.at,
             quote(raw, 40),
         );
+        let message = if call.name.is_empty() {
+            message + " Or this copy of the stream begins after the call did."
+        } else {
+            message
+        };
         return Finding { message, ..finding }
             .advised("Do not run this call; look for a tool parser or a gateway that drops a call's first fragment.");
     }

@@ -4,16 +4,14 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use blockstop_wire::event::FrameKind;
-use blockstop_wire::json::Fields;
 use blockstop_wire::probe::{ProbedEvent, probe};
-use blockstop_wire::read_request::read_request;
-use blockstop_wire::request::Role;
 use regex::bytes::Regex;
 use serde::de::IgnoredAny;
 
 use super::literal::{LiteralKind, follows_curl_option};
 use super::print::{self, Print};
 use super::scan::{Literal, Scanner};
+use super::shapes::{LoggedJson, as_chunk, is_log_record, is_request};
 use crate::origin::{FilePlace, Form};
 
 /// How far events are looked for inside other literals, and inside strings inside strings.
@@ -40,24 +38,17 @@ pub struct LogEntry<'a> {
 
 pub enum EntryContent<'a> {
     Event(LoggedJson<'a>, &'a ProbedEvent),
-    /// It follows `data:`, and so is an event of some kind.
-    UnknownEvent(&'a [u8]),
+    /// It is no known event, but follows `data:` as one does.
+    Data {
+        text: &'a [u8],
+        is_json: bool,
+    },
     Request(LoggedJson<'a>),
     Done,
     /// It starts like an event, and cannot be read.
     Unreadable(&'a [u8]),
     /// A line such as `...`, where the author of a report has taken events out.
     Omission,
-}
-
-#[derive(Clone, Copy)]
-pub struct LoggedJson<'a> {
-    pub json: &'a str,
-    /// [`Form::Log`] if it was JSON already.
-    pub form: Form,
-    /// The class that it was printed as, or nothing.
-    pub class: &'a [u8],
-    pub gap: Option<&'a str>,
 }
 
 pub type OnEntry<'a> = &'a mut dyn FnMut(LogEntry);
@@ -88,6 +79,11 @@ struct QuotedText {
 }
 
 impl EntryReader {
+    /// Whether a literal has begun and not ended.
+    pub fn is_open(&self) -> bool {
+        self.scanner.is_open()
+    }
+
     pub fn push(&mut self, text: &[u8], place: FilePlace, ends_line: bool, found: OnEntry) {
         if is_omission(text) && !self.scanner.is_open() {
             return found(LogEntry { content: EntryContent::Omission, prefix: &[], place });
@@ -134,13 +130,25 @@ impl Sorter {
             {
                 let logged = LoggedJson { json: &part.chunk, gap: logged.gap.or(part.gap), ..logged };
                 if let Some(event) = probe(logged.json) {
-                    return give(EntryContent::Event(logged, &event));
+                    give(EntryContent::Event(logged, &event));
+                    if part.is_last {
+                        give(EntryContent::Done);
+                    }
+                    return;
                 }
             }
             Some(logged) if is_request(logged) => return give(EntryContent::Request(logged)),
-            Some(_) if follows_data && is_json && depth == 0 => return give(EntryContent::UnknownEvent(literal.text)),
-            None if starts_like_event(literal) || follows_data => {
-                return give(EntryContent::Unreadable(literal.text));
+            // A dialect may not know its own event while a gap stands in for one of its objects.
+            Some(logged)
+                if logged.gap.is_some()
+                    && let json = logged.json.replace("\"[Object]\"", "null").replace("\"[Array]\"", "null")
+                    && let Some(event) = self.probe(LoggedJson { json: &json, ..logged }) =>
+            {
+                return give(EntryContent::Event(LoggedJson { json: &json, ..logged }, event));
+            }
+            None if starts_like_event(literal) => return give(EntryContent::Unreadable(literal.text)),
+            _ if follows_data && depth == 0 && print.is_none() => {
+                give(EntryContent::Data { text: literal.text, is_json });
             }
             _ => {}
         }
@@ -233,37 +241,6 @@ fn starts_like_event(Literal { kind, text, .. }: &Literal) -> bool {
     let own_brackets = usize::from(*kind != LiteralKind::Fields);
     let nested = memchr::memchr2_iter(b'{', b'(', text).nth(own_brackets).unwrap_or(text.len());
     matches(&ABOUT_EVENT, &text[..nested.min(512)])
-}
-
-/// A structured log's own lines have an `error` too.
-pub fn is_log_record(json: &str) -> bool {
-    let fields: Fields = serde_json::from_str(json).unwrap_or_default();
-    ["level", "severity", "msg", "time", "timestamp", "ts"].iter().any(|key| fields.contains_key(*key))
-}
-
-struct PartOfChunk {
-    chunk: String,
-    gap: Option<&'static str>,
-}
-
-/// Many programs print only the choice of each Chat Completions chunk, or only its delta.
-fn as_chunk(LoggedJson { json, class, .. }: LoggedJson) -> Option<PartOfChunk> {
-    let fields: Fields = serde_json::from_str(json).ok()?;
-    if fields.contains_key("finish_reason") && (fields.contains_key("delta") || fields.contains_key("message")) {
-        return Some(PartOfChunk { chunk: format!(r#"{{"choices":[{json}]}}"#), gap: None });
-    }
-    (class.ends_with(b"Delta") && fields.contains_key("tool_calls")).then(|| PartOfChunk {
-        chunk: format!(r#"{{"choices":[{{"delta":{json}}}]}}"#),
-        gap: Some("the delta of a chunk, without its finish reason"),
-    })
-}
-
-/// Frameworks keep lists of `messages` too, in shapes of their own.
-fn is_request(LoggedJson { json, gap, .. }: LoggedJson) -> bool {
-    read_request("", json).is_some_and(|request| {
-        let has_role = request.history.messages.iter().any(|message| message.role != Role::Unknown);
-        has_role || gap.is_some() && request.settings.model.is_some()
-    })
 }
 
 fn is_omission(line: &[u8]) -> bool {

@@ -9,9 +9,10 @@ use std::collections::VecDeque;
 use blockstop_wire::event::FrameKind;
 use blockstop_wire::probe::ProbedEvent;
 
-use super::entries::{EntryContent, LogEntry, LoggedJson};
+use super::entries::{EntryContent, LogEntry};
 use super::prefix::Prefix;
 use super::response::{LoggedRequest, LoggedResponse, printer_gap};
+use super::shapes::{LoggedJson, is_vendor_error};
 use crate::origin::FilePlace;
 
 /// How many exchanges, and how many bytes of them, are held for entries that may still come.
@@ -47,9 +48,12 @@ impl ExchangeSorter {
                     response.add(b"[DONE]", place);
                 }
             }
-            EntryContent::UnknownEvent(json) => {
-                if let Some(response) = self.likeliest(prefix, |held| !held.has_ended()) {
-                    response.add(json, place);
+            // Under another prefix it may be anything, even a key.
+            EntryContent::Data { text, is_json } => {
+                match self.likeliest(prefix, |held| !held.has_ended() && held.prefix.is_like(prefix)) {
+                    Some(response) if is_json => response.add(text, place),
+                    Some(response) => response.add_hole(Some(text), place),
+                    None => {}
                 }
             }
             EntryContent::Unreadable(text) => self.add_hole(Some(text), prefix, place),
@@ -74,8 +78,11 @@ impl ExchangeSorter {
     }
 
     fn add_event(&mut self, logged: LoggedJson, event: &ProbedEvent, prefix: &[u8], place: FilePlace) {
+        if event.kind == FrameKind::Error && !self.is_from_provider(logged.json, prefix) {
+            return;
+        }
         let latest = self.held.len().checked_sub(self.latest + 1).and_then(|at| self.held.get(at));
-        if matches!(latest, Some(LoggedExchange::Response(held)) if held.has_already(logged.json, event, prefix)) {
+        if matches!(latest, Some(LoggedExchange::Response(held)) if held.has_already(logged, event, prefix)) {
             return;
         }
         let is_whole = event.kind == FrameKind::WholeReply;
@@ -93,7 +100,7 @@ impl ExchangeSorter {
         if let Some(at) = best(&is_named).or_else(|| best(&may_take))
             && let Some(LoggedExchange::Response(response)) = self.held.get_mut(at)
         {
-            if response.has_already(logged.json, event, prefix) {
+            if response.has_already(logged, event, prefix) {
                 return;
             }
             if response.goes_on_with(logged.json, event, prefix) {
@@ -102,10 +109,23 @@ impl ExchangeSorter {
                 return;
             }
         }
-        let is_unrelated = event.kind == FrameKind::Error && self.waiting == 0 && !Prefix::of(prefix).shows_response();
-        if !is_unrelated && event.kind != FrameKind::Ping {
+        if event.kind != FrameKind::Ping {
             self.begin(logged, event, prefix, place);
         }
+    }
+
+    /// Tools and other services answer with an `error` too.
+    fn is_from_provider(&self, error: &str, prefix: &[u8]) -> bool {
+        let (ours, is_shaped) = (Prefix::of(prefix), is_vendor_error(error));
+        let goes_with = |held: &LoggedResponse| held.prefix.is_like(prefix) && (is_shaped || !held.has_ended());
+        ours.shows_response()
+            || self.position(prefix, goes_with).is_some()
+            || self.waiting > 0 && (is_shaped || ours.says_nothing())
+    }
+
+    /// From now on, since a key can only be masked in a body that is kept.
+    pub fn keep_bodies(&mut self) {
+        self.keeps_bodies = true;
     }
 
     fn begin(&mut self, logged: LoggedJson, event: &ProbedEvent, prefix: &[u8], place: FilePlace) {
@@ -137,7 +157,7 @@ impl ExchangeSorter {
             LoggedExchange::RequestAlone(_) => None,
         });
         let rank = |(at, response): (usize, &LoggedResponse)| {
-            (response.prefix.names_shared_with(prefix), self.held.len() - 1 - at == self.latest)
+            (response.prefix.shared_with(prefix), self.held.len() - 1 - at == self.latest)
         };
         let best = responses.map(|(at, response)| (at, &**response)).max_by(|a, b| rank(*a).cmp(&rank(*b)));
         best.map(|(at, _)| at)

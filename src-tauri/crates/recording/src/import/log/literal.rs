@@ -79,7 +79,7 @@ fn opens_python_value(value: &[u8]) -> bool {
 /// Whether the quote that `text` starts with opens a string in which JSON is escaped, and does not merely stand in
 /// front of it.
 fn holds_escaped_json(before: &[u8], text: &[u8]) -> bool {
-    if before.ends_with(b"\\") || follows_curl_option(before) {
+    if before.ends_with(b"\\") || text[0] == b'\'' && follows_curl_option(before) {
         return false;
     }
     let Extent::Closed(end) = Brackets::new(LiteralKind::Quoted).advance(text) else { return false };

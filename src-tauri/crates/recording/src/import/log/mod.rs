@@ -5,11 +5,13 @@
 
 mod entries;
 mod exchanges;
+mod keys;
 mod literal;
 mod prefix;
 mod print;
 mod response;
 mod scan;
+mod shapes;
 
 use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
@@ -23,21 +25,25 @@ use crate::origin::{FileOrigin, FilePlace, Form, Mark};
 use crate::recording::{CloseReason, Recording, RequestHead, ResponseHead};
 use crate::redact::secrets::Secrets;
 use crate::saved_form::allow_for_form;
-pub use entries::is_log_record;
 use entries::{EntryContent, EntryReader, LogEntry, OnEntry};
 use exchanges::{ExchangeSorter, LoggedExchange};
 use response::{LoggedRequest, LoggedResponse};
+pub use shapes::is_log_record;
 
 /// Returns whether it found any exchange.
 pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<bool, ImportError> {
-    let mut lines = LineReader::new(source);
+    let secrets = Secrets::default();
+    let mut lines = LineReader::new(source, &secrets);
     let mut sorter = ExchangeSorter::new(keep == Keep::Recordings);
-    let mut importer = LogImporter { reader: ExchangeReader::new(keep), exchanges: 0 };
+    let mut importer = LogImporter { reader: ExchangeReader::new(keep), secrets: &secrets, exchanges: 0 };
     let mut first_unreadable = None;
     let failure = loop {
         let mut has_news = false;
         let more = lines.read_line(&mut |entry| {
             has_news = true;
+            if !secrets.known().is_empty() {
+                sorter.keep_bodies();
+            }
             if matches!(entry.content, EntryContent::Unreadable(_)) {
                 first_unreadable.get_or_insert(entry.place.line);
             }
@@ -65,31 +71,40 @@ pub struct LogSurvey {
     /// Events, requests and `[DONE]`.
     pub entries: usize,
     pub has_omission: bool,
+    pub secrets: Secrets,
 }
 
 pub fn survey(start: &[u8]) -> LogSurvey {
-    let (mut lines, mut survey) = (LineReader::new(start), LogSurvey::default());
+    let secrets = Secrets::default();
+    let (mut lines, mut survey) = (LineReader::new(start, &secrets), LogSurvey::default());
     let mut count = |entry: LogEntry| match entry.content {
         EntryContent::Omission => survey.has_omission |= survey.entries > 0,
-        EntryContent::Unreadable(_) | EntryContent::UnknownEvent(_) => {}
+        EntryContent::Unreadable(_) | EntryContent::Data { .. } => {}
         EntryContent::Event(..) | EntryContent::Request(_) | EntryContent::Done => survey.entries += 1,
     };
     while lines.read_line(&mut count).unwrap_or(false) {}
-    survey
+    LogSurvey { secrets, ..survey }
 }
 
-struct LineReader<R> {
+struct LineReader<'a, R> {
     source: BufReader<R>,
     line: Vec<u8>,
     /// Of the next line.
     place: FilePlace,
     entries: EntryReader,
+    secrets: &'a Secrets,
 }
 
-impl<R: Read> LineReader<R> {
-    fn new(source: R) -> Self {
+impl<'a, R: Read> LineReader<'a, R> {
+    fn new(source: R, secrets: &'a Secrets) -> Self {
         let source = BufReader::with_capacity(64 << 10, source);
-        Self { source, line: Vec::new(), place: FilePlace { line: 1, byte: 0 }, entries: EntryReader::default() }
+        Self {
+            source,
+            line: Vec::new(),
+            place: FilePlace { line: 1, byte: 0 },
+            entries: EntryReader::default(),
+            secrets,
+        }
     }
 
     /// Returns whether there was one.
@@ -105,18 +120,32 @@ impl<R: Read> LineReader<R> {
             false => Cow::Borrowed(&self.line),
         };
         let text = text.trim_suffix(b"\n").trim_suffix(b"\r");
-        self.entries.push(text, self.place, true, found);
+        // A web page indents with no-break spaces, which are as long as two plain ones.
+        let rest = str::from_utf8(text).map_or(text, |text| text.trim_start_matches([' ', '\u{a0}']).as_bytes());
+        let indent = &text[..text.len() - rest.len()];
+        let text: Cow<[u8]> =
+            if indent.is_ascii() { text.into() } else { [&b" ".repeat(indent.len()), rest].concat().into() };
+        // What a model wrote is never a key of the user's.
+        let mut is_of_model = self.entries.is_open();
+        self.entries.push(&text, self.place, true, &mut |entry| {
+            is_of_model |= !matches!(entry.content, EntryContent::Request(_));
+            found(entry);
+        });
+        if !is_of_model {
+            keys::learn_keys(&text, self.secrets);
+        }
         self.place = FilePlace { line: self.place.line + 1, ..self.place.advanced(length as u32) };
         Ok(true)
     }
 }
 
-struct LogImporter {
+struct LogImporter<'a> {
     reader: ExchangeReader,
+    secrets: &'a Secrets,
     exchanges: usize,
 }
 
-impl LogImporter {
+impl LogImporter<'_> {
     /// `None` for what only looked like an event.
     fn import(&mut self, exchange: LoggedExchange) -> Option<Imported> {
         let imported = match exchange {
@@ -154,9 +183,8 @@ impl LogImporter {
         self.with_request(recording, request.map_or_default(|request| request.body))
     }
 
-    /// The rest of the log is not kept, so only the request's own body can hold a key.
     fn with_request(&mut self, mut recording: Recording, request: String) -> Imported {
-        let keys = Secrets::default().with_request(None, std::iter::empty(), &request);
+        let keys = self.secrets.with_request(None, std::iter::empty(), &request);
         recording.mask(keys.clone());
         let line = recording.origin.as_ref().and_then(|origin| origin.place(0)).unwrap_or_default().line;
         let saved = SavedExchange::of(recording, keys.mask(request));

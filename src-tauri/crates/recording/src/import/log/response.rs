@@ -7,8 +7,8 @@ use blockstop_wire::reply::Ending;
 use blockstop_wire::words::{count, excerpt};
 use blockstop_wire::{Dialect, Pipeline};
 
-use super::entries::LoggedJson;
 use super::prefix::Prefix;
+use super::shapes::{LoggedJson, is_same_event};
 use crate::origin::{FileOrigin, FilePlace, Form, Mark};
 use crate::recording::make_room;
 
@@ -85,11 +85,13 @@ impl LoggedResponse {
     }
 
     /// Whether the program logged again what it had logged before: at another step, or as the SDK assembled it.
-    pub fn has_already(&self, json: &str, event: &ProbedEvent, prefix: &[u8]) -> bool {
+    pub fn has_already(&self, logged: LoggedJson, event: &ProbedEvent, prefix: &[u8]) -> bool {
         let is_assembled = event.kind == FrameKind::WholeReply && self.is_streamed && !self.may_end_with(event);
-        let is_same = self.last.0 == json.as_bytes();
-        is_assembled && self.is_named_by(event)
-            || is_same && (event.kind == FrameKind::Error || !self.last.1.is_like(prefix))
+        let (last, json) = (&self.last.0, logged.json.as_bytes());
+        // A copy of Chat Completions chunks that differs at all is a response of its own.
+        let is_same = || if self.dialect == Dialect::OpenaiChat { last == json } else { is_same_event(last, json) };
+        let is_elsewhere = !self.last.1.is_like(prefix) || self.class.is_empty() != logged.class.is_empty();
+        is_assembled && self.is_named_by(event) || (event.kind == FrameKind::Error || is_elsewhere) && is_same()
     }
 
     /// Whether an event that is not another response's is this one's, and not the first of a new one.

@@ -199,7 +199,8 @@ fn shared_prefix(prefix: &[u8], line: &[u8]) -> (usize, bool) {
     while ours < prefix.len() {
         match (digits(&prefix[ours..]), digits(&line[theirs..])) {
             (0, 0) if line.get(theirs) == prefix.get(ours) => (ours, theirs) = (ours + 1, theirs + 1),
-            (0, _) | (_, 0) => return (theirs, false),
+            // Spaces alone are the value's own indentation.
+            (0, _) | (_, 0) => return (if line[..theirs].trim_ascii().is_empty() { 0 } else { theirs }, false),
             (here, there) => (ours, theirs) = (ours + here, theirs + there),
         }
     }

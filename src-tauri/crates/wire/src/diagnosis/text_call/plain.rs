@@ -113,8 +113,8 @@ pub fn line_candidates(text: &str, is_offered: impl Fn(&str) -> bool) -> Vec<Can
             let closer = format!("</{name}>");
             ("as an XML element", Shape::Possible, after.find(&closer).map(|at| after_name + at + closer.len()))
         } else if rest.starts_with('[') && has_named_arguments(after) {
-            let shape =
-                if after.starts_with("()") && !looks_like_function(name) { Shape::Possible } else { Shape::Likely };
+            // A list of reprs, such as `[Point(x=1)]`, has the same form.
+            let shape = if looks_like_function(name) || is_offered(name) { Shape::Likely } else { Shape::Possible };
             ("as a Python list of calls, as Llama writes them", shape, bracket_end(text, start))
         } else if after.starts_with("{\"") && looks_like_function(name) {
             ("as a name and bare JSON", Shape::Likely, bracket_end(text, after_name))

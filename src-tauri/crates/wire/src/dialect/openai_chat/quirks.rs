@@ -138,6 +138,7 @@ fn starts_object(arguments: &[u8]) -> bool {
 }
 
 pub fn describe(quirk: Code, name: &str) -> String {
+    let name = if name.is_empty() { "a nameless tool" } else { name };
     match quirk {
         Code::IndexMissing => format!("The call to {name} has no index, so its id and name told it apart."),
         Code::IndexReused => format!("The call to {name} took an earlier call's index, and was read as a new call."),
