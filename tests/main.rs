@@ -44,6 +44,7 @@ mod stalls;
 mod storage;
 mod support;
 mod tap;
+mod tap_followups;
 mod tools;
 mod transcripts;
 mod upgrade;

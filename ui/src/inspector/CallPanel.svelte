@@ -22,6 +22,7 @@
   const shown = $derived(call.is_freeform ? "patch" : chosen);
 
   const pick = (at: number): Promise<void> => inspector.select({ fragment: { block, at } });
+  const showsPatch = $derived(hasPatch && shown === "patch");
 </script>
 
 {#snippet choice()}
@@ -40,31 +41,21 @@
     <Steps steps={call.steps} />
     {#if call.fault}<p class="small tone-bad">{call.fault}</p>{/if}
   </header>
-  {#if hasPatch && shown === "patch"}
-    <Pane
-      title="Patch"
-      label="Patch"
-      source={{ is: "patch", exchange, block }}
-      until={inspector.until}
-      follows
-      {version}
-      {tail}
-      mark={highlight?.raw}
-      {pick}
-      tools={choice}
-    />
-  {:else if call.is_freeform}
-    <Pane
-      title="Text"
-      label="Snapshot"
-      source={{ is: "snapshot", exchange, block }}
-      until={inspector.until}
-      follows
-      {version}
-      {tail}
-      mark={highlight?.raw}
-      {pick}
-    />
+  {#if showsPatch || call.is_freeform}
+    {#key showsPatch}
+      <Pane
+        title={showsPatch ? "Patch" : "Text"}
+        label={showsPatch ? "Patch" : "Snapshot"}
+        source={{ is: showsPatch ? "patch" : "snapshot", exchange, block }}
+        until={inspector.until}
+        follows
+        {version}
+        {tail}
+        mark={highlight?.raw}
+        {pick}
+        tools={showsPatch ? choice : undefined}
+      />
+    {/key}
   {:else}
     <TreePane
       title="Snapshot"

@@ -73,7 +73,7 @@ impl Form {
         match self {
             Self::Stream => "a saved response",
             Self::Har => "a HAR file",
-            Self::SseLines => "server-sent events that were edited or lost their blank lines",
+            Self::SseLines => "server-sent events, line by line",
             Self::Log => "a log",
             Self::PythonPrint => "what Python printed",
             Self::NodePrint => "what Node.js printed",

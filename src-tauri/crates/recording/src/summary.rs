@@ -82,7 +82,7 @@ impl ExchangeSummary {
         });
         let ending = match reply.ending() {
             _ if codes.contains(&Code::NotDecoded) => "not decoded",
-            Ending::Dropped if codes.contains(&Code::PrintedInPart) => "printed in part",
+            Ending::Dropped if codes.contains(&Code::PrintedInPart) => "not shown",
             Ending::Finished => reply.stop.as_ref().map_or("finished", |stop| &stop.word),
             Ending::Dropped if reply.is_undecoded() => "not decoded",
             Ending::Dropped => "dropped",
@@ -117,7 +117,7 @@ impl ExchangeSummary {
             summary.odd |= !head.is_success();
         }
         if recording.close == Some(CloseReason::NotSaved) {
-            summary.ending = Some("no response".into());
+            summary.ending = Some("no reply".into());
         }
         Self { ending: summary.ending.filter(|_| recording.close.is_some()), ..summary }
     }

@@ -188,7 +188,8 @@ impl Code {
 
     /// Whether its event and byte mean anything. A [`ExchangeFinding`]'s do not.
     pub fn has_place(self) -> bool {
-        !self.is_about_request() && !matches!(self, Self::NotRecorded | Self::NotDecoded | Self::FaultInjected)
+        !self.is_about_request()
+            && !matches!(self, Self::NotRecorded | Self::NotDecoded | Self::PrintedInPart | Self::FaultInjected)
     }
 
     pub fn is_about_request(self) -> bool {
