@@ -2,21 +2,20 @@
 
 use std::io::Write;
 
-use blockstop_app::capture_table::{CaptureFilter, CapturePageRequest, CaptureRow};
+use blockstop_app::capture_table::CaptureRow;
 use blockstop_app::chat::watcher::Watcher;
 use blockstop_app::inspector::source::TextSource;
 use blockstop_app::traffic::capture_list;
 use blockstop_engine::trash::Deletable;
 use blockstop_view::moment::Seek;
-use blockstop_view::trail::JumpTarget;
 use blockstop_wire::Dialect;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::client::{ASKS, client, post, read};
 use crate::support::eventually;
 use crate::support::provider::{Answer, End};
-use crate::support::speak::{Reply, has_raw_inputs};
+use crate::support::speak::Reply;
 use crate::support::world::{World, run};
 use crate::{assert_holds, assert_lacks};
 

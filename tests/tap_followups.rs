@@ -1,25 +1,16 @@
 //! What the tap holds against a client that sends a call back.
 
-use std::io::Write;
-
-use blockstop_app::capture_table::{CaptureFilter, CapturePageRequest, CaptureRow};
-use blockstop_app::chat::watcher::Watcher;
-use blockstop_app::inspector::source::TextSource;
-use blockstop_app::traffic::capture_list;
-use blockstop_engine::trash::Deletable;
+use blockstop_app::capture_table::{CaptureFilter, CapturePageRequest};
 use blockstop_view::moment::Seek;
 use blockstop_view::trail::JumpTarget;
 use blockstop_wire::Dialect;
 use serde_json::{Value, json};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::support::client::{ASKS, client, post, read};
-use crate::support::eventually;
-use crate::support::provider::{Answer, End};
+use crate::assert_holds;
+use crate::support::client::{ASKS, post, read};
 use crate::support::speak::{Reply, has_raw_inputs};
-use crate::support::world::{World, run};
+use crate::support::world::World;
 use crate::tap::codes;
-use crate::{assert_holds, assert_lacks};
 
 /// A request that sends `call_0` back, as each API spells it.
 fn sending_back(dialect: Dialect, input: &str, result: Option<bool>) -> String {
