@@ -149,6 +149,14 @@ fn what_node_left_out_is_named_and_not_judged() {
 }
 
 #[test]
+fn a_call_that_was_printed_in_part_is_never_valid() {
+    let print = "{ type: 'message', stop_reason: 'tool_use', content: [ { type: 'tool_use', id: 'a', name: 'f',
+  input: { text: 'The start'... 4000 more characters } } ] }";
+    let found = read(print);
+    assert_eq!((inputs(&found[0]), codes(&found[0]), found[0].ending()), (vec![], vec!["printed-in-part"], None));
+}
+
+#[test]
 fn a_gap_in_the_token_counts_is_no_finding() {
     let print = "{ id: 'a', choices: [ { index: 0, delta: { content: `\"it's\"` }, finish_reason: 'stop' } ],
   usage: { prompt_tokens: 3, prompt_tokens_details: [Object] }, system_fingerprint: undefined }";

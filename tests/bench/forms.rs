@@ -22,7 +22,7 @@ pub async fn run() {
             inspect(name, text.as_bytes(), 5).await;
         }
     }
-    for (name, bytes) in [("a log of many replies", 2000), ("a log of one reply", 13_500_000)] {
+    for (name, bytes) in [("a log of many replies", 2000), ("a log of long replies", 13_500_000)] {
         let stream = String::from_utf8(call("string", bytes).speak(Dialect::Anthropic).bytes()).unwrap();
         let log: String = stream.lines().map(|line| format!("api-1  | 09:00:00 {line}\n")).collect();
         inspect(name, log.repeat(LOG_BYTES.div_ceil(log.len())).as_bytes(), 1).await;

@@ -125,7 +125,12 @@ impl LoggedResponse {
         }
         logged.json.as_bytes().clone_into(&mut self.last.0);
         self.last.1.replace(prefix);
-        self.add(logged.json.as_bytes(), place);
+        // What is left of such a call would be judged as if the model had sent it.
+        if logged.gap.is_some_and(|gap| [".function", ".input"].iter().any(|key| gap.contains(key))) {
+            self.add_unread(logged.json.as_bytes(), place);
+        } else {
+            self.add(logged.json.as_bytes(), place);
+        }
     }
 
     /// Leaves a hole in whatever is open, so that no input is joined across it. `text` is what the log has there.
@@ -135,7 +140,11 @@ impl LoggedResponse {
             Some(_) => format!("The event at line {line} is cut short or damaged, by the logger or before it."),
             None => format!("Line {line} stands for events that were taken out."),
         });
-        let text = String::from_utf8_lossy(text.map_or(b"...", |text| &text[..text.len().min(4096)]));
+        self.add_unread(text.unwrap_or(b"..."), place);
+    }
+
+    fn add_unread(&mut self, text: &[u8], place: FilePlace) {
+        let text = String::from_utf8_lossy(&text[..text.len().min(4096)]);
         self.add(format!("{{\"not read\" {}}}", serde_json::Value::from(excerpt(&text, 1000))).as_bytes(), place);
     }
 
