@@ -333,6 +333,20 @@ fn a_message_alone_is_a_reply_and_a_list_of_messages_a_request() {
 }
 
 #[test]
+fn a_list_of_messages_between_prompts_is_still_a_request() {
+    let call = json!({ "id": "a", "type": "function", "function": { "name": "f", "arguments": "{}" } });
+    let user = json!({ "role": "user", "content": "Go" });
+    let list = json!([user, { "role": "assistant", "tool_calls": [call] }, user]);
+    for list in [list.to_string(), format!("{list:#}")] {
+        let text = format!("[me@box ~]$ cat history.json\n{list}\n[me@box ~]$ ");
+        for text in [text.replace('\n', "\r\n"), text] {
+            let found = read(&text);
+            assert_eq!((found.len(), found[0].line(), codes(&found[0])), (1, Some(2), vec!["request-invalid"]));
+        }
+    }
+}
+
+#[test]
 fn an_error_in_a_traceback_is_read_once_with_its_status() {
     let line = "openai.BadRequestError: Error code: 400 - {'error': {'message': 'Too long.', 'param': None}}\n";
     let found = read(&format!("Traceback (most recent call last):\n  File \"a.py\", line 1\n{line}\n{line}"));

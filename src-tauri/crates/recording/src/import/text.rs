@@ -20,13 +20,14 @@ const START_BYTES: usize = 64 << 10;
 pub fn read(mut source: impl Read, keep: Keep, found: OnImported) -> Result<(), ImportError> {
     let mut start = Vec::new();
     source.by_ref().take(START_BYTES as u64).read_to_end(&mut start)?;
-    let whole = Cursor::new(&start).chain(source);
-    if is_history(&start) {
+    if let Some(top) = history_start(&start) {
         let key = if memchr::memmem::find(&start, b"\"parts\"").is_some() { "contents" } else { "messages" };
-        let request = Cursor::new(format!("{{\"{key}\":")).chain(whole).chain(&b"}"[..]);
+        start.splice(top..top, format!("{{\"{key}\":").into_bytes());
+        let request = start.as_slice().chain(source).chain(&b"\n}"[..]);
         let is_read = log::read(request, keep, found)?;
         return is_read.ok_or(ImportError::NoStream("a list of messages that is cut short or damaged".into()));
     }
+    let whole = Cursor::new(&start).chain(source);
     if !is_log(&start) {
         return stream::read(whole, keep, found);
     }
@@ -38,11 +39,13 @@ pub fn read(mut source: impl Read, keep: Keep, found: OnImported) -> Result<(), 
     stream::read(start.as_slice(), keep, found)
 }
 
-/// Whether it is only the list of a request's messages.
-fn is_history(start: &[u8]) -> bool {
-    let Some(items) = start.trim_ascii_start().strip_prefix(b"[") else { return false };
-    let first = serde_json::Deserializer::from_slice(items).into_iter::<Fields>().next();
-    first.and_then(Result::ok).is_some_and(|first| first.contains_key("role") && !first.contains_key("stop_reason"))
+/// Where the list begins, past any prompt on top, if the file is only a request's messages.
+fn history_start(start: &[u8]) -> Option<usize> {
+    let item = memchr::memchr(b'{', start)?;
+    let above = start[..item].trim_ascii_end().strip_suffix(b"[")?;
+    let is_first_on_line = above.rsplit(|byte| *byte == b'\n').next()?.trim_ascii().is_empty();
+    let first = serde_json::Deserializer::from_slice(&start[item..]).into_iter::<Fields>().next()?.ok()?;
+    (is_first_on_line && first.contains_key("role") && !first.contains_key("stop_reason")).then_some(above.len())
 }
 
 fn is_log(start: &[u8]) -> bool {
