@@ -4,6 +4,7 @@
 mod adapt;
 mod adapted;
 mod checks;
+mod digest;
 mod encoded;
 mod features;
 mod files;
@@ -19,6 +20,7 @@ pub(crate) use adapt::adapt;
 pub use adapt::sanitize_name;
 pub(crate) use adapted::{Adapted, AdaptedBlock, AdaptedMessage, File};
 pub(crate) use checks::{FormFault, RequestChecks, ResultPlace, Rule, Scope, Spelling};
+pub use digest::Digest;
 pub use encoded::{EncodedRequest, LeftOutFile, SentFile};
 pub(crate) use features::Features;
 pub use info::{OfferedTool, RequestInfo};
