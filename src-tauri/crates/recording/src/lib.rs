@@ -6,6 +6,7 @@ pub mod branch;
 pub mod bundle;
 pub mod call_run;
 pub mod clock;
+pub mod cost;
 pub mod decompress;
 pub mod demo;
 mod diagnosis;

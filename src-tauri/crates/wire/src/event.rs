@@ -254,8 +254,12 @@ pub struct ProviderError {
 /// Token counts. Providers report running totals, so a later figure replaces an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Usage {
+    /// Without those that were written to the cache or read from it.
     pub input: Option<u64>,
     pub cache_write: Option<u64>,
+    /// Those of `cache_write` that are kept for an hour, at a higher price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_write_1h: Option<u64>,
     pub cache_read: Option<u64>,
     pub output: Option<u64>,
 }
@@ -264,6 +268,7 @@ impl Usage {
     pub fn update(&mut self, later: Self) {
         self.input = later.input.or(self.input);
         self.cache_write = later.cache_write.or(self.cache_write);
+        self.cache_write_1h = later.cache_write_1h.or(self.cache_write_1h);
         self.cache_read = later.cache_read.or(self.cache_read);
         self.output = later.output.or(self.output);
     }

@@ -131,9 +131,22 @@ pub struct UsageKeys {
 
 /// OpenAI counts cached tokens among the input's, and we count them beside it.
 pub fn usage(fields: &Fields, keys: &UsageKeys) -> Event<'static> {
-    let cache_read = member::<Fields>(fields, keys.input_details).and_then(|details| member(&details, "cached_tokens"));
-    let input = member::<u64>(fields, keys.input).map(|all| all.saturating_sub(cache_read.unwrap_or(0)));
-    Event::Usage(Usage { input, cache_read, cache_write: None, output: member(fields, keys.output) })
+    let details: Fields = member(fields, keys.input_details).unwrap_or_default();
+    let first_of = |fields: &Fields, keys: &[&str]| keys.iter().find_map(|key| member::<u64>(fields, key));
+    // After OpenAI's own names come those of DeepSeek, Moonshot and LiteLLM.
+    let cache_read = member(&details, "cached_tokens")
+        .or_else(|| first_of(fields, &["prompt_cache_hit_tokens", "cached_tokens", "cache_read_input_tokens"]));
+    let cache_write = first_of(&details, &["cache_write_tokens", "cache_creation_tokens"])
+        .or_else(|| member(fields, "cache_creation_input_tokens"))
+        .filter(|&tokens| tokens > 0);
+    let all_input = member::<u64>(fields, keys.input);
+    let unread = all_input.map(|all| all.saturating_sub(cache_read.unwrap_or(0)));
+    // Some gateways leave what was written to the cache out of the input.
+    let input = unread.map(|unread| unread.checked_sub(cache_write.unwrap_or(0)).unwrap_or(unread));
+    // xAI and Gemini bill thinking as output, but count it only in the total.
+    let rest = member::<u64>(fields, "total_tokens").zip(all_input).map(|(total, input)| total.saturating_sub(input));
+    let output = member::<u64>(fields, keys.output).map(|output| output.max(rest.unwrap_or(0)));
+    Event::Usage(Usage { input, cache_read, cache_write, output, ..Usage::default() })
 }
 
 /// A refusal has text of its own, and then stops like any answer.

@@ -92,7 +92,7 @@ fn what_the_python_sdk_prints_is_read_like_the_wire() {
         (calls(&reply), codes(&reply), reply.blocks.len()),
         (vec![("tide", json!({ "port": "Hull" }))], vec![], 1)
     );
-    assert_eq!(reply.usage, Usage { input: Some(20), cache_write: None, cache_read: Some(30), output: Some(10) });
+    assert_eq!(reply.usage, Usage { input: Some(20), cache_read: Some(30), output: Some(10), ..Usage::default() });
 }
 
 #[test]

@@ -10,3 +10,4 @@ mod ollama;
 mod optional_ids;
 mod sdk_breaks;
 mod streams;
+mod usage;

@@ -222,6 +222,9 @@ fn usage(fields: &Fields) -> Event<'static> {
     Event::Usage(Usage {
         input: member(fields, "input_tokens"),
         cache_write: member(fields, "cache_creation_input_tokens"),
+        cache_write_1h: member::<Fields>(fields, "cache_creation")
+            .and_then(|by_life| member(&by_life, "ephemeral_1h_input_tokens"))
+            .filter(|&tokens| tokens > 0),
         cache_read: member(fields, "cache_read_input_tokens"),
         output: member(fields, "output_tokens"),
     })

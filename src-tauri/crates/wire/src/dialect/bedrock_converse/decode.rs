@@ -259,9 +259,12 @@ impl Converse {
 }
 
 fn usage(fields: &Fields) -> Event<'static> {
+    let by_life: Vec<Fields> = member(fields, "cacheDetails").unwrap_or_default();
+    let for_an_hour = by_life.iter().find(|written| member::<String>(written, "ttl").as_deref() == Some("1h"));
     Event::Usage(Usage {
         input: member(fields, "inputTokens"),
         cache_write: member(fields, "cacheWriteInputTokens").or_else(|| member(fields, "cacheWriteInputTokenCount")),
+        cache_write_1h: for_an_hour.and_then(|written| member(written, "inputTokens")),
         cache_read: member(fields, "cacheReadInputTokens").or_else(|| member(fields, "cacheReadInputTokenCount")),
         output: member(fields, "outputTokens"),
     })

@@ -146,9 +146,9 @@ impl<'a> Chunk<'a> {
         let fresh = counts.prompt_token_count.map(|all| all.saturating_sub(cache_read.unwrap_or(0)));
         Some(Usage {
             input: sum([fresh, counts.tool_use_prompt_token_count]),
-            cache_write: None,
             cache_read,
             output: sum([counts.candidates_token_count, counts.thoughts_token_count]),
+            ..Usage::default()
         })
     }
 }
