@@ -45,6 +45,8 @@ mod storage;
 mod support;
 mod tap;
 mod tap_followups;
+mod tap_responses;
+mod tap_sockets;
 mod tools;
 mod transcripts;
 mod upgrade;

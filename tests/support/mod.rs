@@ -7,6 +7,7 @@ pub mod forwarded_port;
 pub mod print;
 pub mod provider;
 pub mod rules;
+pub mod sockets;
 pub mod speak;
 pub mod web;
 pub mod world;

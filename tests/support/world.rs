@@ -9,7 +9,7 @@ use blockstop_app::capture_table::{CaptureFilter, CapturePageRequest, CaptureRow
 use blockstop_app::chat::watcher::Watcher;
 use blockstop_app::client::Client;
 use blockstop_app::inspector::source::{PageRequest, TextSource};
-use blockstop_app::traffic::capture_list;
+use blockstop_app::traffic::{capture_list, start_tap};
 use blockstop_engine::Engine;
 use blockstop_engine::base_url::parse_base_url;
 use blockstop_engine::id::{CaptureId, ConversationId};
@@ -234,9 +234,11 @@ impl World {
     /// A tap in front of this world's provider, which from now on takes any request.
     pub fn tap(&self) -> ListenerInfo {
         self.provider.overlook_rules();
-        self.engine
-            .listeners
-            .keep(self.engine.listeners.tap(&self.provider.url, 0, self.engine.listeners.new_injector(), drop).unwrap())
+        self.tap_to(&self.provider.url)
+    }
+
+    pub fn tap_to(&self, upstream: &str) -> ListenerInfo {
+        start_tap(&self.engine, upstream, 0).unwrap()
     }
 
     /// Starts `blockstop tap` or `blockstop serve` on a free port, and returns it with its URL.

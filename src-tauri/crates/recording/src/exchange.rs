@@ -12,7 +12,7 @@ use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::request::RequestInfo;
 use blockstop_wire::request_check::{ProviderAnswer, RequestCheck};
 use blockstop_wire::rewind::ReplySeeker;
-use blockstop_wire::words::is_page;
+use blockstop_wire::words::{is_page, sentence};
 use blockstop_wire::{Dialect, Pipeline};
 use parking_lot::Mutex;
 use url::Url;
@@ -150,7 +150,11 @@ impl Exchange {
     }
 
     /// Decides every verdict, and makes the findings.
-    pub fn close(&mut self, close: CloseReason) {
+    pub fn close(&mut self, mut close: CloseReason) {
+        // It may quote a WebSocket's close frame.
+        if let CloseReason::Broken { cause } = &mut close {
+            *cause = self.redactor.keys().mask(std::mem::take(cause));
+        }
         if self.recording.close.replace(close).is_some() {
             return;
         }
@@ -220,9 +224,12 @@ impl Exchange {
             expected.for_each(|found| found.severity = Severity::Note);
             self.pipeline.add_findings(against_request(self.reply(), request, is_admitted));
         }
-        match self.recording.close {
+        match &self.recording.close {
             Some(CloseReason::ClientLeft) => self.pipeline.explain_drop("It was the client that hung up."),
             Some(CloseReason::Stopped) => self.pipeline.explain_drop("The user stopped it in Blockstop."),
+            Some(CloseReason::Broken { cause }) if self.recording.sent.is_for_websocket() => {
+                self.pipeline.explain_drop(&sentence(&format!("Then {cause}")));
+            }
             _ => {}
         }
     }

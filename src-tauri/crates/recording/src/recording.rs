@@ -202,6 +202,11 @@ impl RequestHead {
         model_in_path(&self.path())
     }
 
+    /// Whether it is a WebSocket's handshake, or a message under that handshake's headers.
+    pub fn is_for_websocket(&self) -> bool {
+        self.headers.iter().any(|(name, value)| name == "upgrade" && value.eq_ignore_ascii_case("websocket"))
+    }
+
     pub fn is_signed(&self) -> bool {
         self.headers.iter().any(|(name, value)| name == "authorization" && value.starts_with(SIGNED))
     }

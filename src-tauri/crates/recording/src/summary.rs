@@ -114,7 +114,8 @@ impl ExchangeSummary {
         if let Some(head) = recording.head.as_ref().filter(|head| !head.is_success() || exchange.is_non_model_request())
         {
             summary.ending = Some(format!("HTTP {}", head.status));
-            summary.odd |= !head.is_success();
+            // A client that is refused a WebSocket goes on over HTTP.
+            summary.odd |= !head.is_success() && !recording.sent.is_for_websocket();
         }
         if recording.close == Some(CloseReason::NotSaved) {
             summary.ending = Some("no reply".into());

@@ -5,6 +5,7 @@ use blockstop_recording::redact::credentials::MASK;
 use blockstop_recording::redact::keys::KnownKeys;
 use blockstop_wire::Dialect;
 use blockstop_wire::dialect::bedrock::region_of;
+use blockstop_wire::dialect::responses_socket::as_post_body;
 use url::Url;
 
 pub fn curl_command(sent: &RequestHead, answered_in: Option<Dialect>, body: &str) -> String {
@@ -14,7 +15,12 @@ pub fn curl_command(sent: &RequestHead, answered_in: Option<Dialect>, body: &str
     let key = dialect.map_or("API_KEY", |dialect| dialect.vendor().key_variable);
     let (address, query) = sent.url.split_once('?').unwrap_or((&sent.url, ""));
     let mut parts = vec![format!("curl -N --globoff -X {} --url {}", quoted(&sent.method), url(address, query))];
-    for (name, value) in sent.headers.iter().filter(|(name, _)| !CURLS_OWN.contains(&name.as_str())) {
+    let posted = if sent.is_for_websocket() { as_post_body(body) } else { None };
+    if posted.is_some() {
+        parts.push("-H 'content-type: application/json'".into());
+    }
+    let is_left_out = |name: &str| CURLS_OWN.contains(&name) || is_of_handshake(name) && sent.is_for_websocket();
+    for (name, value) in sent.headers.iter().filter(|(name, _)| !is_left_out(name)) {
         // curl reads a file where a header starts with `@`.
         let name = name.trim_start_matches('@');
         parts.push(match (name, value.strip_suffix(MASK)) {
@@ -36,11 +42,17 @@ pub fn curl_command(sent: &RequestHead, answered_in: Option<Dialect>, body: &str
             }
         });
     }
+    let body = posted.as_deref().unwrap_or(body);
     if body.is_empty() {
         return parts.join(" \\\n  ");
     }
     // The shell's own printf has no limit on the size of its argument, as curl's would have.
     format!("printf %s {} |\n{} \\\n  --data-binary @-", quoted(body), parts.join(" \\\n  "))
+}
+
+/// curl cannot talk over a WebSocket, so what was asked over one is asked over HTTP.
+fn is_of_handshake(header: &str) -> bool {
+    matches!(header, "upgrade" | "content-type") || header.starts_with("sec-websocket-")
 }
 
 fn url(address: &str, query: &str) -> String {

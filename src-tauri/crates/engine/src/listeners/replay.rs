@@ -46,6 +46,10 @@ pub fn replay(
         (playbacks.into_iter().map(Arc::new).collect(), AtomicUsize::new(0), injector.clone());
     let served = Arc::new(served);
     Listener::start(Port::bind(port)?, injector, does, &dialects, "", move |request| {
+        if loopback::asks_for_websocket(request.headers()) {
+            // The one status on which Codex goes over to HTTP at once.
+            return loopback::error(426, "Blockstop serves its recording over HTTP, not over a WebSocket.");
+        }
         if request.method() != Method::POST {
             return loopback::error(405, "Blockstop answers only a POST with its recording.");
         }

@@ -61,21 +61,33 @@ fn same_host_only() -> Policy {
 
 enum Transfer {
     Unsent(Box<RequestBuilder>),
+    Answered(Box<reqwest::Result<Response>>),
     Open(Box<Response>),
 }
 
 /// Nothing is sent until the stream is polled.
 pub fn arrivals(request: RequestBuilder) -> impl Stream<Item = Arrival> {
-    stream::unfold(Some(Transfer::Unsent(Box::new(request))), |transfer| async { transfer?.next().await })
+    Transfer::Unsent(Box::new(request)).arrivals()
+}
+
+/// For a request that has been sent.
+pub fn arrivals_of(answer: reqwest::Result<Response>) -> impl Stream<Item = Arrival> {
+    Transfer::Answered(Box::new(answer)).arrivals()
 }
 
 impl Transfer {
+    fn arrivals(self) -> impl Stream<Item = Arrival> {
+        stream::unfold(Some(self), |transfer| async { transfer?.next().await })
+    }
+
     async fn next(self) -> Option<(Arrival, Option<Self>)> {
+        let with_head = |response: Response| {
+            let head = Arrival::Head { status: response.status().as_u16(), headers: response.headers().clone() };
+            (head, Box::new(response))
+        };
         let step = match self {
-            Self::Unsent(request) => request.send().await.map(|response| {
-                let head = Arrival::Head { status: response.status().as_u16(), headers: response.headers().clone() };
-                (head, Box::new(response))
-            }),
+            Self::Unsent(request) => request.send().await.map(with_head),
+            Self::Answered(answer) => answer.map(with_head),
             Self::Open(mut response) => {
                 response.chunk().await.transpose()?.map(|chunk| (Arrival::Chunk(chunk), response))
             }

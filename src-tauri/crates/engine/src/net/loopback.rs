@@ -11,11 +11,12 @@ use std::task::{Context, Poll, ready};
 use blockstop_recording::arrival::Arrival;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
-use http::{HeaderMap, HeaderValue, Response, header};
+use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
 use http_body_util::StreamBody;
 use hyper::body::{Frame, Incoming};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
@@ -114,6 +115,10 @@ fn refusal(headers: &HeaderMap) -> Option<&'static str> {
     }
 }
 
+pub fn asks_for_websocket(headers: &HeaderMap) -> bool {
+    headers.get(header::UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket"))
+}
+
 pub fn head(status: u16, content_type: &'static str) -> Arrival {
     Arrival::Head {
         status,
@@ -151,18 +156,23 @@ async fn greet(
 }
 
 async fn converse(
-    socket: impl AsyncRead + AsyncWrite + Unpin,
+    socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     answer: Arc<impl Fn(IncomingRequest) -> Arrivals>,
     crowded_out: impl Future<Output = ()>,
 ) {
     let cut = Arc::new(AtomicBool::new(false));
     let socket = TokioIo::new(CuttableSocket { socket, cut: cut.clone() });
+    // What follows a 101 is no body. It is the handler's use of the socket, and lives and dies with this task.
+    let switched = &Mutex::new(None);
     let service = hyper::service::service_fn(|request| {
         let (mut arrivals, cut) = (answer(request), cut.clone());
         async move {
             let Some(Arrival::Head { status, headers }) = arrivals.next().await else {
                 return Err(io::Error::other("there is no answer"));
             };
+            if status == StatusCode::SWITCHING_PROTOCOLS {
+                *switched.lock() = Some(std::mem::replace(&mut arrivals, stream::empty().boxed()));
+            }
             let frames = stream::poll_fn(move |context| {
                 while !cut.load(Ordering::SeqCst) {
                     match ready!(arrivals.poll_next_unpin(context)) {
@@ -182,13 +192,20 @@ async fn converse(
             Ok(response)
         }
     });
-    let mut connection = pin!(http1::Builder::new().auto_date_header(false).serve_connection(socket, service));
-    tokio::select! {
+    let mut connection =
+        pin!(http1::Builder::new().auto_date_header(false).serve_connection(socket, service).with_upgrades());
+    let served = tokio::select! {
         biased;
-        _ = &mut connection => return,
-        () = crowded_out => connection.as_mut().graceful_shutdown(),
+        served = &mut connection => served,
+        () = crowded_out => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    let rest = switched.lock().take();
+    if let (Ok(()), Some(rest)) = (served, rest) {
+        rest.count().await;
     }
-    let _ = connection.await;
 }
 
 /// A body that fails makes hyper throw away what it has buffered. It flushes the socket only once that buffer is

@@ -93,10 +93,27 @@ impl Secrets {
         if names_a_credential(name) {
             self.learn_value(value);
         }
+        if name.eq_ignore_ascii_case("sec-websocket-protocol") {
+            self.learn_subprotocols(value);
+        }
         if value.contains('@')
             && let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password)
         {
             self.learn(password);
+        }
+    }
+
+    /// A client that cannot set headers offers its key as a subprotocol: `api-key.KEY`, or `token, KEY`.
+    fn learn_subprotocols(&self, offered: &str) {
+        let mut follows_name = false;
+        for protocol in offered.split(',').map(str::trim) {
+            let is_name = |name: &str| names_a_credential(name) || name.eq_ignore_ascii_case("bearer");
+            match protocol.split_once('.') {
+                _ if follows_name => self.learn(protocol),
+                Some((name, key)) if is_name(name) => self.learn(key),
+                _ => {}
+            }
+            follows_name = !protocol.contains('.') && is_name(protocol);
         }
     }
 

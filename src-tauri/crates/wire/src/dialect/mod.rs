@@ -32,6 +32,7 @@ pub(crate) use api::{CitationPaths, EventKeys};
 use api::{Decode, WriteEvents};
 pub use error::read_error;
 pub(crate) use openai::expected_deviations;
+pub use openai_responses::socket as responses_socket;
 pub use rejection::{Rejection, is_overflow, is_throttle};
 pub(crate) use rejection::{RejectionCause, rejection_causes};
 pub(crate) use unknown_frames::{before_dialect, note_damage};

@@ -8,6 +8,10 @@ pub fn sse(name: Option<&str>, data: &str) -> Vec<u8> {
     format!("{name}data: {}\n\n", data.replace(['\r', '\n'], " ")).into_bytes()
 }
 
+pub fn sse_comment(text: &str) -> Vec<u8> {
+    format!(": {}\n\n", text.replace(['\r', '\n'], " ")).into_bytes()
+}
+
 pub fn line(data: &str) -> Vec<u8> {
     (data.replace(['\r', '\n'], " ") + "\n").into_bytes()
 }

@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, Weak};
 
-use blockstop_recording::arrival::Arrival;
-use blockstop_recording::recording::CloseReason;
 use futures_util::StreamExt;
-use http::{HeaderMap, HeaderName, Method, header};
+use http::{Method, header};
 use http_body_util::BodyExt;
 use hyper::body::Body;
 use url::Url;
 
-use super::queue::{CopiedEvent, ExchangeCopier, Queue};
+use super::hop::end_to_end;
+use super::queue::{ExchangeCopier, Queue};
+use super::response_copy::copied;
+use super::socket::Upgrade;
 use crate::net::client::arrivals;
 use crate::net::faults::FaultInjector;
 use crate::net::loopback::{self, Arrivals, IncomingRequest};
@@ -28,10 +29,13 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn forward(&self, request: IncomingRequest) -> Arrivals {
-        let (parts, body) = request.into_parts();
+        let (mut parts, body) = request.into_parts();
         let Some(url) = self.url_of(&parts.uri) else {
             return loopback::error(400, "The tap is no general proxy. Use its address as the base URL.");
         };
+        if let Some(upgrade) = Upgrade::asked_by(&mut parts) {
+            return upgrade.forward(&self.client, url, parts.headers, self.queue.clone(), self.running.clone());
+        }
         let mut headers = end_to_end(parts.headers);
         let is_post = parts.method == Method::POST;
         if is_post && self.injector.armed().is_some_and(|faults| faults.fault.is_some()) {
@@ -53,10 +57,7 @@ impl Proxy {
         }
 
         let upstream = if is_post { self.injector.apply(arrivals(builder)) } else { arrivals(builder).boxed() };
-        let mut download = ResponseCopy { line, running: self.running.clone(), owed: None, ended: false };
-        let ended = futures_util::stream::once(async { None });
-        let copied = upstream.map(Some).chain(ended).map(move |arrival| download.copy(arrival));
-        copied.filter_map(std::future::ready).boxed()
+        copied(upstream, line, self.running.clone())
     }
 
     /// A client may leave the upstream's own path out of its base URL, or have it there.
@@ -66,31 +67,6 @@ impl Proxy {
             asked.path().strip_prefix(&self.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         Url::parse(&format!("{}{}{asked}", self.host, if has_path { "" } else { &self.path })).ok()
     }
-}
-
-/// Without the headers that describe one connection, as HTTP requires of a proxy.
-fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
-    const OF_ONE_HOP: [&str; 9] = [
-        "connection",
-        "expect",
-        "host",
-        "keep-alive",
-        "proxy-authorization",
-        "proxy-connection",
-        "te",
-        "transfer-encoding",
-        "upgrade",
-    ];
-    let listed = headers
-        .get_all(header::CONNECTION)
-        .iter()
-        .filter_map(|names| names.to_str().ok())
-        .flat_map(|names| names.split(','));
-    let names: Vec<_> = listed.chain(OF_ONE_HOP).filter_map(|name| HeaderName::try_from(name.trim()).ok()).collect();
-    for name in names {
-        headers.remove(name);
-    }
-    headers
 }
 
 struct RequestCopy {
@@ -107,48 +83,5 @@ impl RequestCopy {
 impl Drop for RequestCopy {
     fn drop(&mut self) {
         self.line.begin();
-    }
-}
-
-struct ResponseCopy {
-    line: Arc<ExchangeCopier>,
-    running: Weak<()>,
-    /// What is left of a declared length. A body that has reached it is never asked for its end.
-    owed: Option<usize>,
-    ended: bool,
-}
-
-impl ResponseCopy {
-    /// The copy is queued first, so the recorder has it before any request that the client makes of it.
-    fn copy(&mut self, arrival: Option<Arrival>) -> Option<Arrival> {
-        let Some(arrival) = arrival else {
-            self.ended = true;
-            return None;
-        };
-        self.line.download(&arrival);
-        Some(match arrival {
-            Arrival::Head { status, headers } => {
-                self.owed = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
-                Arrival::Head { status, headers: end_to_end(headers) }
-            }
-            Arrival::Chunk(ref bytes) => {
-                self.owed = self.owed.map(|owed| owed.saturating_sub(bytes.len()));
-                arrival
-            }
-            other => other,
-        })
-    }
-}
-
-impl Drop for ResponseCopy {
-    fn drop(&mut self) {
-        let close = if self.ended || self.owed == Some(0) {
-            CloseReason::Ended
-        } else if self.running.strong_count() == 0 {
-            CloseReason::Stopped
-        } else {
-            CloseReason::ClientLeft
-        };
-        self.line.end_with(CopiedEvent::End(close));
     }
 }

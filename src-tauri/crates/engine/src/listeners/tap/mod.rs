@@ -3,7 +3,10 @@
 
 mod backlog;
 mod forward;
+mod hop;
 mod queue;
+mod response_copy;
+mod socket;
 
 use std::sync::Arc;
 

@@ -26,8 +26,8 @@ pub const TOO_LARGE: &str = "it is larger than the limit";
 pub enum CopiedEvent {
     Request(Box<CopiedRequest>),
     Arrival(Arrival, u64),
-    /// The rest of the response was not copied.
-    Overflow,
+    /// The rest of the response was not copied, and why.
+    LeftOut(&'static str),
     End(CloseReason),
 }
 
@@ -80,7 +80,7 @@ impl Queue {
             let headers = headers.clone();
             request = Some(CopiedRequest { method, url, headers, body, at: now() });
         } else {
-            self.has_missed.store(true, Ordering::Relaxed);
+            self.miss();
         }
         ExchangeCopier {
             serial: self.serials.fetch_add(1, Ordering::Relaxed),
@@ -89,6 +89,35 @@ impl Queue {
             state: Mutex::new(LineState { request, share }),
         }
     }
+
+    /// Tells the recorder that a whole exchange is left out.
+    pub fn miss(&self) {
+        self.has_missed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn backlog(&self) -> Backlog {
+        self.backlog.clone()
+    }
+}
+
+/// Makes room for `needed` bytes in a copy, or says why there is none.
+pub fn reserve(
+    copy: &mut Vec<u8>,
+    share: &mut BacklogShare,
+    kind: CopyKind,
+    needed: usize,
+) -> Result<(), &'static str> {
+    if needed > REQUEST_BYTES {
+        return Err(TOO_LARGE);
+    }
+    if needed > copy.capacity() {
+        let capacity = needed.max(2 * copy.capacity()).min(REQUEST_BYTES);
+        if !share.grow(kind, capacity - copy.capacity()) {
+            return Err(TOO_FAST);
+        }
+        copy.reserve_exact(capacity - copy.len());
+    }
+    Ok(())
 }
 
 /// One exchange's way to the recorder.
@@ -111,20 +140,16 @@ impl ExchangeCopier {
     pub fn upload(&self, bytes: &[u8], expected: usize) {
         let Some(CopiedRequest { body: copy, .. }) = &mut self.state.lock().request else { return };
         let Ok((body, share)) = copy else { return };
-        let needed = (body.len() + bytes.len()).max(expected);
-        if needed > REQUEST_BYTES {
-            *copy = Err(TOO_LARGE);
-            return;
+        match reserve(body, share, CopyKind::RequestBody, (body.len() + bytes.len()).max(expected)) {
+            Ok(()) => body.extend_from_slice(bytes),
+            Err(why) => *copy = Err(why),
         }
-        if needed > body.capacity() {
-            let capacity = needed.max(2 * body.capacity()).min(REQUEST_BYTES);
-            if !share.grow(CopyKind::RequestBody, capacity - body.capacity()) {
-                *copy = Err(TOO_FAST);
-                return;
-            }
-            body.reserve_exact(capacity - body.len());
+    }
+
+    pub fn leave_out_body(&self, why: &'static str) {
+        if let Some(request) = &mut self.state.lock().request {
+            request.body = Err(why);
         }
-        body.extend_from_slice(bytes);
     }
 
     /// Called when the request is whole, and before each later note in case the answer has overtaken it.
@@ -149,7 +174,7 @@ impl ExchangeCopier {
             Some(share) => {
                 self.send(CopiedEvent::Arrival(Arrival::Chunk(Bytes::copy_from_slice(bytes)), micros), Some(share))
             }
-            None => self.end_with(CopiedEvent::Overflow),
+            None => self.end_with(CopiedEvent::LeftOut(TOO_FAST)),
         }
     }
 

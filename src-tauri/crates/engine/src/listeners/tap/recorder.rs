@@ -24,7 +24,7 @@ use blockstop_wire::request_check::RequestCheck;
 use blockstop_wire::words::count;
 use http::HeaderMap;
 
-use super::queue::{CopiedEvent, CopiedRequest, Inbox, REQUEST_BYTES, TOO_FAST, TOO_LARGE};
+use super::queue::{CopiedEvent, CopiedRequest, Inbox, REQUEST_BYTES, TOO_LARGE};
 use super::reporter::{Reporter, TapEvent};
 use crate::captures::Captures;
 use crate::captures::budget::DiskBudget;
@@ -186,7 +186,7 @@ impl Recorder {
     fn take(&mut self, serial: u64, note: CopiedEvent) -> Result<()> {
         let (arrival, micros) = match note {
             CopiedEvent::Request(request) => return self.begin(serial, *request),
-            CopiedEvent::Overflow => return self.give_up(serial, TOO_FAST),
+            CopiedEvent::LeftOut(why) => return self.give_up(serial, why),
             CopiedEvent::End(close) => return self.end(serial, close),
             CopiedEvent::Arrival(arrival, micros) => (arrival, micros),
         };

@@ -281,8 +281,11 @@ impl Responses {
         let reason = member::<Fields>(response, "incomplete_details").and_then(|details| member(&details, "reason"));
         let word: String = reason.filter(|reason: &String| !reason.is_empty()).unwrap_or(status);
         let kind = match word.as_str() {
-            "completed" if self.items.values().any(|item| item.call.is_some() && !item.is_hosted) => StopKind::Calls,
-            "completed" => StopKind::Answered,
+            // The client of a WebSocket may steer a response, which then gives way to the next.
+            "completed" | "steered" if self.items.values().any(|item| item.call.is_some() && !item.is_hosted) => {
+                StopKind::Calls
+            }
+            "completed" | "steered" => StopKind::Answered,
             "max_output_tokens" | "max_tokens" => StopKind::TokenLimit,
             "content_filter" => StopKind::Refused,
             _ => StopKind::Other,

@@ -9,6 +9,7 @@ mod item;
 mod object_input;
 mod offered;
 mod read;
+pub mod socket;
 mod write;
 
 use super::api::{Api, CitationPaths, EventKeys, Paths, named_sse};
