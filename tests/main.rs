@@ -7,6 +7,7 @@ mod architecture;
 mod attachments;
 mod aws;
 mod calls;
+mod capture_search;
 mod cassettes;
 mod chunking;
 mod command_line;

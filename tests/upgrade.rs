@@ -8,6 +8,7 @@ use blockstop_engine::saved::capture::RecordingSet;
 use blockstop_recording::id::ExchangeId;
 use sha2::{Digest, Sha256};
 
+use crate::capture_search::found;
 use crate::masking::decoded;
 use crate::support::world::{World, route};
 use crate::{assert_holds, assert_lacks};
@@ -67,6 +68,15 @@ async fn a_key_that_was_stored_in_fragments_is_shown_and_exported_masked_without
         let shown = world.client.inspector.source_text(TextSource::Events { exchange }, None).unwrap();
         assert_lacks!(String::from_utf8(exported).unwrap() + &shown, "abc", "345");
     }
+}
+
+#[tokio::test]
+async fn an_old_capture_is_dated_and_found_by_its_content_but_not_by_its_key() {
+    let world = released().await;
+    assert!(capture_list(&world.engine).unwrap().captures[0].created_at > 0);
+    let hits = found(&world, "Your key is").concat();
+    assert_holds!(hits, "[Your key is]", "***!KEY!");
+    assert_lacks!(hits, "abc", "345");
 }
 
 #[tokio::test]

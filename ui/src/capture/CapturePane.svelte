@@ -19,6 +19,7 @@
   import { trash } from "../stores/trash.svelte";
   import Entries from "../transcript/Entries.svelte";
   import CaptureTable from "./CaptureTable.svelte";
+  import CaptureTitle from "./CaptureTitle.svelte";
 
   const { capture }: { capture: Capture } = $props();
   let table: CapturePage | null = $state.raw(null);
@@ -35,7 +36,7 @@
 
 <header class="bar">
   {#if panes.isFolded("sidebar")}<PaneButton pane="sidebar" />{/if}
-  <h1 class="clip"><b>{capture.name}</b></h1>
+  <CaptureTitle {capture} />
   <span class="dim small clip grow">
     {capture.responses.toLocaleString("en")}
     {capture.responses === 1 ? "response" : "responses"}

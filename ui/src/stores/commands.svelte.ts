@@ -74,7 +74,7 @@ class Commands {
 
   isAvailable(id: string): boolean {
     const needs = this.#find(id)?.needs ?? "nothing";
-    return { nothing: true, chat: screen.isChat, deletion: trash.last !== undefined }[needs];
+    return { nothing: true, chat: screen.isChat, title: !screen.isDemo, deletion: trash.last !== undefined }[needs];
   }
 
   /** Such as `Ctrl K`, or empty if it has no key. */

@@ -10,7 +10,7 @@ import { screen } from "./screen.svelte";
 import { trash } from "./trash.svelte";
 
 export function rename(title: string): void {
-  if (title.trim() && title !== chat.header?.title) void inChat((id) => api.rename({ id, title }));
+  void inChat((id) => api.rename({ id, title }));
 }
 
 export function togglePin(): void {

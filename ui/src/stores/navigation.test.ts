@@ -4,7 +4,16 @@ import type { Capture } from "../backend/types/Capture";
 import type { DemoView } from "../backend/types/DemoView";
 import { BLANK_CHAT, FakeRust, FIRST_CHAT, refuse } from "./fakeRust";
 
-const CAPTURE: Capture = { id: 7, name: "a.har", responses: 3, broken: 1, upstream: null, running: false, notices: [] };
+const CAPTURE: Capture = {
+  id: 7,
+  name: "a.har",
+  created_at: 0,
+  responses: 3,
+  broken: 1,
+  upstream: null,
+  running: false,
+  notices: [],
+};
 const DEMO = { exchange: 40, called: null, playing: false, length: 0, edits: [] } as unknown as DemoView;
 
 function withCapture(): FakeRust {

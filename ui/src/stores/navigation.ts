@@ -7,6 +7,7 @@ import type { CaptureId } from "../backend/types/CaptureId";
 import type { ConversationId } from "../backend/types/ConversationId";
 import type { DemoFile } from "../backend/types/DemoFile";
 import type { DemoView } from "../backend/types/DemoView";
+import type { ExchangeId } from "../backend/types/ExchangeId";
 import type { MessageId } from "../backend/types/MessageId";
 import { captures, NO_FILTER } from "./captures.svelte";
 import { chat } from "./chat.svelte";
@@ -48,6 +49,14 @@ export function showChat(): void {
 export function showCapture(id: CaptureId): void {
   const follows = captures.list.some((capture) => capture.id === id && capture.running);
   leaveFor({ is: "capture", id, selected: null, filter: NO_FILTER, follows });
+}
+
+/** Opens a capture that a search has found, at the exchange that matched if one did. */
+export async function showFoundCapture(id: CaptureId, exchange?: ExchangeId): Promise<void> {
+  await refreshCaptures();
+  if (!captures.list.some((capture) => capture.id === id)) return;
+  showCapture(id);
+  if (exchange !== undefined) captures.reveal(exchange);
 }
 
 /** Reads the captures again, and leaves the open one if it is gone. */

@@ -1,10 +1,11 @@
-<!-- One box for commands and for searching every conversation. -->
+<!-- One box for commands and for searching every conversation and capture. -->
 <script lang="ts">
   import { api } from "../backend/api";
+  import type { CaptureHits } from "../backend/types/CaptureHits";
   import type { SearchHit } from "../backend/types/SearchHit";
   import { commands } from "../stores/commands.svelte";
   import { dialog } from "../stores/dialog.svelte";
-  import { openChat } from "../stores/navigation";
+  import { openChat, showFoundCapture } from "../stores/navigation";
   import { reporting } from "../stores/problem.svelte";
   import { coalesce } from "../timing/coalesce";
 
@@ -18,6 +19,7 @@
   let query = $state("");
   let hits: SearchHit[] = $state.raw([]);
   let searched = $state("");
+  let inCaptures: CaptureHits & { text: string } = $state.raw({ hits: [], has_more: false, text: "" });
   let active = $state(0);
 
   const matching = $derived(
@@ -35,13 +37,29 @@
       snippet: message === null ? undefined : snippet,
       pick: () => openChat(conversation, message),
     })),
+    ...inCaptures.hits.map(({ capture, name, exchange }) => ({
+      title: exchange ? `${name} · ${exchange.source}` : name,
+      aside: "Capture",
+      snippet: exchange?.snippet,
+      pick: () => showFoundCapture(capture, exchange?.id),
+    })),
   ]);
+  const isSearching = $derived(searched !== query || inCaptures.text !== query || inCaptures.has_more);
 
   const search = coalesce(() =>
     reporting(async () => {
       const text = query;
       hits = await api.search({ text });
       searched = text;
+    }),
+  );
+
+  /** Rust indexes captures a little with each search, so this asks until all are done or the box is closed. */
+  const searchCaptures = coalesce(() =>
+    reporting(async () => {
+      const text = query;
+      inCaptures = { ...(await api.searchCaptures({ text })), text };
+      if (inCaptures.has_more && dialog.get("palette")) searchCaptures();
     }),
   );
 
@@ -56,6 +74,7 @@
     query = text;
     active = 0;
     search();
+    searchCaptures();
   }
 
   function pick(row: Row | undefined): void {
@@ -78,11 +97,11 @@
 
 <input
   role="combobox"
-  aria-label="Search messages and commands"
+  aria-label="Search chats, captures and commands"
   aria-controls="palette"
   aria-expanded={rows.length > 0}
   aria-activedescendant={rows.length > 0 ? `palette-${active}` : undefined}
-  placeholder="Search messages and tool inputs, or type a command"
+  placeholder="Search chats and captures, or type a command"
   spellcheck="false"
   bind:value={() => query, type}
   onkeydown={keydown}
@@ -106,8 +125,9 @@
       </button>
     {/each}
   </div>
+  {#if inCaptures.has_more}<p class="small dim more" role="status">Searching older captures…</p>{/if}
 {:else}
-  <p class="empty" role="status">{searched === query ? "No message has all of those words." : "Searching…"}</p>
+  <p class="empty" role="status">{isSearching ? "Searching…" : "No chat or capture has all of those words."}</p>
 {/if}
 
 <style>
@@ -127,6 +147,10 @@
 
   [aria-selected="true"] {
     background: var(--accent-tint);
+  }
+
+  .more {
+    padding: 0 16px 10px;
   }
 
   .snippet {

@@ -13,8 +13,9 @@
   import { chat } from "../stores/chat.svelte";
   import { commands } from "../stores/commands.svelte";
   import { dialog } from "../stores/dialog.svelte";
-  import { openBlankChat, openChat, showCapture, showChat } from "../stores/navigation";
+  import { openBlankChat, openChat, showChat } from "../stores/navigation";
   import { screen } from "../stores/screen.svelte";
+  import CaptureList from "./CaptureList.svelte";
 </script>
 
 <nav class="column" aria-label="Conversations">
@@ -56,21 +57,7 @@
   </div>
   {#if captures.list.length > 0}
     <h2 class="label heading">Captures</h2>
-    <div class="list captures">
-      {#each captures.list as { id, name, responses, broken, running } (id)}
-        <button
-          class="list-item row"
-          aria-current={id === captures.current?.id}
-          title={name}
-          onclick={() => showCapture(id)}
-        >
-          <span class="clip grow">{name}</span>
-          {#if running}<span class="row" role="img" aria-label="recording"><ToneIcon tone="live" /></span>{/if}
-          <span class="dim small" title="Responses">{responses}</span>
-          {#if broken > 0}<span class="tone-bad small" title="Broken">✕{broken}</span>{/if}
-        </button>
-      {/each}
-    </div>
+    <div class="list captures"><CaptureList /></div>
   {/if}
   <div class="grow"></div>
   {#each captures.listeners.filter(({ capture }) => capture === null) as { port } (port)}

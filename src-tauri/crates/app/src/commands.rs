@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use Requirement::{Chat, Deletion};
+use Requirement::{Chat, Deletion, Title};
 
 #[derive(Debug, Serialize, TS)]
 pub struct MenuCommand {
@@ -22,6 +22,8 @@ pub enum Requirement {
     Nothing,
     /// A chat on the screen, and not behind a capture or a demo.
     Chat,
+    /// A chat or a capture on the screen.
+    Title,
     /// A delete that can still be undone.
     Deletion,
 }
@@ -51,7 +53,7 @@ pub const COMMANDS: &[MenuCommand] = &[
     command("Chat", "regenerate", "Regenerate the last reply", Some("R")).needs(Chat),
     command("Chat", "edit", "Edit the last message", Some("E")).needs(Chat),
     command("Chat", "approve", "Go to the waiting call", Some("J")),
-    command("Chat", "rename", "Rename…", None).needs(Chat),
+    command("Chat", "rename", "Rename…", None).needs(Title),
     command("Chat", "pin", "Pin or unpin", None).needs(Chat),
     command("Chat", "export-markdown", "Export as Markdown…", None).needs(Chat),
     command("Chat", "export-html", "Export as HTML…", None).needs(Chat),

@@ -6,12 +6,13 @@ use std::pin::pin;
 
 use blockstop_engine::blocking::blocking;
 use blockstop_engine::captures::budget::BudgetUsage;
+use blockstop_engine::captures::search::CaptureHits;
 use blockstop_engine::connections::form::{ConnectionForm, ConnectionSettings, KeyChange};
 use blockstop_engine::conversations::search::SearchHit;
 use blockstop_engine::demos::library::{DemoFile, DemoRow};
 use blockstop_engine::demos::maker::{DemoDraft, DemoPreview};
 use blockstop_engine::error::Result;
-use blockstop_engine::id::ConversationId;
+use blockstop_engine::id::{CaptureId, ConversationId};
 use blockstop_engine::importer::ImportSource;
 use blockstop_engine::listeners::listener::ListenerInfo;
 use blockstop_engine::net::faults::Faults;
@@ -172,6 +173,8 @@ requests! { |client, engine|
     DropAction { names: Vec<String>, on_chat: bool } -> DropAction = drop_action(&names, on_chat);
     ImportProgress {} -> Option<f64> = client.import.progress();
     Captures {} -> CaptureList = capture_list(engine)?;
+    SearchCaptures { text: String } -> CaptureHits = engine.captures.search(&text)?;
+    RenameCapture { id: CaptureId, name: String } -> () = engine.captures.rename(id, &name)?;
     Table { request: CapturePageRequest } -> CapturePage = client.table.page(&request)?;
     Pin { exchange: ExchangeId, pinned: bool } -> () = engine.captures.pin(exchange, pinned)?;
     ListenDefaults {} -> ListenDefaults = listen_defaults();

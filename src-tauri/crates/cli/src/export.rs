@@ -26,13 +26,13 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct ExportSelection {
-    /// The conversation, as `blockstop chat` names it
+    /// The conversation, as `blockstop list` numbers it
     #[arg(conflicts_with = "last")]
     id: Option<i64>,
     /// The latest conversation, which is the default
     #[arg(long)]
     last: bool,
-    /// A capture, as `blockstop tap` names it; with no ID, the latest
+    /// A capture, as `blockstop list` numbers it; with no ID, the latest
     #[arg(long, value_name = "ID", conflicts_with_all = ["id", "last", "recording"])]
     capture: Option<Option<i64>>,
     /// One recording, as `blockstop tap` names it

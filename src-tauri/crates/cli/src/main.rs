@@ -5,6 +5,7 @@ mod demo;
 mod exit;
 mod export;
 mod inspect;
+mod list;
 mod listen;
 mod outlet;
 mod progress;
@@ -33,6 +34,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Run one turn of a conversation
     Chat(Box<chat::Args>),
+    /// List conversations and captures, with their ids
+    List(list::Args),
     /// Print a conversation, the request that it would send next, or recordings
     Export(export::Args),
     /// Forward another program's requests to a provider, and record each exchange
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Inspect(args) => inspect::run(&args),
         Command::Chat(args) => chat::run(&args),
+        Command::List(args) => list::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Tap(args) => listen::tap(&args),
         Command::Serve(args) => listen::serve(&args),

@@ -6,8 +6,4 @@ export type SearchHit = { conversation: ConversationId, title: string,
 /**
  * `None` if it was the title that matched.
  */
-message: MessageId | null, 
-/**
- * What stands before the match, the match, and what follows.
- */
-snippet: [string, string, string], };
+message: MessageId | null, snippet: [string, string, string], };

@@ -1,7 +1,8 @@
-//! Captures: listing, pinning and deleting them, and closing those whose tap has ended.
+//! Captures: listing, searching, renaming, pinning and deleting them, and closing those whose tap has ended.
 
 pub mod budget;
 pub mod notice;
+pub mod search;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,7 +21,9 @@ use crate::saved::capture::{Capture, Captured};
 use crate::store::Store;
 use crate::store::batch::FlushPosition;
 use crate::store::locks::{Lock, LockTarget};
+use crate::title::checked_title;
 use notice::TapNotice;
+use search::CaptureHits;
 
 pub struct Captures {
     store: Arc<Store>,
@@ -51,6 +54,14 @@ impl Captures {
             }
         }
         Ok(captures)
+    }
+
+    pub fn search(&self, text: &str) -> Result<CaptureHits> {
+        search::search(&self.store, &self.list()?, text)
+    }
+
+    pub fn rename(&self, id: CaptureId, name: &str) -> Result<()> {
+        self.store.captures.rename(id, &checked_title(name)?)
     }
 
     /// How many of its exchanges the disk budget has removed.

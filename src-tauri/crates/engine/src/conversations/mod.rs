@@ -16,16 +16,16 @@ use blockstop_recording::import::error::ImportError;
 use blockstop_wire::Json;
 use blockstop_wire::history::Message;
 use blockstop_wire::media::Contents;
-use blockstop_wire::words::excerpt;
 
 use crate::connections::Connections;
 use crate::error::{Error, Result};
 use crate::exchanges::Exchanges;
 use crate::id::ConversationId;
-use crate::saved::conversation::{Conversation, ConversationRow, ScrollPosition};
+use crate::saved::conversation::{Conversation, ConversationOverview, ConversationRow, ScrollPosition};
 use crate::saved::options::ChatOptions;
 use crate::store::Store;
 use crate::store::locks::{Lock, LockTarget};
+use crate::title::checked_title;
 use search::SearchHit;
 
 /// How long a deleted conversation is kept if its program ends before the offer to undo does.
@@ -113,10 +113,7 @@ impl Conversations {
     }
 
     pub fn rename(&self, id: ConversationId, title: &str) -> Result<()> {
-        if title.trim().is_empty() {
-            return Err(Error::Setting("The title is empty.".into()));
-        }
-        self.store.conversations.rename(id, &excerpt(title, 200))
+        self.store.conversations.rename(id, &checked_title(title)?)
     }
 
     pub fn pin(&self, id: ConversationId, pinned: bool) -> Result<()> {
@@ -155,6 +152,11 @@ impl Conversations {
     /// Those that have a message: pinned ones first, then the latest.
     pub fn list(&self, most: u32) -> Result<Vec<ConversationRow>> {
         self.store.conversations.listed(most)
+    }
+
+    /// The same, all of them, with their dates and sizes.
+    pub fn overviews(&self) -> Result<Vec<ConversationOverview>> {
+        self.store.conversations.overviews()
     }
 
     pub fn search(&self, text: &str) -> Result<Vec<SearchHit>> {

@@ -11,6 +11,8 @@ use crate::id::{CaptureId, ConversationId};
 pub struct Capture {
     pub id: CaptureId,
     pub name: String,
+    /// Milliseconds since 1970.
+    pub created_at: i64,
     pub responses: u32,
     pub broken: u32,
     /// Where its tap forwarded to, if it came from one.

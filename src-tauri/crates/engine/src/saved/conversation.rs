@@ -39,3 +39,14 @@ pub struct ConversationRow {
     pub title: String,
     pub pinned: bool,
 }
+
+pub struct ConversationOverview {
+    pub id: ConversationId,
+    pub title: String,
+    /// Milliseconds since 1970.
+    pub updated_at: i64,
+    /// On all branches.
+    pub messages: u32,
+    pub pinned: bool,
+    pub in_turn: bool,
+}

@@ -102,14 +102,21 @@ impl CaptureStore {
         })
     }
 
+    pub fn rename(&self, id: CaptureId, name: &str) -> Result<()> {
+        let name = self.database.secrets.mask(name.to_owned());
+        self.database
+            .write_captures(|db| db.execute("UPDATE captures SET name = ? WHERE id = ?", params![name, id]).map(drop))
+    }
+
     pub fn all(&self) -> Result<Vec<Capture>> {
-        let sql = "SELECT captures.id, name, count(capture), total(broken), upstream, running, removed
+        let sql = "SELECT captures.id, name, count(capture), total(broken), upstream, running, removed, created_at
             FROM captures LEFT JOIN captured ON capture = captures.id WHERE NOT purged
             GROUP BY captures.id ORDER BY captures.id DESC";
         self.database.rows(sql, [], |row| {
             Ok(Capture {
                 id: row.get(0)?,
                 name: row.get(1)?,
+                created_at: row.get(7)?,
                 responses: row.get(2)?,
                 broken: row.get::<_, f64>(3)? as u32,
                 upstream: row.get(4)?,

@@ -12,7 +12,7 @@ use super::database::{Database, parsed, unmasked};
 use crate::error::Result;
 use crate::id::ConversationId;
 use crate::saved::connection::Route;
-use crate::saved::conversation::{Conversation, ConversationRow, ScrollPosition};
+use crate::saved::conversation::{Conversation, ConversationOverview, ConversationRow, ScrollPosition};
 use crate::saved::learned::LearnedLimits;
 use crate::saved::options::ChatOptions;
 
@@ -142,6 +142,22 @@ impl ConversationStore {
             ORDER BY pinned DESC, updated_at DESC, id DESC LIMIT ?";
         self.database
             .rows(sql, [most], |row| Ok(ConversationRow { id: row.get(0)?, title: row.get(1)?, pinned: row.get(2)? }))
+    }
+
+    /// In the order of [`Self::listed`].
+    pub fn overviews(&self) -> Result<Vec<ConversationOverview>> {
+        let sql = "SELECT id, title, updated_at, (SELECT count(*) FROM messages WHERE conversation = conversations.id), pinned, in_turn
+            FROM conversations WHERE head NOT NULL AND deleted_at IS NULL ORDER BY pinned DESC, updated_at DESC, id DESC";
+        self.database.rows(sql, [], |row| {
+            Ok(ConversationOverview {
+                id: row.get(0)?,
+                title: row.get(1)?,
+                updated_at: row.get(2)?,
+                messages: row.get(3)?,
+                pinned: row.get(4)?,
+                in_turn: row.get(5)?,
+            })
+        })
     }
 
     pub fn latest(&self) -> Result<Option<ConversationId>> {

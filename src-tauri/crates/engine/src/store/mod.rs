@@ -5,6 +5,7 @@
 
 pub mod batch;
 pub mod blobs;
+pub mod capture_index;
 pub mod captures;
 mod checkpoint;
 pub mod connections;
@@ -29,6 +30,7 @@ use blockstop_recording::redact::secrets::Secrets;
 use crate::changes::Changes;
 use crate::error::Result;
 use blobs::BlobStore;
+use capture_index::CaptureIndex;
 use captures::CaptureStore;
 use connections::ConnectionStore;
 use conversations::ConversationStore;
@@ -45,6 +47,7 @@ use settings::SettingStore;
 
 pub struct Store {
     pub blobs: BlobStore,
+    pub capture_index: CaptureIndex,
     pub captures: CaptureStore,
     pub connections: ConnectionStore,
     pub conversations: ConversationStore,
@@ -101,6 +104,7 @@ impl Store {
                 recordings: recordings.clone(),
                 request_bodies: request_bodies.clone(),
             },
+            capture_index: CaptureIndex { database: shared() },
             connections: ConnectionStore { database: shared() },
             conversations: ConversationStore { database: shared() },
             edits: EditStore { database: shared(), settings: settings.clone() },

@@ -1,0 +1,21 @@
+-- Format 5.
+
+-- Captures can be searched. An exchange is indexed when a search first needs it, so neither a tap nor this migration
+-- waits for that.
+ALTER TABLE captured ADD COLUMN searchable INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX captured_not_searchable ON captured (id) WHERE NOT searchable;
+
+-- What was new in an exchange, for showing where it matched. Its size is counted twice towards the budget: once for
+-- its share of the index.
+CREATE TABLE captured_text (
+    id INTEGER PRIMARY KEY REFERENCES captured ON DELETE CASCADE,
+    text TEXT NOT NULL
+) STRICT;
+CREATE VIRTUAL TABLE captured_words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2');
+CREATE TRIGGER captured_text_added AFTER INSERT ON captured_text BEGIN
+    UPDATE recorded SET bytes = bytes + 2 * octet_length(new.text);
+END;
+CREATE TRIGGER captured_text_removed AFTER DELETE ON captured_text BEGIN
+    UPDATE recorded SET bytes = bytes - 2 * octet_length(old.text);
+    DELETE FROM captured_words WHERE rowid = old.id;
+END;

@@ -1,0 +1,44 @@
+<!-- The sidebar's captures. -->
+<script lang="ts">
+  import ToneIcon from "../controls/ToneIcon.svelte";
+  import { captures } from "../stores/captures.svelte";
+  import { showCapture } from "../stores/navigation";
+  import { fullDate, shortDate } from "./dates";
+
+  const MINUTE = 60_000;
+  let now = $state(Date.now());
+
+  $effect(() => {
+    const timer = setInterval(() => (now = Date.now()), MINUTE);
+    return () => clearInterval(timer);
+  });
+
+  const requests = (count: number): string => `${count.toLocaleString("en")} ${count === 1 ? "request" : "requests"}`;
+</script>
+
+{#each captures.list as { id, name, created_at, responses, broken, running } (id)}
+  <button
+    class="list-item row"
+    aria-current={id === captures.current?.id}
+    title={[name, fullDate(created_at), requests(responses) + (broken > 0 ? `, ${broken} broken` : "")].join("\n")}
+    onclick={() => showCapture(id)}
+  >
+    <span class="clip grow">{name}</span>
+    {#if running}<span class="row" role="img" aria-label="recording"><ToneIcon tone="live" /></span>{/if}
+    {#if broken > 0}
+      <span class="tone-bad small">✕{broken}</span>
+    {:else}
+      <span class="dim small">{running ? responses : shortDate(created_at, Math.max(now, created_at))}</span>
+    {/if}
+  </button>
+{/each}
+
+<style>
+  .small {
+    flex: none;
+  }
+
+  [aria-current="true"] {
+    font-weight: 500;
+  }
+</style>
