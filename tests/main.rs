@@ -54,6 +54,7 @@ mod upgrade;
 mod web;
 mod window;
 mod window_browser;
+mod window_captures;
 mod window_chat;
 mod window_debugger;
 mod window_inspector;

@@ -95,6 +95,22 @@ async fn a_healthy_run_with_a_warm_up_has_an_exchange_for_each_request_and_no_fi
 }
 
 #[tokio::test]
+async fn a_request_that_goes_on_from_a_response_without_its_result_is_named() {
+    let mut tap = Tapped::new("", &[]).await;
+    tap.ask(json!({})).await;
+    tap.answer(&events("r1", &Reply::new().reads("a.txt").reads("b.txt"))).await;
+    let first = tap.world.engine.exchanges.get(tap.world.tapped(1).await[0].id).unwrap();
+    let id = first.lock().reply().calls().next().unwrap().1.id.clone();
+    let result = json!({ "type": "function_call_output", "call_id": id, "output": "text" });
+    tap.ask(json!({ "previous_response_id": "r1", "input": [result] })).await;
+    tap.answer(&events("r2", &Reply::text("Done"))).await;
+
+    let rows = tap.world.tapped(2).await;
+    assert_eq!(codes(&rows[1]), ["result-missing"]);
+    assert_holds!(tap.findings(&rows[1]), "request 1");
+}
+
+#[tokio::test]
 async fn an_error_event_ends_its_own_exchange_and_the_socket_goes_on() {
     let mut tap = Tapped::new("", &[]).await;
     let error = json!({ "type": "rate_limit_error", "message": "Slow down" });
