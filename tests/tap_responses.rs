@@ -82,8 +82,9 @@ async fn a_healthy_run_with_a_warm_up_has_an_exchange_for_each_request_and_no_fi
     tap.answer(&events("r2", &Reply::text("Done"))).await;
 
     let rows = tap.world.tapped(3).await;
-    for (row, request) in rows.iter().zip([warm_up, first, second]) {
-        assert_eq!((codes(row), row.summary.ending.as_deref()), (vec![], Some("completed")));
+    for (row, (request, ending)) in rows.iter().zip([(warm_up, "warm-up"), (first, "completed"), (second, "completed")])
+    {
+        assert_eq!((codes(row), row.summary.ending.as_deref()), (vec![], Some(ending)));
         assert_eq!((tap.request(row), row.summary.model.as_str()), (request.to_string(), "test-model"));
         assert_holds!(format!("{:?}", tap.world.engine.exchanges.request_head(row.id)), "agent/1");
     }

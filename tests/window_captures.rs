@@ -29,7 +29,8 @@ async fn a_hit_opens_its_request_and_the_capture_is_renamed_while_it_records(pla
     window.press("浅草").await;
     window.sees(HITS, "<b>浅草</b>は晴れ").await;
     window.click_on(HITS, "request 2").await;
-    window.sees("[aria-label=Inspector]", "equest 2").await;
+    window.click("Events").await;
+    window.sees("[aria-label=Inspector]", "浅草").await;
 
     window.shortcut("k", SEARCH).await;
     window.press(&format!("Rename{ENTER}")).await;

@@ -53,6 +53,15 @@
 {/if}
 
 <style>
+  /* A long title gives way before the buttons beside it do. */
+  h1 {
+    flex-shrink: 1000;
+  }
+
+  input.grow {
+    flex-grow: 8;
+  }
+
   .grow {
     min-width: 25%;
   }

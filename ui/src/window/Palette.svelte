@@ -38,8 +38,8 @@
       pick: () => openChat(conversation, message),
     })),
     ...inCaptures.hits.map(({ capture, name, exchange }) => ({
-      title: exchange ? `${name} · ${exchange.source}` : name,
-      aside: "Capture",
+      title: name,
+      aside: exchange?.source ?? "Capture",
       snippet: exchange?.snippet,
       pick: () => showFoundCapture(capture, exchange?.id),
     })),
@@ -118,7 +118,9 @@
         aria-selected={at === active}
         onclick={() => pick(row)}
       >
-        <span class="row"><span class="clip grow">{row.title}</span><span class="label">{row.aside}</span></span>
+        <span class="row">
+          <span class="clip grow">{row.title}</span><span class="label clip aside">{row.aside}</span>
+        </span>
         {#if row.snippet}<span class="clip small dim snippet">
             {row.snippet[0]}<mark>{row.snippet[1]}</mark>{row.snippet[2]}
           </span>{/if}
@@ -147,6 +149,11 @@
 
   [aria-selected="true"] {
     background: var(--accent-tint);
+  }
+
+  .aside {
+    flex: none;
+    max-width: 45%;
   }
 
   .more {

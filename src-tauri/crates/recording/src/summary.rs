@@ -117,6 +117,9 @@ impl ExchangeSummary {
             // A client that is refused a WebSocket goes on over HTTP.
             summary.odd |= !head.is_success() && !recording.sent.is_for_websocket();
         }
+        if exchange.request.as_ref().is_some_and(|request| request.is_warm_up) && !summary.odd {
+            summary.ending = Some("warm-up".into());
+        }
         if recording.close == Some(CloseReason::NotSaved) {
             summary.ending = Some("no reply".into());
         }

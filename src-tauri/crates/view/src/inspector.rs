@@ -135,7 +135,11 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
         Some(size(recording.body.len()) + &timed.unwrap_or_default()),
         exchange.reply().stop.as_ref().map(|stop| stop.word.clone()),
     ];
-    let about = [exchange.pipeline.dialect().map(|dialect| dialect.api().title), exchange.reply().model.as_deref()];
+    let about = [
+        exchange.pipeline.dialect().map(|dialect| dialect.api().title),
+        recording.sent.is_for_websocket().then_some("WebSocket"),
+        exchange.reply().model.as_deref(),
+    ];
     let calls = reply.calls().zip(reply.call_groups()).zip(mistakes(reply));
     let calls = calls.map(|(((position, call), group), mistakes)| call_view(moment, position, call, group, mistakes));
     let findings = exchange.reply().findings.iter().map(|finding| FindingView {

@@ -17,6 +17,8 @@ pub struct RequestInfo {
     pub forbids_calls: bool,
     /// Deviations that this client expects, so that they are only notes.
     pub expected: Vec<Code>,
+    /// It asks for no output.
+    pub is_warm_up: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +42,7 @@ impl From<SentSettings<'_>> for RequestInfo {
             has_unlisted_tools: settings.has_unlisted_tools,
             forbids_calls: settings.tool_policy == ToolPolicy::Forbidden,
             expected: settings.expected,
+            is_warm_up: settings.is_warm_up,
         }
     }
 }

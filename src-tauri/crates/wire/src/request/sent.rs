@@ -24,6 +24,8 @@ pub struct SentSettings<'a> {
     pub expected: Vec<Code>,
     /// The id of the stored response that it goes on from, whose history it need not repeat.
     pub continues: Option<String>,
+    /// It asks for no output, and only has the provider read its prompt ahead of time.
+    pub is_warm_up: bool,
 }
 
 #[derive(Debug)]

@@ -34,6 +34,8 @@ fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
         has_unlisted_tools: offered::has_stored_tools(body),
         max_tokens: body.read("max_output_tokens"),
         continues: body.string("previous_response_id"),
+        is_warm_up: body.read("generate") == Some(false)
+            || body.object("prompt_cache_options").is_some_and(|options| options.read("prewarm") == Some(true)),
         ..shared
     }
 }
