@@ -55,7 +55,10 @@ pub fn upstream_advice(upstream: &str) -> Option<String> {
     let host = parse_base_url(upstream).ok()?.origin().ascii_serialization();
     let vendors = Dialect::ALL.map(|dialect| dialect.vendor());
     let signer = vendors.into_iter().find(|vendor| vendor.uses_aws_signing && (vendor.owns)(&host))?.name;
-    Some(format!("Use a {signer} API key. A SigV4 signature is bound to its host, so it fails through any proxy."))
+    Some(format!(
+        "A {signer} API key passes as it is. A signed request is signed again if the program uses the AWS credentials \
+         that Blockstop has, from its environment or profile."
+    ))
 }
 
 pub fn capture_list(engine: &Engine) -> Result<CaptureList> {

@@ -6,9 +6,22 @@ pub const EXIT_STATUS: &str =
 /// The exit status. Of several, the worst stands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
-    Well = 0,
-    Failed = 1,
-    Unusable = 2,
+    Well,
+    Failed,
+    Unusable,
+    /// That of a program that was run.
+    Of(i32),
+}
+
+impl Exit {
+    pub fn status(self) -> i32 {
+        match self {
+            Self::Well => 0,
+            Self::Failed => 1,
+            Self::Unusable => 2,
+            Self::Of(status) => status,
+        }
+    }
 }
 
 /// Why a command could not do its work.

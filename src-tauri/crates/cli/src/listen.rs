@@ -1,5 +1,6 @@
-//! `blockstop tap` and `blockstop serve`. Each runs until it is interrupted.
+//! `blockstop tap` and `blockstop serve`. With no command to run, each runs until it is interrupted.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -17,17 +18,21 @@ use blockstop_wire::finding::Finding;
 
 use crate::exit::{Exit, Outcome};
 use crate::outlet::NonBlockingOutput;
-use crate::report;
 use crate::terminal::interrupted;
+use crate::{report, tap_command};
 
 #[derive(clap::Args)]
 pub struct TapArgs {
-    /// The server to forward to, as the vendor's SDK takes it
-    #[arg(long, value_name = "URL")]
-    upstream: String,
-    /// The port of 127.0.0.1 to listen on; 0 is any free one
-    #[arg(long, value_name = "N", default_value_t = TAP_PORT)]
-    port: u16,
+    /// The server to forward to, as the vendor's SDK takes it. With a command, a vendor's own host gets that vendor's
+    /// API alone, and any other gets every API
+    #[arg(long, value_name = "URL", required_unless_present = "command")]
+    upstream: Option<String>,
+    /// The port of 127.0.0.1 to listen on; 0 is any free one [default: 8788, or 0 with a command]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// A program to run with its traffic tapped. Blockstop exits with its status
+    #[arg(last = true)]
+    command: Vec<OsString>,
     #[command(flatten)]
     faults: FaultArgs,
 }
@@ -100,6 +105,13 @@ fn speed(text: &str) -> Result<f64, String> {
 
 #[tokio::main]
 pub async fn tap(args: &TapArgs) -> Outcome {
+    match args.upstream.as_deref() {
+        Some(upstream) if args.command.is_empty() => tap_alone(upstream, args).await,
+        upstream => tap_command::run(&args.command, upstream, args.port.unwrap_or(0), args.faults.injector()).await,
+    }
+}
+
+async fn tap_alone(upstream: &str, args: &TapArgs) -> Outcome {
     let engine = Engine::open_default()?;
     let tally = Arc::new(Mutex::new(CaptureTally::default()));
     let out = NonBlockingOutput::to(anstream::stdout())?;
@@ -114,7 +126,7 @@ pub async fn tap(args: &TapArgs) -> Outcome {
             }
         }
     };
-    let listener = engine.listeners.tap(&args.upstream, args.port, args.faults.injector(), print)?;
+    let listener = engine.listeners.tap(upstream, args.port.unwrap_or(TAP_PORT), args.faults.injector(), print)?;
     let capture = listener.about().capture;
     run(listener, &err).await?;
     let has_traffic = tally.lock().is_ok_and(|tally| {
@@ -163,6 +175,6 @@ async fn run(listener: Listener, err: &NonBlockingOutput) -> io::Result<()> {
     tokio::select! {
         () = listener.stop() => Ok(()),
         // A tap first stores its backlog. Returning would wait for that too, and the next start closes the capture.
-        () = interrupted()? => std::process::exit(Exit::Failed as i32),
+        () = interrupted()? => std::process::exit(Exit::Failed.status()),
     }
 }

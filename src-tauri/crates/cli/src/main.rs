@@ -11,6 +11,7 @@ mod outlet;
 mod progress;
 mod report;
 mod servers;
+mod tap_command;
 mod terminal;
 mod web;
 
@@ -38,7 +39,7 @@ enum Command {
     List(list::Args),
     /// Print a conversation, the request that it would send next, or recordings
     Export(export::Args),
-    /// Forward another program's requests to a provider, and record each exchange
+    /// Record another program's requests to its providers, as in `blockstop tap -- claude`
     Tap(listen::TapArgs),
     /// Answer requests with a recording
     Serve(listen::ServeArgs),
@@ -74,7 +75,8 @@ fn main() -> ExitCode {
         }
         Exit::Unusable
     });
-    ExitCode::from(exit as u8)
+    // Only Windows has statuses that do not fit.
+    u8::try_from(exit.status()).map_or_else(|_| std::process::exit(exit.status()), ExitCode::from)
 }
 
 fn completions(shell: clap_complete::Shell) -> Outcome {

@@ -18,6 +18,7 @@ mod hidden;
 pub mod id;
 pub mod importer;
 mod keychain;
+pub mod launch;
 pub mod listeners;
 pub mod log;
 pub mod mcp;
@@ -35,6 +36,7 @@ mod title;
 pub mod tools;
 pub mod trash;
 pub mod turns;
+mod watchdog;
 pub mod window;
 
 pub use engine::Engine;

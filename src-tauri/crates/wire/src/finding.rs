@@ -133,7 +133,7 @@ codes! {
     HalfCallReplayed "half-call-replayed" Warning
         "Leave a broken reply out of history, or send the call back with the input {} and an error result."
     SignedRequest "signed-request" Warning
-        "Tap Bedrock with a Bedrock API key, in AWS_BEARER_TOKEN_BEDROCK."
+        "Start the tap with the same AWS credentials as the program, or use a Bedrock API key."
     NotRecorded "not-recorded" Warning
         "The client got all of it; only this recording falls short."
     NotDecoded "not-decoded" Warning

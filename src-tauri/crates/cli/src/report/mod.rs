@@ -1,6 +1,8 @@
 //! Responses, written for a person: one in full, one in a line, or many in a summary.
 
 mod json;
+pub mod run;
+mod styles;
 
 use std::io::{self, Write};
 
@@ -22,12 +24,8 @@ use blockstop_wire::reply::{BlockBody, Call, Ending, Mistake, mistakes};
 use blockstop_wire::words::{count, excerpt};
 
 pub use json::write_json;
+use styles::{BAD, BOLD, DIM, GOOD, ODD};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const GOOD: Style = AnsiColor::Green.on_default();
-const ODD: Style = AnsiColor::Yellow.on_default();
-const BAD: Style = AnsiColor::Red.on_default().bold();
 const WIDTH: usize = 96;
 const PATCH_LINES: usize = 20;
 

@@ -14,11 +14,13 @@ use aws_config::{BehaviorVersion, Region};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
 use aws_credential_types::provider::error::CredentialsError;
+use aws_runtime::env_config::EnvConfigValue;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
 use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
+use aws_types::os_shim_internal::{Env, Fs};
 use blockstop_recording::headers::{Headers, pairs};
 use blockstop_recording::redact::secrets::{Secrets, key_from_environment};
 use blockstop_wire::Dialect;
@@ -33,6 +35,9 @@ use crate::saved::connection::Connection;
 /// Credentials are renewed this long before they expire.
 const MARGIN: Duration = Duration::from_secs(300);
 const PATIENCE: Duration = Duration::from_secs(60);
+/// The name that Bedrock's requests are signed under.
+pub const SERVICE: &str = "bedrock";
+const CHANGED_ON_THE_WAY: [&str; 3] = ["transfer-encoding", "user-agent", "x-amzn-trace-id"];
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -41,6 +46,23 @@ pub struct Signer {
     source: CredentialsProviderChain,
     current: Mutex<Option<Credentials>>,
     secrets: Arc<Secrets>,
+}
+
+/// All that a signature covers.
+pub struct Signable<'a> {
+    pub method: &'a str,
+    pub url: &'a str,
+    pub headers: Vec<(&'a str, &'a str)>,
+    pub body: &'a [u8],
+    pub region: &'a str,
+    pub time: SystemTime,
+}
+
+pub struct Signed {
+    /// The ones to add.
+    pub headers: Headers,
+    /// In hexadecimal.
+    pub signature: String,
 }
 
 /// The base URL that the vendor's SDK would use, and whether the environment named it outright.
@@ -64,6 +86,13 @@ async fn region(profile: &str) -> String {
     chain.region().await.map_or("us-east-1".into(), |region| region.to_string())
 }
 
+/// The endpoint that the selected profile gives the Bedrock runtime.
+pub async fn profile_endpoint() -> Option<String> {
+    let profiles = aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), None).await.ok()?;
+    let setting = EnvConfigValue::new().profile("endpoint_url").service_id("Bedrock Runtime");
+    Some(setting.load(&Env::real(), Some(&profiles))?.0.into_owned())
+}
+
 impl Signer {
     /// `None` if no credentials are set up at all.
     pub async fn find(connection: &Connection, clients: &HttpClients, secrets: &Arc<Secrets>) -> Result<Option<Self>> {
@@ -72,6 +101,20 @@ impl Signer {
             Some(region) => region.to_owned(),
             None => region(profile).await,
         };
+        let signer = Self::new(profile, region, clients, secrets);
+        match signer.credentials().await {
+            Ok(_) => Ok(Some(signer)),
+            Err(CredentialsError::CredentialsNotLoaded(_)) if profile.is_empty() => Ok(None),
+            Err(error) => Err(Error::AwsCredentials(secrets.mask(chain(&error)))),
+        }
+    }
+
+    /// With the credentials that an SDK in this environment would find.
+    pub async fn usual(clients: &HttpClients, secrets: &Arc<Secrets>) -> Self {
+        Self::new("", region("").await, clients, secrets)
+    }
+
+    fn new(profile: &str, region: String, clients: &HttpClients, secrets: &Arc<Secrets>) -> Self {
         let connector = SharedHttpConnector::new(clients.clone());
         let config = ProviderConfig::without_region()
             .with_region(Some(Region::new(region.clone())))
@@ -83,19 +126,27 @@ impl Signer {
                 .or_else("profile", in_profile.build()),
             name => CredentialsProviderChain::first_try("profile", in_profile.profile_name(name).build()),
         };
-        let signer = Self { region, source, current: Mutex::default(), secrets: secrets.clone() };
-        match signer.credentials().await {
-            Ok(_) => Ok(Some(signer)),
-            Err(CredentialsError::CredentialsNotLoaded(_)) if profile.is_empty() => Ok(None),
-            Err(error) => Err(Error::AwsCredentials(secrets.mask(chain(&error)))),
+        Self { region, source, current: Mutex::default(), secrets: secrets.clone() }
+    }
+
+    /// They are fetched again if their access key is another, since the user may have signed in again meanwhile, and
+    /// may then still have another. `None` if there are none at all.
+    pub async fn credentials_with_id(&self, key_id: &str) -> Result<Option<Credentials>, String> {
+        match self.renewed_unless(|credentials| credentials.access_key_id() == key_id).await {
+            Ok(credentials) => Ok(Some(credentials)),
+            Err(CredentialsError::CredentialsNotLoaded(_)) => Ok(None),
+            Err(error) => Err(self.secrets.mask(chain(&error))),
         }
     }
 
     async fn credentials(&self) -> Result<Credentials, CredentialsError> {
+        self.renewed_unless(|credentials| credentials.expiry().is_none_or(|expiry| expiry > SystemTime::now() + MARGIN))
+            .await
+    }
+
+    async fn renewed_unless(&self, will_do: impl Fn(&Credentials) -> bool) -> Result<Credentials, CredentialsError> {
         let mut current = self.current.lock().await;
-        let lasts =
-            |credentials: &Credentials| credentials.expiry().is_none_or(|expiry| expiry > SystemTime::now() + MARGIN);
-        if let Some(credentials) = current.clone().filter(lasts) {
+        if let Some(credentials) = current.clone().filter(will_do) {
             return Ok(credentials);
         }
         let renewed = tokio::time::timeout(PATIENCE, self.source.provide_credentials()).await;
@@ -109,30 +160,36 @@ impl Signer {
 
     /// The headers to add to a POST.
     pub async fn sign(&self, url: &Url, headers: &Headers, body: &str) -> Result<Headers> {
-        let signed =
-            async { signature(self.credentials().await?, &self.region, SystemTime::now(), url, headers, body) };
+        let signed = async {
+            let credentials = self.credentials().await?;
+            let request = Signable {
+                method: "POST",
+                url: url.as_str(),
+                headers: pairs(headers).filter(|(name, _)| !CHANGED_ON_THE_WAY.contains(name)).collect(),
+                body: body.as_bytes(),
+                region: &self.region,
+                time: SystemTime::now(),
+            };
+            Ok(request.sign(credentials)?.headers)
+        };
         signed.await.map_err(|error: Failure| Error::AwsCredentials(chain(error.as_ref())))
     }
 }
 
-fn signature(
-    credentials: Credentials,
-    region: &str,
-    time: SystemTime,
-    url: &Url,
-    headers: &Headers,
-    body: &str,
-) -> Result<Headers, Failure> {
-    let identity = credentials.into();
-    let params = SigningParams::builder().identity(&identity).region(region).name("bedrock").time(time);
-    let params = params.settings(SigningSettings::default()).build()?.into();
-
-    let (added, _) = sign(
-        SignableRequest::new("POST", url.as_str(), pairs(headers), SignableBody::Bytes(body.as_bytes()))?,
-        &params,
-    )?
-    .into_parts();
-    Ok(added.headers().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+impl Signable<'_> {
+    pub fn sign(self, credentials: Credentials) -> Result<Signed, Failure> {
+        let identity = credentials.into();
+        let mut settings = SigningSettings::default();
+        // SDKs differ in what they leave out, so the caller chooses.
+        settings.excluded_headers = Some(vec!["authorization".into()]);
+        let params = SigningParams::builder().identity(&identity).region(self.region).name(SERVICE).time(self.time);
+        let params = params.settings(settings).build()?.into();
+        let body = SignableBody::Bytes(self.body);
+        let request = SignableRequest::new(self.method, self.url, self.headers.into_iter(), body)?;
+        let (added, signature) = sign(request, &params)?.into_parts();
+        let headers = added.headers().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Ok(Signed { headers, signature })
+    }
 }
 
 /// SSO and role assumption go through our own clients, and so through the system's proxy and trust store.
@@ -164,8 +221,10 @@ mod tests {
         let path = "/model/arn%3Aaws%3Abedrock%3Aus-west-2%3A123456789012%3Ainference-profile%2Fus.model-v1%3A0/converse-stream";
         let url = Url::parse(&format!("http://127.0.0.1:8000{path}")).unwrap();
         let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_798_848_000);
-        let headers = vec![("content-type".into(), "application/json".into())];
-        let added = signature(credentials, "us-west-2", time, &url, &headers, "{\"text\":\"東京\"}").unwrap();
+        let headers = vec![("content-type", "application/json")];
+        let body = "{\"text\":\"東京\"}".as_bytes();
+        let request = Signable { method: "POST", url: url.as_str(), headers, body, region: "us-west-2", time };
+        let added = request.sign(credentials).unwrap().headers;
         let expected = "AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/20270102/us-west-2/bedrock/aws4_request, SignedHeaders=content-type;host;x-amz-date;x-amz-security-token, Signature=2c3e223430236ae5575869f6f7591d87052d40f444510ba150efaa9557e78d45";
         assert!(added.contains(&("authorization".into(), expected.into())), "{added:?}");
     }

@@ -1,6 +1,6 @@
 //! Where requests go, and with which credentials.
 
-mod aws;
+pub(crate) mod aws;
 pub mod destination;
 pub mod form;
 mod presets;

@@ -1,5 +1,6 @@
 //! A loopback server that the user has started, and how to point an SDK at it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use blockstop_wire::Dialect;
@@ -22,7 +23,7 @@ pub struct Listener {
     pub(super) about: ListenerInfo,
     /// A tap's recorder, which ends once it has stored all that it was sent.
     pub(super) recorder: Option<std::thread::JoinHandle<()>>,
-    _roots: Option<tempfile::NamedTempFile>,
+    roots: Option<tempfile::NamedTempFile>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -78,15 +79,26 @@ impl Listener {
         tracing::info!(port = server.address.port(), "listening");
         let about =
             ListenerInfo { port: server.address.port(), url: server.url(), does, settings, capture: None, armed: None };
-        Ok(Self { running: Arc::default(), server, injector, about, recorder: None, _roots: roots })
+        Ok(Self { running: Arc::default(), server, injector, about, recorder: None, roots })
     }
 
     pub fn about(&self) -> ListenerInfo {
         ListenerInfo { armed: self.injector.armed().map(|faults| faults.describe()), ..self.about.clone() }
     }
 
-    pub async fn stop(self) {
-        drop(self.running);
+    /// The file of roots that a client has to trust to speak TLS to it.
+    pub fn roots(&self) -> Option<&Path> {
+        self.roots.as_ref().map(|file| file.path())
+    }
+
+    /// What is still open counts as stopped by the user.
+    pub async fn stop(mut self) {
+        self.running = Arc::default();
+        self.close().await;
+    }
+
+    /// For when its clients have ended. What is still open counts as left by them.
+    pub async fn close(self) {
         self.server.close().await;
         if let Some(recorder) = self.recorder {
             let _ = tokio::task::spawn_blocking(|| recorder.join()).await;

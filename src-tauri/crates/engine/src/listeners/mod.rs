@@ -13,7 +13,7 @@ use crate::net::faults::{FaultInjector, Faults};
 use listener::{Listener, ListenerInfo};
 use tap::recorder::RecorderTargets;
 use tap::reporter::TapEvent;
-use tap::start_tap;
+use tap::{TapPlan, start_tap};
 
 pub struct Listeners {
     changes: Changes,
@@ -36,7 +36,17 @@ impl Listeners {
         injector: FaultInjector,
         tell: impl Fn(TapEvent) + Send + 'static,
     ) -> Result<Listener> {
-        start_tap(self.targets.clone(), &self.clients, upstream, port, injector, tell)
+        self.tap_as_planned(TapPlan::to(upstream)?, port, injector, tell)
+    }
+
+    pub fn tap_as_planned(
+        &self,
+        plan: TapPlan,
+        port: u16,
+        injector: FaultInjector,
+        tell: impl Fn(TapEvent) + Send + 'static,
+    ) -> Result<Listener> {
+        start_tap(self.targets.clone(), &self.clients, plan, port, injector, tell)
     }
 
     /// Keeps it running until [`Self::stop`].

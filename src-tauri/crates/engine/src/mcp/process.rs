@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use blockstop_recording::headers::Headers;
 use rmcp::transport::TokioChildProcess;
-use tokio::process::{Child, ChildStderr, Command};
+use tokio::process::{ChildStderr, Command};
 use tokio::sync::OnceCell;
 
 use super::config::expand;
 use super::server::MESSAGE_BYTES;
 use crate::error::Result;
 use crate::saved::server::ServerForm;
+use crate::watchdog::Watchdog;
 
 /// All that a server inherits, besides `PATH`. So it gets no provider's key and none of a bundle's own variables.
 const INHERITED: [&str; 30] = [
@@ -48,9 +49,6 @@ const INHERITED: [&str; 30] = [
     "USERNAME",
     "USERPROFILE",
 ];
-
-/// Ends a server's whole process group once its own input closes, which it does however Blockstop ends.
-pub struct Watchdog(Option<Child>);
 
 pub async fn spawn(
     form: &ServerForm,
@@ -93,31 +91,4 @@ async fn login_path() -> &'static Option<OsString> {
         String::from_utf8_lossy(&printed).lines().rfind(|line| line.starts_with('/')).map(OsString::from)
     };
     PATH.get_or_init(ask).await
-}
-
-impl Watchdog {
-    #[cfg(unix)]
-    fn over(group: Option<u32>) -> std::io::Result<Self> {
-        const SCRIPT: &str = r#"read -r _; kill -s TERM -- "-$0" || exit
-            for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.05; kill -s 0 -- "-$0" || exit; done; kill -s KILL -- "-$0""#;
-        let watch = |group: u32| {
-            let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", SCRIPT, &group.to_string()]).env_clear().env("PATH", "/usr/bin:/bin").process_group(0);
-            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
-        };
-        group.map(watch).transpose().map(Self)
-    }
-
-    /// The server is in a job object, which the system ends with this process.
-    #[cfg(not(unix))]
-    fn over(_: Option<u32>) -> std::io::Result<Self> {
-        Ok(Self(None))
-    }
-
-    /// Waiting closes its input.
-    pub async fn end_group(self) {
-        if let Some(mut watchdog) = self.0 {
-            let _ = watchdog.wait().await;
-        }
-    }
 }

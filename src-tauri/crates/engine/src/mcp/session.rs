@@ -20,10 +20,11 @@ use url::Url;
 
 use super::causes::start_cause;
 use super::oauth::signed_in;
-use super::process::{self, Watchdog};
+use super::process;
 use super::server::{MESSAGE_BYTES, McpServer, ServerState};
 use crate::error::{Result, chain};
 use crate::net::client::HttpClients;
+use crate::watchdog::Watchdog;
 
 /// A first `npx` has to download its server.
 const START_PATIENCE: Duration = Duration::from_secs(120);

@@ -1,6 +1,7 @@
 //! Sends a request and yields what comes back. Dropping the stream closes the socket.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use blockstop_recording::arrival::Arrival;
 use futures_util::{Stream, stream};
 use parking_lot::Mutex;
 use reqwest::redirect::Policy;
-use reqwest::{Client, RequestBuilder, Response};
+use reqwest::{Certificate, Client, RequestBuilder, Response};
 use url::Url;
 
 use crate::base_url::is_loopback;
@@ -26,24 +27,25 @@ impl HttpClients {
         if let Some(client) = clients.get(&kind_for(url)) {
             return Ok(client.clone());
         }
-        let client = build(kind_for(url), same_host_only())?;
+        let client = build(kind_for(url), same_host_only(), Vec::new())?;
         Ok(clients.entry(kind_for(url)).or_insert(client).clone())
     }
+}
 
-    /// One that leaves redirects to whoever is behind it.
-    pub fn verbatim(&self, url: &Url) -> Result<Client> {
-        build(kind_for(url), Policy::none())
-    }
+/// One that leaves redirects to whoever is behind it. It trusts the certificates in these files beside the system's.
+pub fn verbatim_client(url: &Url, roots: &[PathBuf]) -> Result<Client> {
+    let read = |path| Certificate::from_pem_bundle(&std::fs::read(path).ok()?).ok();
+    build(kind_for(url), Policy::none(), roots.iter().filter_map(read).flatten().collect())
 }
 
 fn kind_for(url: &Url) -> (bool, bool) {
     (is_loopback(url), !is_loopback(url) || url.scheme() == "https")
 }
 
-fn build((loopback, needs_trust): (bool, bool), redirects: Policy) -> Result<Client> {
+fn build((loopback, needs_trust): (bool, bool), redirects: Policy, roots: Vec<Certificate>) -> Result<Client> {
     let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT).redirect(redirects);
     let builder = if loopback { builder.no_proxy() } else { builder };
-    let builder = if needs_trust { builder } else { builder.tls_certs_only([]) };
+    let builder = if needs_trust { builder.tls_certs_merge(roots) } else { builder.tls_certs_only([]) };
     builder.build().map_err(|error| Error::Network(chain(&error)))
 }
 

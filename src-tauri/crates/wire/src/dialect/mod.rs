@@ -19,7 +19,7 @@ mod openai_responses;
 mod pairing;
 mod rejection;
 mod unknown_frames;
-mod vertex;
+pub mod vertex;
 mod whole_calls;
 
 use std::str::FromStr;

@@ -7,6 +7,7 @@ use std::time::Instant;
 use blockstop_recording::arrival::Arrival;
 use blockstop_recording::clock::now;
 use blockstop_recording::recording::CloseReason;
+use blockstop_wire::finding::ExchangeFinding;
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 use parking_lot::Mutex;
@@ -45,6 +46,8 @@ pub struct CopiedRequest {
     /// Or why it is left out.
     pub body: Result<(Vec<u8>, BacklogShare), &'static str>,
     pub at: i64,
+    /// What the tap itself has to say about it.
+    pub remarks: Vec<ExchangeFinding>,
 }
 
 #[derive(Clone)]
@@ -78,7 +81,7 @@ impl Queue {
             let method = method.clone();
             let url = url.clone();
             let headers = headers.clone();
-            request = Some(CopiedRequest { method, url, headers, body, at: now() });
+            request = Some(CopiedRequest { method, url, headers, body, at: now(), remarks: Vec::new() });
         } else {
             self.miss();
         }
@@ -149,6 +152,13 @@ impl ExchangeCopier {
     pub fn leave_out_body(&self, why: &'static str) {
         if let Some(request) = &mut self.state.lock().request {
             request.body = Err(why);
+        }
+    }
+
+    /// It must come before [`Self::begin`].
+    pub fn remark(&self, finding: ExchangeFinding) {
+        if let Some(request) = &mut self.state.lock().request {
+            request.remarks.push(finding);
         }
     }
 

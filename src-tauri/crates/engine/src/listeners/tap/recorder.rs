@@ -202,7 +202,8 @@ impl Recorder {
         }
     }
 
-    fn begin(&mut self, serial: u64, CopiedRequest { method, url, headers, body, at }: CopiedRequest) -> Result<()> {
+    fn begin(&mut self, serial: u64, request: CopiedRequest) -> Result<()> {
+        let CopiedRequest { method, url, headers, body, at, remarks } = request;
         let mut recording =
             Recording { started_at: at, ..Recording::new(RequestHead::new(method.as_str(), &url, readable(&headers))) };
         let (body, _share) = match body {
@@ -217,11 +218,7 @@ impl Recorder {
         // The client's own credentials are known for as long as its exchange lasts.
         let keys = self.targets.secrets.with_request(Some(&url), readable(&headers), &body);
         let body = keys.mask(body);
-        if recording.sent.is_signed() {
-            let message =
-                "The request is signed with SigV4 for the tap's address, so AWS will reject its signature.".into();
-            recording.remarks.push(ExchangeFinding::new(Code::SignedRequest, message));
-        }
+        recording.remarks.extend(remarks);
 
         let sent = read_request(&recording.sent.path(), &body);
         let sent_back = sent.as_ref().map_or_default(ReturnedCalls::of);
