@@ -54,8 +54,9 @@
 
 <style>
   /* A long title gives way before the buttons beside it do. */
-  h1 {
-    flex-shrink: 1000;
+  h1:not(.grow) {
+    flex: 1000 1 0;
+    max-width: max-content;
   }
 
   input.grow {
