@@ -4,6 +4,7 @@ use blockstop_app::capture_table::CaptureRow;
 use blockstop_app::inspector::source::TextSource;
 use blockstop_view::moment::Seek;
 use blockstop_wire::Dialect;
+use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::protocol::CloseFrame;
 use tokio_tungstenite::tungstenite::{Error, Message};
@@ -11,10 +12,12 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 use crate::support::client::{client, read};
 use crate::support::sockets::{Socket, SocketServer, connect, events, pass, pass_all};
 use crate::support::speak::Reply;
-use crate::support::world::{World, run};
+use crate::support::world::{Output, World, run};
 use crate::support::{isolated, program};
 use crate::tap::codes;
 use crate::{assert_holds, assert_lacks};
+
+const SDK_KEY: &str = "sk-official-0123456789";
 
 struct Tapped {
     world: World,
@@ -247,28 +250,44 @@ async fn an_exchange_from_a_socket_is_exported_served_and_sent_again_like_any_ot
     assert!(!again.headers.contains_key("upgrade"));
 }
 
-#[tokio::test]
-#[ignore = "needs the vendors' SDKs"]
-async fn the_official_sdk_reads_through_the_tap_what_the_server_sent() {
-    let (world, upstream) = (World::new().await, SocketServer::start().await);
-    let python = program("blockstop").parent().unwrap().with_file_name("sdks/bin/python");
-    let mut command = isolated(python, &world.home());
-    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/sdks/responses_socket.py"));
-    command.env("OPENAI_BASE_URL", format!("{}/v1", world.tap_to(&upstream.url).url));
-    let reply = events("r1", &Reply::text("東京").reads("in.txt"));
+/// Runs OpenAI's SDK under `tap --`, against a server that answers with these events.
+async fn sdk_under_tap(world: &World, reply: &[Value], args: &[&str]) -> Output {
+    let upstream = SocketServer::start().await;
+    let mut command = world.command(&["tap", "--upstream", &upstream.url, "--"]);
+    command.arg(program("blockstop").parent().unwrap().with_file_name("sdks/bin/python"));
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/sdks/responses_socket.py")).args(args);
     let serve = async {
-        use futures_util::{SinkExt, StreamExt};
-        let (mut server, _) = upstream.accept().await;
+        let (mut server, asked) = upstream.accept().await;
+        assert_holds!(asked, "uri: /v1/responses", SDK_KEY);
         while let Some(Ok(message)) = server.next().await {
             for event in reply.iter().filter(|_| message.is_text()) {
                 server.send(event.to_string().into()).await.unwrap();
             }
         }
     };
-    let (output, ()) = tokio::join!(run(command.env("OPENAI_API_KEY", "sk-official-0123456789")), serve);
+    tokio::join!(run(command.env("OPENAI_API_KEY", SDK_KEY)), serve).0
+}
+
+#[tokio::test]
+#[ignore = "needs the vendors' SDKs"]
+async fn the_official_sdk_run_as_a_command_reads_what_the_server_sent() {
+    let (world, reply) = (World::new().await, events("r1", &Reply::text("東京").reads("in.txt")));
+    let output = sdk_under_tap(&world, &reply, &[]).await;
     assert_eq!(output.code, 0, "{}", output.err);
     assert!(output.out.lines().eq(reply.iter().map(|event| event["type"].as_str().unwrap())), "{}", output.out);
     let row = &world.tapped(1).await[0];
     assert_eq!((codes(row), row.summary.calls[0].0.as_str()), (vec![], "read_file"));
-    assert_lacks!(world.stored_bytes(), "sk-official-0123456789");
+    assert_lacks!(world.stored_bytes(), SDK_KEY);
+}
+
+#[tokio::test]
+#[ignore = "needs the vendors' SDKs"]
+async fn a_command_that_is_killed_in_mid_response_leaves_what_had_come() {
+    let (world, reply) = (World::new().await, events("r1", &Reply::new().writes("a.txt", "some longer content")));
+    let output = sdk_under_tap(&world, &reply[..3], &["response.function_call_arguments.delta"]).await;
+    assert_eq!(output.code, 128 + 9, "{}", output.err);
+    let row = &world.tapped(1).await[0];
+    assert_eq!(codes(row), ["connection-dropped", "input-cut"]);
+    let view = world.client.inspector.view(row.id, Seek::Now).unwrap();
+    assert_holds!(view.findings[0].finding.message, "the client that hung up");
 }
