@@ -154,6 +154,9 @@ async fn a_click_on_a_finding_marks_its_message_in_the_request(platform: Platfor
     let window = Window::open_on(platform, &world.home()).await;
     window.drop_file(&world.path("a.har")).await;
     window.click_on("main li button", "Show messages[1]").await;
+    window.sees("[aria-label='Messages of the request'] [aria-selected=true]", "#1").await;
+    window.sees("[aria-label='Findings about the request']", "request-invalid").await;
+    window.click("JSON").await;
     window.sees("[aria-label='Request body'] .marked", "far-down").await;
     assert_lacks!(window.texts("[aria-label='Request body'] .marked").await.concat(), "Never mind");
     window.close().await;

@@ -1,6 +1,7 @@
 //! A store of format 2, as version 0.1 wrote it. It holds a conversation with thinking, a call, two files and a
 //! compressed reply; and, with a key in fragments, a whole reply, a dropped one and a tap's capture.
 
+use blockstop_app::chat::watcher::Watcher;
 use blockstop_app::inspector::source::TextSource;
 use blockstop_app::traffic::capture_list;
 use blockstop_engine::id::ConversationId;
@@ -14,11 +15,16 @@ use crate::support::world::{World, route};
 use crate::{assert_holds, assert_lacks};
 
 async fn released() -> World {
+    released_with(|_| {}).await
+}
+
+async fn released_with(change: impl FnOnce(&mut [u8])) -> World {
     let mut world = World::new().await;
     world.reopen(&world.root.path().join("elsewhere"));
     std::fs::remove_dir_all(world.home()).unwrap();
     std::fs::create_dir(world.home()).unwrap();
-    let database = zstd::decode_all(&include_bytes!("fixtures/2.db.zst")[..]).unwrap();
+    let mut database = zstd::decode_all(&include_bytes!("fixtures/2.db.zst")[..]).unwrap();
+    change(&mut database);
     std::fs::write(world.home().join("blockstop.db"), database).unwrap();
     world.reopen(&world.home());
     world
@@ -42,6 +48,20 @@ async fn requests_in_hashed_pieces_and_compressed_replies_open_byte_for_byte() {
     assert_eq!(digest(&next), "060869733633fdae");
     assert_eq!(world.engine.conversations.search("weather").unwrap()[0].conversation, ConversationId(1));
     assert_eq!(capture_list(&world.engine).unwrap().captures[0].responses, 2);
+}
+
+#[tokio::test]
+async fn an_old_chat_is_priced_by_the_model_that_it_asked_for() {
+    let (asked, priced) = (b"claude-sonnet-5-6", b"claude-sonnet-4-6");
+    let world = released_with(|database| {
+        while let Some(at) = database.windows(asked.len()).position(|bytes| bytes == asked) {
+            database[at..at + asked.len()].copy_from_slice(priced);
+        }
+    })
+    .await;
+    let header = Watcher::new(&world.engine, ConversationId(1)).next().await.unwrap().header.unwrap();
+    let spending = header.spending.unwrap();
+    assert_eq!((spending.tokens.as_str(), spending.cost.as_deref()), ("40 in · 60 out", Some("≈ $0.0010")));
 }
 
 #[tokio::test]

@@ -183,6 +183,8 @@ async fn a_dropped_har_file_opens_on_its_first_broken_call_and_a_finding_leads_t
     window.sees("[aria-label=Inspector]", "does not fit its schema: at /path").await;
     window.sees(SNAPSHOT, "path: 7").await;
     window.click("Request").await;
+    window.sees("[aria-label='Messages of the request']", "user").await;
+    window.click("JSON").await;
     window.sees("[aria-label='Request body']", "test-model").await;
     let place = window.sees("main li button:last-child", "Event 3").await;
     window.click(&place).await;

@@ -226,7 +226,8 @@ async fn axe_finds_nothing_serious_on_any_main_screen_in_either_theme() {
         window.sees(CHAT, "Done.").await;
         for (button, css, text) in [
             ("Events", "[aria-label='Event list']", "message_stop"),
-            ("Request", "[aria-label='Request body']", "test-model"),
+            ("Request", "[aria-label='Messages of the request']", "Go"),
+            ("JSON", "[aria-label='Request body']", "test-model"),
             ("History", "[aria-label='Next request']", "Done."),
             ("Tools", "[role=dialog]", "read_file"),
             ("Model and system prompt", "[role=dialog]", "System prompt"),

@@ -5,6 +5,7 @@
 
   import { api } from "../backend/api";
   import ProblemLine from "../controls/ProblemLine.svelte";
+  import Spending from "../controls/Spending.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
   import { chat } from "../stores/chat.svelte";
   import { cancelEdit, detach, inChat, sendDraft, steer } from "../stores/chatActions";
@@ -111,12 +112,21 @@
       {/if}
     </div>
   </div>
+  <div class="row total">
+    {#if chat.header?.spending}<Spending title="This chat:" spending={chat.header.spending} />{/if}
+  </div>
 </footer>
 
 <style>
   footer {
     flex: none;
-    padding: 0 var(--margin) 20px;
+    padding: 0 var(--margin);
+  }
+
+  .total {
+    justify-content: end;
+    height: 26px;
+    padding: 0 12px;
   }
 
   .box {

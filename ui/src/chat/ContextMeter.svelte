@@ -1,4 +1,4 @@
-<!-- The tokens of the last reply, and how full they leave the context. -->
+<!-- The tokens of the last request, and how full they leave the context. -->
 <script lang="ts">
   import type { ChatHeader } from "../backend/types/ChatHeader";
 
@@ -9,7 +9,7 @@
 
 <span class="row dim small end" title={use?.detail}>
   {#if tokens}
-    <span class="clip">{spell(tokens.input)} in · {spell(tokens.output)} out</span>
+    <span class="clip">Last request: {spell(tokens.input)} in · {spell(tokens.output)} out</span>
     {#if use?.percent}
       <span
         class={["row full", { "tone-live": use.nearly_full }]}

@@ -2,9 +2,9 @@
   import type { ExchangeView } from "../backend/types/ExchangeView";
   import type { FindingView } from "../backend/types/FindingView";
   import { inspector } from "../stores/inspector.svelte";
+  import { TONES } from "./severity";
 
   const { view }: { view: ExchangeView } = $props();
-  const TONES = { error: "bad", warning: "live", note: "quiet" };
 
   function isLinked({ event, block }: FindingView): boolean {
     const [first = 0, end = 0] = inspector.highlight?.events ?? [];

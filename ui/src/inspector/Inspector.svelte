@@ -7,6 +7,7 @@
   import type { ExchangeView } from "../backend/types/ExchangeView";
   import type { InspectResponse } from "../backend/types/InspectResponse";
   import Menu, { type Choice } from "../controls/Menu.svelte";
+  import Spending from "../controls/Spending.svelte";
   import FaultPopover from "../listen/FaultPopover.svelte";
   import { recordingMenu } from "../listen/recordingMenu";
   import { captures } from "../stores/captures.svelte";
@@ -175,12 +176,25 @@
         {view}
         version={streaming ? view : version}
       />{/if}
+    {#if !folded && !screen.isDemo && inspector.view && inspector.tab !== "history"}
+      <footer class="row apart">
+        {#if inspector.view.spending}<Spending spending={inspector.view.spending} />{/if}
+      </footer>
+    {/if}
   </Tabs.Root>
 </aside>
 
 <style>
   aside {
     container-type: inline-size;
+  }
+
+  footer {
+    flex: none;
+    justify-content: end;
+    height: 26px;
+    padding: 0 var(--gutter);
+    border-top: 1px solid var(--line);
   }
 
   .findings {

@@ -22,6 +22,10 @@
     follows?: boolean;
     /** Starts at the end, and stays there as the text grows, until the user scrolls up. */
     tail?: boolean;
+    /** Where to start without following: at the line of this byte, or at the end. */
+    start?: number | "end" | null;
+    /** Takes no more of the space that it is given than its text needs. */
+    fits?: boolean;
     /** Takes the height of its text, up to this many lines, instead of the space it is given. */
     most?: number;
     /** The height to keep, in lines, while the text is shorter. */
@@ -34,7 +38,7 @@
     /** The block of the call whose events alone are marked. */
     markedCall?: number | null;
     filter?: Partial<PageFilter>;
-    /** Each line is one thing, and is marked as a whole. */
+    /** Each line is one thing, and is marked as a whole. With `fold` they are a tree, and a click folds one. */
     rows?: boolean;
     /** These are given the byte or the event that was clicked. */
     pick?: (at: number) => unknown;
@@ -48,6 +52,8 @@
     version,
     follows = false,
     tail = false,
+    start = null,
+    fits = false,
     most,
     least = 1,
     counts = false,
@@ -80,6 +86,7 @@
   /** The line that the keyboard goes on from, and the mark that was last scrolled to. */
   let cursor: number | null = null;
   let revealed = "";
+  let hasStarted = false;
 
   const identity = $derived(JSON.stringify(source));
   const columns = $derived(Math.floor(width / CHARACTER) - SPARE_COLUMNS);
@@ -112,6 +119,8 @@
       const asked = identity;
       const marked = marking;
       if (!wanted) return;
+      // Asking for a mark is how a byte's line is found.
+      if (!hasStarted && typeof start === "number") wanted.mark ??= [start, start];
       const answer = prefetchedPage(linked, wanted) ?? (await api.page({ request: wanted }));
       if (!box || asked !== identity) return;
       if (sheet) draw(sheet, page.from, answer, { rows, folds: fold !== undefined });
@@ -119,6 +128,11 @@
       noted?.(answer.note);
       await tick();
       if (atEnd) scrollTo(extent);
+      if (!hasStarted && start !== null) {
+        height = box.clientHeight;
+        reveal(answer.marked ?? answer.total - 1);
+      }
+      hasStarted = true;
       // A click has put its own line in view already.
       const clicked = cursor !== null && answer.lines[cursor - answer.from]?.spans.some(([, , , within]) => within);
       if (!clicked && marked !== revealed) cursor = null;
@@ -149,12 +163,15 @@
     const target = event.target as HTMLElement;
     const nth = [...(sheet?.children ?? [])].findIndex((line) => line.contains(target));
     if (nth < 0) return;
-    const start = page.lines[nth]?.spans[0]?.[2] ?? 0;
-    if (event.type === "dblclick") return void enter?.(start);
+    const at = page.lines[nth]?.spans[0]?.[2] ?? 0;
+    if (event.type === "dblclick") return void enter?.(at);
     if (getSelection()?.isCollapsed === false) return;
     cursor = page.from + nth;
-    if (target.matches(".fold")) fold?.(start);
-    else void pick?.(Number(target.dataset.at ?? start));
+    if (rows && fold) {
+      void pick?.(at);
+      if (page.lines[nth]?.folded !== null) fold(at);
+    } else if (target.matches(".fold")) fold?.(at);
+    else void pick?.(Number(target.dataset.at ?? at));
   }
 
   function keydown(event: KeyboardEvent): void {
@@ -188,6 +205,7 @@
     untrack(() => atEnd || scrollTo(0));
     cursor = null;
     revealed = "";
+    hasStarted = false;
   });
 
   $effect(() => {
@@ -198,9 +216,10 @@
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
 <div
-  class={["lines mono apart", { fills: most === undefined }]}
+  class={["lines mono apart", { fills: most === undefined, fits }]}
   style:height={most && `${Math.min(most, Math.max(page.total, least)) * LINE}px`}
-  role={rows && page.total > 0 ? "listbox" : "region"}
+  style:max-height={fits && page.total > 0 ? `${extent + LINE / 2}px` : null}
+  role={rows && page.total > 0 ? (fold ? "tree" : "listbox") : "region"}
   aria-label={label}
   tabindex="0"
   bind:this={box}
@@ -231,6 +250,10 @@
   .fills {
     flex: 1;
     min-height: 0;
+  }
+
+  .fits {
+    min-height: 30px;
   }
 
   .extent {

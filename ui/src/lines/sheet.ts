@@ -10,7 +10,12 @@ import type { Style } from "../backend/types/Style";
 export const CHARACTER = 7.2;
 
 /** The styles that tint their whole line, each with its class. */
-const BANDS: Partial<Record<Style, string>> = { added: " added", removed: " removed", heading: " heading" };
+const BANDS: Partial<Record<Style, string>> = {
+  added: " added",
+  removed: " removed",
+  changed: " changed",
+  heading: " heading",
+};
 
 export interface DrawOptions {
   /** Each line is one thing, and is marked as a whole. */
@@ -39,8 +44,13 @@ function drawLine(element: HTMLElement, line: Line, { rows, folds }: DrawOptions
   set(element, "class", line.open ? `line open${band}` : `line${band}`);
   element.style.paddingLeft = `${(folds ? 16 : 6) + line.indent * CHARACTER}px`;
   if (rows) {
-    set(element, "role", "option");
+    set(element, "role", folds ? "treeitem" : "option");
     set(element, "aria-selected", String(line.spans[0]?.[3] ?? false));
+  }
+  if (rows && folds) {
+    set(element, "aria-level", String(Math.floor(line.indent / 2) + 1));
+    if (line.folded === null) element.removeAttribute("aria-expanded");
+    else set(element, "aria-expanded", String(!line.folded));
   }
   fit(element, line.spans.length + Number(folds), newSpan);
   let span = element.firstElementChild;

@@ -5,6 +5,7 @@
   import CopyButton from "../controls/CopyButton.svelte";
   import Fold from "../controls/Fold.svelte";
   import OutsideLink from "../controls/OutsideLink.svelte";
+  import Spending from "../controls/Spending.svelte";
   import Lines from "../lines/Lines.svelte";
   import Markdown from "../markdown/Markdown.svelte";
   import { chat } from "../stores/chat.svelte";
@@ -77,6 +78,7 @@
             </button>
           {/if}
           {#each footer.forks as fork, at (at)}<ForkNav {fork} />{/each}
+          {#if footer.spending}<span class="row end"><Spending spending={footer.spending} /></span>{/if}
         </div>
       {/if}
     </div>

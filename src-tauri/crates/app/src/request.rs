@@ -34,6 +34,7 @@ use blockstop_view::highlight::{Highlight, Selection};
 use blockstop_view::lines::page::Page;
 use blockstop_view::lines::values::{FoundValue, ValueLookup};
 use blockstop_view::moment::Until;
+use blockstop_view::readable::request::RequestOutline;
 use blockstop_view::timeline::Timeline;
 use blockstop_view::trail::TrailStep;
 use blockstop_wire::Json;
@@ -166,6 +167,8 @@ requests! { |client, engine|
     Highlight { exchange: ExchangeId, until: Until, selection: Selection } -> Highlight =
         client.inspector.highlight(exchange, until, selection)?;
     Trail { exchange: ExchangeId, block: usize } -> Vec<TrailStep> = client.inspector.trail(exchange, block)?;
+    RequestOutline { exchange: ExchangeId, path: String } -> RequestOutline =
+        client.inspector.request_outline(exchange, &path)?;
     Curl { exchange: ExchangeId } -> String = client.inspector.curl(exchange)?;
 
     // Captures, taps, replays and faults

@@ -4,16 +4,19 @@ use std::collections::{HashMap, VecDeque};
 use std::io::Write;
 use std::sync::Arc;
 
+use blockstop_recording::branch::StoredExchange;
 use blockstop_recording::bundle::{BundleHeader, BundleRecord, write_line};
 use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::playback::Playback;
 use blockstop_recording::recording::RequestHead;
+use blockstop_recording::tool_use::ToolUse;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Block;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
+use crate::id::ConversationId;
 use crate::saved::capture::RecordingSet;
 use crate::store::Store;
 
@@ -63,6 +66,16 @@ impl Exchanges {
     /// The one that this one's request goes on from or, failing that, the one before it.
     pub fn previous_of(&self, id: ExchangeId) -> Result<Option<ExchangeId>> {
         self.store.recordings.previous_of(id)
+    }
+
+    /// The calls of the whole chat or capture that this one is in.
+    pub fn tool_use_around(&self, id: ExchangeId) -> Result<ToolUse> {
+        self.store.exchanges.tool_use_around(id)
+    }
+
+    /// A conversation's that have ended, on all of its branches, from the one after `number` on.
+    pub fn settled_after(&self, id: ConversationId, number: usize) -> Result<Vec<StoredExchange>> {
+        self.store.exchanges.settled_after(id, number)
     }
 
     /// The exact text that a call would run with.

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::call_run::CallRun;
+use crate::cost::Cost;
 use crate::id::{ExchangeId, MessageId};
 use crate::message_tree::{MessageNode, MessageTree};
 use crate::notice::Notice;
@@ -32,6 +33,7 @@ pub struct StoredExchange {
     pub service: String,
     /// `None` until it has been settled.
     pub usage: Option<Usage>,
+    pub cost: Option<Cost>,
     pub notice: Option<Notice>,
     pub left_out: Vec<LeftOutFile>,
 }

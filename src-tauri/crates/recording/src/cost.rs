@@ -69,21 +69,24 @@ pub struct PriceBasis<'a> {
 
 /// What `usage` would cost on the exchange's model, host and date.
 pub fn estimate(exchange: &Exchange, usage: &Usage) -> Option<Cost> {
-    let recording = &exchange.recording;
-    let in_path = recording.sent.model_in_path();
-    // Only Bedrock's id tells a regional price from a global one. Elsewhere the reply knows best, behind an alias too.
-    let model = (in_path.as_deref().filter(|id| is_bedrock_id(id)))
-        .or(exchange.reply().model.as_deref().filter(|model| !model.is_empty()))
-        .or_else(|| exchange.request.as_ref()?.model.as_deref())
-        .or(in_path.as_deref())?;
+    let (recording, model) = (&exchange.recording, &priced_model(exchange)?);
     let dialect = exchange.pipeline.dialect();
     PriceBasis { model, url: &recording.sent.url, dialect, started_at: recording.started_at }.estimate(usage)
 }
 
+/// Only Bedrock's id tells a regional price from a global one. Elsewhere the reply knows best, behind an alias too.
+pub fn priced_model(exchange: &Exchange) -> Option<String> {
+    let in_path = exchange.recording.sent.model_in_path();
+    let model = (in_path.as_deref().filter(|id| is_bedrock_id(id)))
+        .or(exchange.reply().model.as_deref().filter(|model| !model.is_empty()))
+        .or_else(|| exchange.request.as_ref()?.model.as_deref())
+        .or(in_path.as_deref());
+    model.filter(|model| model.len() <= MODEL_BYTES).map(str::to_owned)
+}
+
 impl PriceBasis<'_> {
     pub fn estimate(&self, usage: &Usage) -> Option<Cost> {
-        let is_unpriced = self.model == DEMO_MODEL || self.dialect == Some(Dialect::Ollama);
-        if is_unpriced || self.model.len() > MODEL_BYTES {
+        if self.model == DEMO_MODEL || self.dialect == Some(Dialect::Ollama) {
             return None;
         }
         let counts = billed_counts(usage)?;

@@ -24,5 +24,6 @@ pub mod redact;
 mod saved_form;
 pub mod schema;
 pub mod summary;
+pub mod tool_use;
 pub mod units;
 pub mod untrusted;

@@ -8,7 +8,7 @@ use blockstop_wire::snapshot::Snapshot;
 use similar::{ChangeTag, TextDiff};
 
 /// After this the diff is still right, but may not be the shortest.
-const PATIENCE: Duration = Duration::from_millis(500);
+pub(crate) const PATIENCE: Duration = Duration::from_millis(500);
 
 pub const NO_EARLIER_REQUEST: &str = "@ No request came before this one.";
 pub const NO_WAITING_WRITE: &str = "@ This call is not waiting to change a file.";

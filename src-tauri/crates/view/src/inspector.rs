@@ -1,6 +1,7 @@
 //! One exchange as the inspector shows it: each call's steps and figures, and the findings.
 
 use blockstop_recording::call_run::{CallOutcome, CallRun, CallStage};
+use blockstop_recording::cost::estimate;
 use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::headers::Headers;
 use blockstop_recording::id::ExchangeId;
@@ -18,6 +19,7 @@ use ts_rs::TS;
 
 use crate::call_card::CallCard;
 use crate::moment::{ExchangeAt, Seek, Until};
+use crate::spending::{Spending, SpendingView};
 use crate::status::{Status, Tone};
 use crate::transcript::edits::{TextFormat, update_entries};
 use crate::transcript::entry::Entry;
@@ -42,6 +44,8 @@ pub struct ExchangeView {
     pub findings: Vec<FindingView>,
     /// Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
     pub summary: String,
+    /// `None` until the provider reports its tokens.
+    pub spending: Option<SpendingView>,
     /// The form of the file that it was imported from, and what that cannot show.
     pub origin: Option<String>,
     /// It is false for a response that was imported alone.
@@ -154,6 +158,7 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
         about_request: finding.code.is_about_request(),
         blames_client: finding.code.blames_client(),
     });
+    let usage = exchange.reply().usage;
     let mut entries = None;
     if moment.is_past || shared.number.is_none() {
         update_entries(drawn, 0, live_entries(moment), TextFormat::Markdown);
@@ -170,6 +175,7 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
         calls: calls.collect(),
         findings: findings.collect(),
         summary: summary.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+        spending: Spending::of([(usage, estimate(exchange, &usage))]).view(),
         origin: recording.origin.as_ref().map(|origin| origin.form.describe()),
         has_request: exchange.request.is_some() || !recording.sent.url.is_empty(),
         is_reply_known: !recording.close.as_ref().is_some_and(CloseReason::lacks_response)

@@ -14,6 +14,8 @@ pub mod lines;
 pub mod markdown;
 pub mod moment;
 pub mod patch;
+pub mod readable;
+pub mod spending;
 pub mod status;
 pub mod timeline;
 pub mod trail;

@@ -8,6 +8,7 @@ import type { ExchangeRow } from "./ExchangeRow";
 import type { MessageId } from "./MessageId";
 import type { RouteChoice } from "./RouteChoice";
 import type { ServerRow } from "./ServerRow";
+import type { SpendingView } from "./SpendingView";
 import type { TokenCounts } from "./TokenCounts";
 import type { ToolChoiceRow } from "./ToolChoiceRow";
 
@@ -35,4 +36,8 @@ exchanges: Array<ExchangeRow>, exchange_count: number,
 /**
  * Of the exchange that made the last reply shown.
  */
-tokens: TokenCounts | null, context_use: ContextUse | null, suggestions: Array<string>, };
+tokens: TokenCounts | null, context_use: ContextUse | null, 
+/**
+ * Of all its requests, on every branch.
+ */
+spending: SpendingView | null, suggestions: Array<string>, };

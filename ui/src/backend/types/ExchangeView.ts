@@ -4,6 +4,7 @@ import type { Entry } from "./Entry";
 import type { ExchangeId } from "./ExchangeId";
 import type { FindingView } from "./FindingView";
 import type { MomentView } from "./MomentView";
+import type { SpendingView } from "./SpendingView";
 
 export type ExchangeView = { id: ExchangeId, 
 /**
@@ -30,6 +31,10 @@ findings: Array<FindingView>,
  * Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
  */
 summary: string, 
+/**
+ * `None` until the provider reports its tokens.
+ */
+spending: SpendingView | null, 
 /**
  * The form of the file that it was imported from, and what that cannot show.
  */

@@ -14,6 +14,7 @@ use blockstop_recording::branch::{BranchSlice, StoredExchange};
 use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::notice::NoticeKind;
 use blockstop_view::context_use::ContextUse;
+use blockstop_view::spending::{Spending, SpendingView};
 use blockstop_view::status::{Status, Tone};
 use blockstop_wire::abilities::Abilities;
 use blockstop_wire::media::Attachment;
@@ -49,6 +50,8 @@ pub struct ChatHeader {
     /// Of the exchange that made the last reply shown.
     pub tokens: Option<TokenCounts>,
     pub context_use: Option<ContextUse>,
+    /// Of all its requests, on every branch.
+    pub spending: Option<SpendingView>,
     pub suggestions: Vec<&'static str>,
 }
 
@@ -97,7 +100,12 @@ pub struct TokenCounts {
     pub output: u64,
 }
 
-pub fn chat_header(engine: &Engine, conversation: &Conversation, slice: &BranchSlice) -> Result<ChatHeader> {
+pub fn chat_header(
+    engine: &Engine,
+    conversation: &Conversation,
+    slice: &BranchSlice,
+    spending: &Spending,
+) -> Result<ChatHeader> {
     let options = &conversation.options;
     let usual = engine.connections.get(&options.route)?;
     let connection = options.applied_to(usual.clone());
@@ -160,6 +168,7 @@ pub fn chat_header(engine: &Engine, conversation: &Conversation, slice: &BranchS
         exchange_count: slice.latest.as_ref().map_or(0, |latest| latest.number),
         tokens,
         context_use,
+        spending: spending.view(),
         suggestions: if options.route == Route::Demo { suggestions(can_write) } else { Vec::new() },
     })
 }

@@ -11,6 +11,7 @@ use blockstop_engine::turns::handle::Phase;
 use blockstop_recording::branch::{MessageWindow, StoredMessage};
 use blockstop_recording::id::ExchangeId;
 use blockstop_view::moment::ExchangeAt;
+use blockstop_view::spending::Spending;
 use blockstop_view::transcript::edits::{EntryEdit, TextFormat, update_entries};
 use blockstop_view::transcript::entry::{Entry, notice_key};
 use blockstop_view::transcript::live::live_entries;
@@ -36,6 +37,9 @@ pub struct Watcher {
     stored: usize,
     /// Those that are shown. A message never changes, so each is read once.
     messages: Vec<StoredMessage>,
+    /// The sum of the requests up to the one with that number. One that has ended never changes either.
+    spending: Spending,
+    spent_through: usize,
     header: Option<ChatHeader>,
     titles: Option<Vec<ConversationRow>>,
 }
@@ -85,6 +89,8 @@ impl Watcher {
             entries: Vec::new(),
             stored: 0,
             messages: Vec::new(),
+            spending: Spending::default(),
+            spent_through: 0,
             header: None,
             titles: None,
         }
@@ -153,7 +159,11 @@ impl Watcher {
             let notice = notice_key(Some(live));
             entries.retain(|entry| entry.exchange != Some(live) && entry.key != notice);
         }
-        patch.header = changed(&mut self.header, chat_header(&self.engine, &conversation, &slice)?);
+        for exchange in self.engine.exchanges.settled_after(self.id, self.spent_through)? {
+            self.spending.add(exchange.usage.unwrap_or_default(), exchange.cost);
+            self.spent_through = exchange.number;
+        }
+        patch.header = changed(&mut self.header, chat_header(&self.engine, &conversation, &slice, &self.spending)?);
         patch.conversations = changed(&mut self.titles, conversations.list(self.listed)?);
         self.messages = slice.messages;
         Ok(entries)

@@ -1,6 +1,7 @@
 //! Finds the exchange or the text that the inspector asks about, and hands it to a view.
 
 mod cache;
+mod readable;
 pub mod source;
 
 use std::sync::Arc;
@@ -15,12 +16,14 @@ use blockstop_view::curl::curl_command;
 use blockstop_view::diff::{NO_EARLIER_REQUEST, NO_WAITING_WRITE, file_changes, outline, request_changes};
 use blockstop_view::highlight::{Highlight, Selection, highlight};
 use blockstop_view::inspector::{ExchangeView, inspect};
-use blockstop_view::lines::events;
 use blockstop_view::lines::page::Page;
 use blockstop_view::lines::pages::{self, Document};
 use blockstop_view::lines::values::{FoundValue, ValueLookup, find_value, value_text};
+use blockstop_view::lines::{self, events};
 use blockstop_view::moment::{ExchangeAt, Seek, Until};
 use blockstop_view::patch::Patch;
+use blockstop_view::readable::request::RequestOutline;
+use blockstop_view::readable::rows::all_text;
 use blockstop_view::timeline::{Timeline, timeline};
 use blockstop_view::trail::{Follower, TrailStep, trail};
 use blockstop_view::transcript::entry::Entry;
@@ -30,19 +33,27 @@ use parking_lot::Mutex;
 
 use crate::demo::OpenDemo;
 use cache::PageCache;
+use readable::ReadableRequests;
 use source::{InspectRequest, InspectResponse, PageRequest, TextSource};
 
 pub struct Inspector {
     engine: Arc<Engine>,
     demo: Arc<OpenDemo>,
     cache: PageCache,
+    readable: ReadableRequests,
     /// The entries of the last view.
     drawn: Mutex<Vec<Entry>>,
 }
 
 impl Inspector {
     pub fn new(engine: Arc<Engine>, demo: Arc<OpenDemo>) -> Self {
-        Self { engine, demo, cache: PageCache::default(), drawn: Mutex::default() }
+        Self {
+            readable: ReadableRequests::new(engine.clone()),
+            engine,
+            demo,
+            cache: PageCache::default(),
+            drawn: Mutex::default(),
+        }
     }
 
     pub fn view(&self, id: ExchangeId, seek: Seek) -> Result<ExchangeView> {
@@ -70,6 +81,10 @@ impl Inspector {
             None => None,
         };
         trail(&self.exchange(id)?, block, follower).ok_or(Error::NotFound("call"))
+    }
+
+    pub fn request_outline(&self, id: ExchangeId, path: &str) -> Result<RequestOutline> {
+        self.readable.outline(id, path)
     }
 
     pub fn curl(&self, id: ExchangeId) -> Result<String> {
@@ -102,6 +117,16 @@ impl Inspector {
             TextSource::Frame { exchange, event } => {
                 self.at(exchange, None, |now| pages::frame(now.exchange, event, &mut layout(), viewport))
             }
+            TextSource::Sent { exchange, section } => {
+                let read = self.readable.get(exchange)?;
+                Ok(lines::request::page(
+                    &read.request,
+                    section,
+                    &read.tool_use,
+                    layout().of_version(read.version()),
+                    viewport,
+                ))
+            }
             TextSource::Changes { .. } | TextSource::Diff { .. } => {
                 let version = self.version(source);
                 Ok(self.document(source, version)?.diff_page(layout().of_version(version), viewport))
@@ -122,6 +147,9 @@ impl Inspector {
             TextSource::History { conversation } => return self.engine.requests.next_body(conversation, None),
             TextSource::Replayed { .. } => return Ok(self.demo.history()),
             TextSource::Request { exchange } => return self.engine.exchanges.request_body(exchange),
+            TextSource::Sent { exchange, section } => {
+                return Ok(all_text(self.readable.get(exchange)?.request.rows(section)));
+            }
             TextSource::Diff { exchange, block } => return Ok(self.write_diff(exchange, block)),
             TextSource::Changes { exchange } => return self.request_diff(exchange),
             TextSource::Events { exchange } => return self.at(exchange, until, events::all_text),

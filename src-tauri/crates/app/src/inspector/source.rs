@@ -5,6 +5,7 @@ use blockstop_recording::id::ExchangeId;
 use blockstop_view::inspector::ExchangeView;
 use blockstop_view::lines::page::{Page, Viewport};
 use blockstop_view::moment::{Seek, Until};
+use blockstop_view::readable::request::RequestSection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -48,6 +49,11 @@ pub enum TextSource {
     },
     Request {
         exchange: ExchangeId,
+    },
+    /// A section of a request, as it reads.
+    Sent {
+        exchange: ExchangeId,
+        section: RequestSection,
     },
     /// How a request differs from the one before it.
     Changes {

@@ -5,19 +5,24 @@ use std::sync::Arc;
 
 use blockstop_recording::branch::StoredExchange;
 use blockstop_recording::call_run::CallRun;
+use blockstop_recording::cost::{PriceBasis, priced_model};
 use blockstop_recording::exchange::{Exchange, SharedExchange};
 use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::notice::Notice;
+use blockstop_recording::tool_use::ToolUse;
+use blockstop_wire::event::Usage;
 use blockstop_wire::history::Message;
 use blockstop_wire::read_request::{read_request, read_request_info};
 use blockstop_wire::request::EncodedRequest;
 use blockstop_wire::request_check::RequestCheck;
-use rusqlite::{ToSql, Transaction, params};
+use rusqlite::{Params, Transaction, params};
+use serde::{Deserialize, Serialize};
 
 use super::database::{Database, parsed, unmasked};
 use super::messages::MessageStore;
 use super::recordings::RecordingStore;
 use super::request_bodies::RequestBodyStore;
+use super::tool_use::tool_use_around;
 use crate::error::Result;
 use crate::id::ConversationId;
 use crate::saved::connection::Connection;
@@ -26,6 +31,15 @@ use crate::saved::connection::Connection;
 pub struct Settlement<'a> {
     pub reply: Option<Message>,
     pub notice: Option<&'a Notice>,
+}
+
+/// The `usage` column.
+#[derive(Serialize, Deserialize)]
+struct StoredUsage {
+    #[serde(flatten)]
+    counts: Usage,
+    /// The one that answered. Where it is not known, the one that was asked for is priced.
+    model: Option<String>,
 }
 
 #[derive(Clone)]
@@ -66,7 +80,8 @@ impl ExchangeStore {
         settlement: Settlement,
     ) -> Result<()> {
         self.database.write(|db| {
-            let usage = self.database.json(&exchange.reply().usage);
+            let usage =
+                self.database.json(&StoredUsage { counts: exchange.reply().usage, model: priced_model(exchange) });
             let notice = settlement.notice.map(|notice| self.database.json(notice));
             db.execute(
                 "UPDATE attempts SET usage = ?, notice = ? WHERE id = ?",
@@ -110,33 +125,49 @@ impl ExchangeStore {
 
     /// Those that were sent after these messages, from all branches, oldest first.
     pub fn after(&self, messages: &[MessageId]) -> Result<Vec<StoredExchange>> {
-        self.exchanges_where("parent IN (SELECT value FROM json_each(?)) ORDER BY id", self.database.json(&messages))
+        self.exchanges_where("parent IN (SELECT value FROM json_each(?)) ORDER BY id", [self.database.json(&messages)])
     }
 
     pub fn latest(&self, id: ConversationId) -> Result<Option<StoredExchange>> {
-        Ok(self.exchanges_where("conversation = ? ORDER BY number DESC LIMIT 1", id)?.pop())
+        Ok(self.exchanges_where("conversation = ? ORDER BY number DESC LIMIT 1", [id])?.pop())
     }
 
     pub fn connection_of(&self, id: ExchangeId) -> Result<Connection> {
         self.database.row("request", "SELECT connection FROM attempts WHERE id = ?", [id.row()], |row| parsed(row, 0))
     }
 
-    fn exchanges_where(&self, condition: &'static str, value: impl ToSql) -> Result<Vec<StoredExchange>> {
-        self.database.rows(
-            &format!("SELECT id, number, parent, connection, usage, notice, left_out FROM attempts WHERE {condition}"),
-            [value],
-            |row| {
-                Ok(StoredExchange {
-                    id: parsed(row, 0)?,
-                    number: row.get::<_, u32>(1)? as usize,
-                    parent: parsed(row, 2)?,
-                    service: parsed::<Connection>(row, 3)?.service().to_owned(),
-                    usage: parsed(row, 4)?,
-                    notice: parsed(row, 5)?,
-                    left_out: parsed(row, 6)?,
-                })
-            },
-        )
+    /// Those that have ended, on all branches, from the one after `number` on.
+    pub fn settled_after(&self, id: ConversationId, number: usize) -> Result<Vec<StoredExchange>> {
+        let condition = "conversation = ? AND number > ? AND usage NOT NULL ORDER BY number";
+        self.exchanges_where(condition, params![id, number as i64])
+    }
+
+    pub fn tool_use_around(&self, id: ExchangeId) -> Result<ToolUse> {
+        tool_use_around(&self.database, id)
+    }
+
+    fn exchanges_where(&self, condition: &'static str, values: impl Params) -> Result<Vec<StoredExchange>> {
+        let columns = "id, number, parent, connection, usage, notice, left_out, started_at";
+        let sql = format!("SELECT {columns} FROM attempts JOIN recordings USING (id) WHERE {condition}");
+        self.database.rows(&sql, values, |row| {
+            let (connection, usage): (Connection, Option<StoredUsage>) = (parsed(row, 3)?, parsed(row, 4)?);
+            let basis = PriceBasis {
+                model: usage.as_ref().and_then(|usage| usage.model.as_ref()).unwrap_or(&connection.model),
+                url: connection.base_url.as_str(),
+                dialect: Some(connection.dialect),
+                started_at: row.get(7)?,
+            };
+            Ok(StoredExchange {
+                id: parsed(row, 0)?,
+                number: row.get::<_, u32>(1)? as usize,
+                parent: parsed(row, 2)?,
+                service: connection.service().to_owned(),
+                usage: usage.as_ref().map(|usage| usage.counts),
+                cost: usage.as_ref().and_then(|usage| basis.estimate(&usage.counts)),
+                notice: parsed(row, 5)?,
+                left_out: parsed(row, 6)?,
+            })
+        })
     }
 
     /// Decodes a stored exchange, or a capture's recording, again.

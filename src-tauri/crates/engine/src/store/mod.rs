@@ -21,6 +21,7 @@ pub mod removal;
 mod request_bodies;
 pub mod servers;
 pub mod settings;
+mod tool_use;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -9,6 +9,7 @@ mod diff;
 pub mod events;
 pub mod page;
 pub mod pages;
+pub mod request;
 mod text;
 mod tree;
 pub mod values;

@@ -100,7 +100,10 @@ pub enum Style {
     Newest,
     Added,
     Removed,
-    /// The line of a patch that names a file.
+    Changed,
+    /// A result that is an error, or a count of broken calls.
+    Failed,
+    /// The line of a patch that names a file, or the role of a message.
     Heading,
 }
 

@@ -119,6 +119,23 @@ impl LineWriter {
         self.used += text.chars().count();
     }
 
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    pub fn pad_to(&mut self, column: usize) {
+        self.put(Style::Plain, &" ".repeat(column.saturating_sub(self.used)));
+    }
+
+    /// As much of a text as fits before `column`, all standing for one offset.
+    pub fn put_within(&mut self, style: Style, text: &str, column: usize) {
+        let (at, columns) = (self.at, std::mem::replace(&mut self.columns, column.saturating_sub(1)));
+        if self.fill(text.chars().map(|char| (at, char, at)), false, |_| style).is_some() {
+            self.put(style, "…");
+        }
+        self.columns = columns;
+    }
+
     /// Writes characters, each given with its offsets, until the line is full or one of them breaks
     /// it. Returns the offset at which the next line starts, or `None` if they all fitted.
     pub fn fill(

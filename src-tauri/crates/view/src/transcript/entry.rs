@@ -11,6 +11,7 @@ use ts_rs::TS;
 use crate::call_card::CallCard;
 use crate::citations::{self, Citation};
 use crate::markdown::Formatted;
+use crate::spending::SpendingView;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Entry {
@@ -30,6 +31,8 @@ pub struct Footer {
     /// The user's message, if it has an answer that could be made again.
     pub answers: Option<MessageId>,
     pub forks: Vec<Fork>,
+    /// Of the requests that made this answer.
+    pub spending: Option<SpendingView>,
 }
 
 impl Entry {

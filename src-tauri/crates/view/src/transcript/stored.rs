@@ -11,6 +11,7 @@ use blockstop_wire::input::readable;
 
 use super::entry::{Entry, EntryItem, Footer, NoticeAction, block_entry, joined, notice_entry};
 use crate::call_card::CallCard;
+use crate::spending::Spending;
 
 /// `in_turn` says that a turn is running, here or elsewhere, so that an open end is no interruption.
 pub fn stored_entries(slice: &BranchSlice, in_turn: bool) -> Vec<Entry> {
@@ -48,6 +49,7 @@ impl Transcript<'_> {
         let mut entries = Vec::new();
         let mut forks = Vec::new();
         let mut answering = None;
+        let mut spending = Spending::default();
         for (position, stored) in turn.iter().enumerate() {
             let next = turn.get(position + 1);
             let card = |exchange: &StoredExchange, kept: bool| {
@@ -74,6 +76,7 @@ impl Transcript<'_> {
                 entries.extend(self.left_out(exchange));
                 if next.is_some_and(|next| next.exchange == Some(exchange.id)) {
                     answering = Some(*exchange);
+                    spending.add(exchange.usage.unwrap_or_default(), exchange.cost);
                 } else {
                     entries.extend(card(exchange, false));
                 }
@@ -97,7 +100,7 @@ impl Transcript<'_> {
             );
             entries.push(Entry { key: "interrupted".into(), ..entry });
         }
-        let footer = Footer { answers: prompt.filter(|_| turn.len() > 1), forks };
+        let footer = Footer { answers: prompt.filter(|_| turn.len() > 1), forks, spending: spending.view() };
         if let Some(last) = entries.last_mut().filter(|_| footer.answers.is_some() || !footer.forks.is_empty()) {
             last.footer = Some(footer);
         }

@@ -15,6 +15,7 @@ mod rules;
 mod sent;
 mod spec;
 mod tools;
+mod unread;
 
 pub(crate) use adapt::adapt;
 pub use adapt::sanitize_name;
@@ -31,3 +32,4 @@ pub use sent::{
     ToolPolicy,
 };
 pub use spec::{DEFAULT_MAX_TOKENS, RequestSpec, ToolChoice, ToolSpec};
+pub use unread::{CacheMarker, cache_marker, unread_members};
