@@ -7,9 +7,9 @@
   const spell = (count: number): string => count.toLocaleString("en");
 </script>
 
-<span class="row dim small end" title={use?.detail}>
+<span class="row dim small grow meter" title={use?.detail}>
   {#if tokens}
-    <span class="clip">Last request: {spell(tokens.input)} in · {spell(tokens.output)} out</span>
+    <span class="clip">Last: {spell(tokens.input)} in · {spell(tokens.output)} out</span>
     {#if use?.percent}
       <span
         class={["row full", { "tone-live": use.nearly_full }]}
@@ -35,6 +35,10 @@
 </span>
 
 <style>
+  .meter {
+    justify-content: end;
+  }
+
   .full {
     flex: none;
     gap: 4px;
