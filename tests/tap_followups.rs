@@ -71,7 +71,9 @@ async fn what_a_client_does_to_a_call_is_a_finding_against_its_next_request() {
         }
         let rows = world.tapped(15).await;
         // These histories are too bare to be valid, which is another matter.
-        let codes = |row| Vec::from_iter(codes(row).into_iter().filter(|code| *code != "request-invalid"));
+        let codes = |row| {
+            Vec::from_iter(codes(row).into_iter().filter(|code| !["request-invalid", "tool-failed"].contains(code)))
+        };
         for (rows, (.., wanted)) in rows.chunks(3).zip(cases) {
             assert_eq!(
                 (codes(&rows[1]), rows[1].summary.broken, codes(&rows[2])),

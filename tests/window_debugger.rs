@@ -38,6 +38,7 @@ async fn the_one_broken_call_among_200_tapped_exchanges_is_found_and_stepped_to(
         world.provider.will_say(Reply::new().calls_as(&format!("call_{at}"), "place_order", input));
         read(post(&url, ASKS)).await;
     }
+    window.click("Table").await;
     window.sees("main header", "200 responses").await;
     window.click("1 broken").await;
     eventually("one row", async || {
@@ -115,7 +116,7 @@ async fn a_tap_in_a_terminal_shows_up_live_in_the_window() {
     assert_lacks!(window.sees(SNAPSHOT, "fir").await, "third");
     world.provider.release();
     window.sees(SNAPSHOT, "third.txt").await;
-    window.sees("[aria-label=Responses]", "tool_use").await;
+    window.sees("[aria-label=Run]", "third.txt").await;
     assert!(!reading.await.unwrap().broken);
     window.close().await;
 }

@@ -7,6 +7,7 @@ mod inputs;
 mod library;
 mod markdown;
 mod measure;
+mod runs;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
@@ -25,6 +26,7 @@ async fn main() {
         ("forms", forms::run().boxed_local()),
         ("waits", waits::run().boxed_local()),
         ("library", library::run().boxed_local()),
+        ("runs", runs::run().boxed_local()),
         ("tap", tap::run().boxed_local()),
         ("inputs", inputs::run(Platform::Desktop).boxed_local()),
         ("browser", inputs::run(Platform::Browser).boxed_local()),

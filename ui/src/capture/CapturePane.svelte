@@ -1,48 +1,59 @@
-<!-- A capture's responses, and below them the reply of the one that is selected. -->
+<!-- A capture, as a run or as a table. -->
 <script lang="ts">
-  import Pin from "@lucide/svelte/icons/pin";
-
-  import { api } from "../backend/api";
   import type { Capture } from "../backend/types/Capture";
-  import type { CapturePage } from "../backend/types/CapturePage";
   import Menu from "../controls/Menu.svelte";
   import PaneButton from "../controls/PaneButton.svelte";
   import ProblemLine from "../controls/ProblemLine.svelte";
-  import FindingList from "../inspector/FindingList.svelte";
+  import Segments from "../controls/Segments.svelte";
   import ListenerCard from "../listen/ListenerCard.svelte";
   import { captureMenu } from "../listen/recordingMenu";
   import { captures } from "../stores/captures.svelte";
-  import { inspector } from "../stores/inspector.svelte";
+  import { goToNextFinding } from "../stores/findings";
   import { refreshCaptures } from "../stores/navigation";
   import { panes } from "../stores/panes.svelte";
   import { reporting } from "../stores/problem.svelte";
+  import { screen } from "../stores/screen.svelte";
   import { trash } from "../stores/trash.svelte";
-  import Entries from "../transcript/Entries.svelte";
-  import CaptureTable from "./CaptureTable.svelte";
   import CaptureTitle from "./CaptureTitle.svelte";
+  import Run from "./Run.svelte";
+  import Triage from "./Triage.svelte";
 
   const { capture }: { capture: Capture } = $props();
-  let table: CapturePage | null = $state.raw(null);
-
   const listener = $derived(captures.listeners.find((listener) => listener.capture === capture.id));
-  const row = $derived.by(() => table?.selected?.[0]);
-  const view = $derived(inspector.view?.id === row?.id ? inspector.view : null);
+  const view = $derived(captures.view ?? "run");
 
   async function remove(): Promise<void> {
     await trash.delete({ capture: capture.id });
     await refreshCaptures();
   }
+
+  function keydown(event: KeyboardEvent): void {
+    const { key, target, ctrlKey, metaKey, altKey, shiftKey } = event;
+    const isTyping = target instanceof Element && target.closest("input, textarea, [role=dialog], [role=menu]");
+    if (key.toLowerCase() !== "n" || ctrlKey || metaKey || altKey || isTyping) return;
+    event.preventDefault();
+    void goToNextFinding(shiftKey);
+  }
 </script>
+
+<svelte:window onkeydown={keydown} />
 
 <header class="bar">
   {#if panes.isFolded("sidebar")}<PaneButton pane="sidebar" />{/if}
   <CaptureTitle {capture} />
-  <span class="dim small clip grow">
-    {capture.responses.toLocaleString("en")}
-    {capture.responses === 1 ? "response" : "responses"}
-    {#if capture.upstream && !listener}· {capture.running ? "recording" : "from"} {capture.upstream}{/if}
+  <span class="dim small clip grow" title={capture.upstream}>
+    {#if captures.view === "table"}
+      {capture.responses.toLocaleString("en")}
+      {capture.responses === 1 ? "response" : "responses"}
+    {/if}
+    {#if capture.running && !listener}<span class="tone-live">recording</span>{/if}
   </span>
   {#if capture.responses > 0}
+    <Segments
+      label="Show as"
+      options={{ run: "Run", table: "Table" }}
+      bind:value={() => view, (next) => screen.changeCapture({ view: next })}
+    />
     <Menu label="Reproduce the capture" choices={captureMenu({ capture: capture.id }, capture.name)}>Reproduce</Menu>
   {/if}
   <button class="button" onclick={() => reporting(remove)}>Delete</button>
@@ -59,29 +70,10 @@
       ? "Waiting for a request. Run your program with its base URL set to the tap."
       : "Nothing is left in this capture."}
   </p>
+{:else if view === "table"}
+  <Triage {capture} />
 {:else}
-  <CaptureTable {capture} bind:table />
-  <div class="reply grow">
-    {#if row && view}
-      <div class="row label">
-        <span class="clip grow"><b>{row.summary.source}</b> {view.about && `· ${view.about}`}</span>
-        {#if capture.upstream !== null}
-          <button
-            class={["link", { accent: row.pinned }]}
-            aria-pressed={row.pinned}
-            title="Never remove it to keep the disk budget"
-            onclick={() => reporting(() => api.pin({ exchange: row.id, pinned: !row.pinned }))}
-          >
-            <Pin size={12} />
-            {row.pinned ? "Pinned" : "Pin"}
-          </button>
-        {/if}
-      </div>
-      {#if view.origin}<p class="small dim origin">{view.origin}</p>{/if}
-      <Entries entries={view.entries ?? []} />
-      <FindingList {view} />
-    {/if}
-  </div>
+  <Run {capture} />
 {/if}
 
 <style>
@@ -93,19 +85,5 @@
 
   .top:not(:has(*)) {
     display: none;
-  }
-
-  .origin {
-    margin-top: -8px;
-  }
-
-  .reply {
-    min-height: 0;
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    align-content: start;
-    gap: 12px;
-    padding: 16px var(--gutter);
-    overflow-y: auto;
   }
 </style>

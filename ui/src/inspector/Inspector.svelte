@@ -103,8 +103,9 @@
   };
 
   $effect(() => {
-    void [opened, chat.turnsStarted, screen.isCapture, captures.selected, screen.isDemo];
-    inspector.follow();
+    void [opened, chat.turnsStarted, screen.isCapture, screen.isDemo];
+    // Picking a call in a run selects its exchange too, and must outlast that.
+    if (untrack(() => inspector.picked?.exchange) !== captures.selected) inspector.follow();
     if (untrack(() => inspector.tab) === hiddenTab) inspector.tab = "calls";
   });
 </script>

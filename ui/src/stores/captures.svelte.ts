@@ -6,7 +6,7 @@ import type { ExchangeId } from "../backend/types/ExchangeId";
 import type { CaptureFilter } from "../backend/types/CaptureFilter";
 import type { ListenerInfo } from "../backend/types/ListenerInfo";
 import { Queue } from "../timing/queue";
-import { screen } from "./screen.svelte";
+import { type CaptureScreen, screen } from "./screen.svelte";
 
 export const NO_FILTER: CaptureFilter = { broken: false, finding: null, tool: null };
 
@@ -19,6 +19,7 @@ class Captures {
   readonly #loads = new Queue();
 
   readonly current: Capture | null = $derived(this.list.find(({ id }) => id === screen.capture?.id) ?? null);
+  readonly view: CaptureScreen["view"] = $derived(screen.capture?.view ?? null);
   readonly selected: ExchangeId | null = $derived(screen.capture?.selected ?? null);
   readonly filter: CaptureFilter = $derived(screen.capture?.filter ?? NO_FILTER);
   readonly follows: boolean = $derived(screen.capture?.follows ?? false);

@@ -8,6 +8,7 @@ import { chat } from "./chat.svelte";
 import { attach, beginEdit, regenerate, steer } from "./chatActions";
 import { deleteConversation, exportConversation, togglePin } from "./conversationActions";
 import { dialog } from "./dialog.svelte";
+import { goToNextFinding } from "./findings";
 import { leaveField } from "./formDrafts.svelte";
 import { importer } from "./importer.svelte";
 import { openBlankChat, showChat, stepThroughChats } from "./navigation";
@@ -61,6 +62,8 @@ const HANDLERS: Record<string, () => unknown> = {
   palette: togglePalette,
   sidebar: () => panes.toggle("sidebar"),
   inspector: () => panes.toggle("inspector"),
+  "next-finding": () => goToNextFinding(false),
+  "previous-finding": () => goToNextFinding(true),
   previous: () => stepThroughChats(-1),
   next: () => stepThroughChats(1),
 };
@@ -74,7 +77,8 @@ class Commands {
 
   isAvailable(id: string): boolean {
     const needs = this.#find(id)?.needs ?? "nothing";
-    return { nothing: true, chat: screen.isChat, title: !screen.isDemo, deletion: trash.last !== undefined }[needs];
+    const { isChat: chat, isCapture: capture } = screen;
+    return { nothing: true, chat, capture, title: !screen.isDemo, deletion: trash.last !== undefined }[needs];
   }
 
   /** Such as `Ctrl K`, or empty if it has no key. */

@@ -80,6 +80,7 @@ class Inspector {
   });
 
   show(exchange: ExchangeId, tab: Tab, block: number | null = null): void {
+    if (screen.isCapture && exchange !== captures.selected) captures.select(exchange);
     const row = chat.header?.exchanges.find(({ id }) => id === exchange);
     const hasCalls = block !== null || screen.isDemo || row?.has_calls;
     this.tab = tab === "calls" && !hasCalls ? "events" : tab;

@@ -48,7 +48,7 @@ export function showChat(): void {
 
 export function showCapture(id: CaptureId): void {
   const follows = captures.list.some((capture) => capture.id === id && capture.running);
-  leaveFor({ is: "capture", id, selected: null, filter: NO_FILTER, follows });
+  leaveFor({ is: "capture", id, view: null, selected: null, filter: NO_FILTER, follows });
 }
 
 /** Opens a capture that a search has found, at the exchange that matched if one did. */

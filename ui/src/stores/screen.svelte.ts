@@ -10,6 +10,8 @@ import { TabValue } from "./tabValue";
 export interface CaptureScreen {
   is: "capture";
   id: CaptureId;
+  /** Null until its rows have shown which suits it. */
+  view: "run" | "table" | null;
   selected: ExchangeId | null;
   filter: CaptureFilter;
   /** A running tap shows its latest exchange until the user picks one. */

@@ -16,7 +16,10 @@
   );
 </script>
 
-<section class={["card", { shown, asks: call.asks }]} aria-label="Call {call.name}">
+<section
+  class={["card", { shown, asks: call.asks, failed: call.result?.tone === "bad" }]}
+  aria-label="Call {call.name}"
+>
   <button class="row summary" title="Inspect this call" onclick={() => inspector.show(exchange, "calls", block)}>
     <ToneIcon tone={status.tone} />
     <b class="mono clip name">{call.name}</b>
@@ -38,6 +41,7 @@
       />
     </div>
   {/if}
+  {#if call.result}<p class="mono result tone-{call.result.tone}">{call.result.text}</p>{/if}
   {#if call.asks}
     <Approval {call} question={call.asks} />
   {:else if call.can_cancel && inspector.until === null && !screen.isDemo}
@@ -56,6 +60,11 @@
     border: 1px solid var(--line);
     border-radius: var(--radius-card);
     background: var(--pane);
+  }
+
+  .failed {
+    border-color: var(--bad-line);
+    background: var(--bad-tint);
   }
 
   .shown {
@@ -85,6 +94,25 @@
   .ticker {
     width: 13em;
     white-space: nowrap;
+  }
+
+  .result {
+    display: -webkit-box;
+    margin: -5px 12px 8px 31px;
+    overflow: hidden;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 2;
+    line-clamp: 2;
+    cursor: text;
+  }
+
+  .patch + .result {
+    margin-top: 7px;
+  }
+
+  .patch:has(+ .result) {
+    border-bottom: 1px solid var(--line);
+    border-radius: 0;
   }
 
   .patch {

@@ -1,9 +1,7 @@
 //! A capture as a table that filters and groups, handed out a screenful at a time.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use blockstop_engine::captures::Captures;
 use blockstop_engine::error::Result;
 use blockstop_engine::id::CaptureId;
 use blockstop_engine::saved::capture::Captured;
@@ -11,9 +9,10 @@ use blockstop_recording::id::ExchangeId;
 use blockstop_recording::summary::{CallState, CaptureTally, ExchangeSummary, TallyGroup};
 use blockstop_recording::units::size;
 use blockstop_view::status::Tone;
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use crate::capture_rows::CaptureRows;
 
 const MOST_GROUPS: usize = 100;
 
@@ -62,7 +61,8 @@ pub struct CaptureRow {
 }
 
 impl CaptureRow {
-    fn new(id: ExchangeId, pinned: bool, summary: ExchangeSummary) -> Self {
+    fn of(row: &Captured) -> Self {
+        let (id, pinned, summary) = (row.id, row.pinned, row.summary.clone());
         let tone = match summary {
             ExchangeSummary { broken: true, .. } => Tone::Bad,
             ExchangeSummary { ending: None, .. } => Tone::Live,
@@ -75,15 +75,6 @@ impl CaptureRow {
     }
 }
 
-/// The rows of the capture that was last shown. Only those that have changed are read again.
-#[derive(Default)]
-struct KnownRows {
-    /// The capture, and how many of its rows had been removed.
-    of: Option<(CaptureId, u32)>,
-    revision: i64,
-    rows: BTreeMap<ExchangeId, CaptureRow>,
-}
-
 impl CaptureFilter {
     fn passes(&self, summary: &ExchangeSummary) -> bool {
         (summary.broken || !self.broken)
@@ -93,30 +84,19 @@ impl CaptureFilter {
 }
 
 pub struct CaptureTable {
-    captures: Arc<Captures>,
-    rows: Mutex<KnownRows>,
+    rows: Arc<CaptureRows>,
 }
 
 impl CaptureTable {
-    pub fn new(captures: Arc<Captures>) -> Self {
-        Self { captures, rows: Mutex::default() }
+    pub fn new(rows: Arc<CaptureRows>) -> Self {
+        Self { rows }
     }
 
     pub fn page(&self, request: &CapturePageRequest) -> Result<CapturePage> {
-        let mut known = self.rows.lock();
-        let of = Some((request.capture, self.captures.removed_from(request.capture)?));
-        if known.of != of {
-            *known = KnownRows { of, ..KnownRows::default() };
-        }
-        for Captured { id, revision, pinned, summary } in
-            self.captures.changed_since(request.capture, known.revision)?
-        {
-            known.revision = known.revision.max(revision);
-            known.rows.insert(id, CaptureRow::new(id, pinned, summary));
-        }
+        let known = self.rows.of(request.capture)?;
         let mut tally = CaptureTally::default();
-        known.rows.values().for_each(|row| tally.add(&row.summary));
-        let shown: Vec<_> = known.rows.values().filter(|row| request.filter.passes(&row.summary)).collect();
+        known.values().for_each(|row| tally.add(&row.summary));
+        let shown: Vec<_> = known.values().filter(|row| request.filter.passes(&row.summary)).collect();
         let asked = shown.iter().position(|row| Some(row.id) == request.selected);
         let stepped = asked.map(|at| at.saturating_add_signed(request.step as isize).min(shown.len() - 1));
         let selected = stepped.or_else(|| shown.iter().position(|row| row.summary.broken)).unwrap_or(0);
@@ -124,8 +104,8 @@ impl CaptureTable {
         Ok(CapturePage {
             total: shown.len(),
             from,
-            rows: shown[from..].iter().take(request.count.min(500)).map(|row| (*row).clone()).collect(),
-            selected: shown.get(selected).map(|row| ((*row).clone(), selected)),
+            rows: shown[from..].iter().take(request.count.min(500)).map(|row| CaptureRow::of(row)).collect(),
+            selected: shown.get(selected).map(|row| (CaptureRow::of(row), selected)),
             by_finding: tally.by_finding(),
             by_tool: tally.by_tool().into_iter().take(MOST_GROUPS).collect(),
         })

@@ -9,6 +9,8 @@ use blockstop_engine::error::{Error, Result};
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::capture_rows::CaptureRows;
+use crate::capture_run::CaptureRun;
 use crate::capture_table::CaptureTable;
 use crate::chat::open::OpenChat;
 use crate::chat::watcher::Patch;
@@ -25,6 +27,7 @@ pub struct Client {
     pub demo: Arc<OpenDemo>,
     pub inspector: Inspector,
     pub table: CaptureTable,
+    pub run: CaptureRun,
     pub import: Import,
     pub sign_ins: SignIns,
 }
@@ -39,10 +42,12 @@ pub struct Update {
 impl Client {
     pub fn new(engine: Arc<Engine>) -> Self {
         let demo = Arc::new(OpenDemo::new(engine.demos.clone()));
+        let rows = Arc::new(CaptureRows::new(engine.captures.clone()));
         Self {
             chat: OpenChat::new(engine.clone()),
             inspector: Inspector::new(engine.clone(), demo.clone()),
-            table: CaptureTable::new(engine.captures.clone()),
+            table: CaptureTable::new(rows.clone()),
+            run: CaptureRun::new(engine.clone(), rows),
             import: Import::default(),
             sign_ins: SignIns::default(),
             demo,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use Requirement::{Chat, Deletion, Title};
+use Requirement::{Capture, Chat, Deletion, Title};
 
 #[derive(Debug, Serialize, TS)]
 pub struct MenuCommand {
@@ -22,6 +22,8 @@ pub enum Requirement {
     Nothing,
     /// A chat on the screen, and not behind a capture or a demo.
     Chat,
+    /// A capture on the screen.
+    Capture,
     /// A chat or a capture on the screen.
     Title,
     /// A delete that can still be undone.
@@ -63,6 +65,8 @@ pub const COMMANDS: &[MenuCommand] = &[
     command("View", "palette", "Search and commands…", Some("K")),
     command("View", "sidebar", "Show or hide the sidebar", Some("B")),
     command("View", "inspector", "Show or hide the inspector", Some("I")),
+    command("View", "next-finding", "Next finding", Some("G")).needs(Capture),
+    command("View", "previous-finding", "Previous finding", None).needs(Capture),
     command("View", "previous", "Previous chat", Some("[")),
     command("View", "next", "Next chat", Some("]")),
 ];

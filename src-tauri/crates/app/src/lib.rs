@@ -1,6 +1,8 @@
 //! One client's state, and the requests that it can make. It joins the engine's data to the views, and knows no
 //! transport: the desktop shell and `blockstop web` each pass a `Request` to `dispatch`.
 
+mod capture_rows;
+pub mod capture_run;
 pub mod capture_table;
 pub mod chat;
 pub mod client;

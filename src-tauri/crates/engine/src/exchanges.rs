@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use blockstop_recording::branch::StoredExchange;
 use blockstop_recording::bundle::{BundleHeader, BundleRecord, write_line};
-use blockstop_recording::exchange::SharedExchange;
+use blockstop_recording::exchange::{Exchange, SharedExchange};
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::playback::Playback;
 use blockstop_recording::recording::RequestHead;
+use blockstop_recording::thread::observed::observed_runs;
 use blockstop_recording::tool_use::ToolUse;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Block;
@@ -45,6 +46,36 @@ impl Exchanges {
         Ok(loaded)
     }
 
+    /// Gives the valid calls of a capture's exchange the results that its client has sent back.
+    pub fn add_observed_results(&self, shared: &SharedExchange) -> Result<()> {
+        let lacks_results = |exchange: &Exchange| exchange.runs.is_empty() && exchange.recording.close.is_some();
+        if shared.number.is_some() || shared.id.row().is_none() || !lacks_results(&shared.lock()) {
+            return Ok(());
+        }
+        let Some(follower) = self.follower_of(shared.id)? else { return Ok(()) };
+        let body = self.request_body(follower)?;
+        let mut exchange = shared.lock();
+        let mut runs = observed_runs(&exchange, &body);
+        runs.retain(|(block, _)| exchange.reply().blocks[*block].call().is_some_and(|call| call.fault().is_none()));
+        exchange.runs.extend(runs);
+        Ok(())
+    }
+
+    /// For a view that passes over many, which must not push out those that the inspector keeps.
+    pub fn peek(&self, id: ExchangeId) -> Result<SharedExchange> {
+        let live = self.live.lock().get(&id).cloned();
+        live.map_or_else(|| self.store.exchanges.load(id), Ok)
+    }
+
+    /// Like [`Self::peek`], but a stored one's request is not read, so its findings may be wrong.
+    pub fn peek_reply(&self, id: ExchangeId) -> Result<SharedExchange> {
+        if let Some(live) = self.live.lock().get(&id) {
+            return Ok(live.clone());
+        }
+        let exchange = Exchange::new(self.store.recordings.get(id)?, None, self.store.exchanges.runs_of(id)?);
+        Ok(SharedExchange::new(id, None, exchange))
+    }
+
     pub fn request_head(&self, id: ExchangeId) -> Result<RequestHead> {
         self.store.recordings.request_head(id)
     }
@@ -63,7 +94,7 @@ impl Exchanges {
         self.store.recordings.follower_of(id)
     }
 
-    /// The one that this one's request goes on from or, failing that, the one before it.
+    /// The last one before it in its thread, or in its chat.
     pub fn previous_of(&self, id: ExchangeId) -> Result<Option<ExchangeId>> {
         self.store.recordings.previous_of(id)
     }

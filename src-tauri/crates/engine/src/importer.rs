@@ -122,12 +122,11 @@ impl Importer {
         let read = read(&mut |imported| {
             let summary = imported.summary_in(file);
             let Some(kept) = imported.kept else { return true };
-            let follows: Vec<_> =
-                imported.follows.iter().filter_map(|(entry, cited)| Some((*stored.get(entry)?, *cited))).collect();
-            match self.store.captures.add_imported(report.capture, name, &summary, kept, &follows) {
+            let step = imported.step.renamed(|entry| stored.get(&entry).copied());
+            match self.store.captures.add_imported(report.capture, name, &summary, kept, &step) {
                 Ok((capture, id)) => {
                     report.capture = Some(capture);
-                    stored.extend(imported.entry.map(|entry| (entry, id)));
+                    stored.insert(imported.entry.unwrap_or(stored.len()), id);
                 }
                 Err(error) => failure = Some(error),
             }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use blockstop_wire::any_dialect::is_non_model_path;
 use blockstop_wire::dialect::bedrock;
 use blockstop_wire::finding::{Code, ExchangeFinding, Finding, Severity};
+use blockstop_wire::read_request::SentRequest;
 use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::request::RequestInfo;
 use blockstop_wire::request_check::{ProviderAnswer, RequestCheck};
@@ -45,6 +46,19 @@ pub struct Exchange {
     cleared: usize,
     /// The first chunk that is not all cleared.
     next_chunk: usize,
+}
+
+/// Another program's request: what its reply is checked against, and its own faults.
+#[derive(Default)]
+pub struct CheckedRequest {
+    pub info: Option<RequestInfo>,
+    pub check: Option<RequestCheck>,
+}
+
+impl CheckedRequest {
+    pub fn of(sent: Option<SentRequest>) -> Self {
+        sent.map_or_default(|sent| Self { check: Some(RequestCheck::of(&sent)), info: Some(sent.settings.into()) })
+    }
 }
 
 /// An exchange with an id, which one task may still be writing while views read it.
@@ -160,15 +174,23 @@ impl Exchange {
         }
         self.redactor.finish(&mut self.recording.body);
         self.decode_to(self.recording.body.len());
-        if self.recording.close.as_ref().is_some_and(CloseReason::lacks_response) {
+        if self.is_unjudged() {
             self.pipeline.leave_unjudged();
-        } else if !self.is_non_model_request() {
+        } else {
             self.judge();
         }
         let remarks = self.recording.remarks.iter().filter(|remark| remark.code != Code::RequestInvalid);
         self.pipeline.add_findings(remarks.map(Finding::from).collect());
         allow_for_form(self.recording.origin.as_ref().map(|origin| origin.form), &mut self.pipeline);
         self.judge_request();
+    }
+
+    /// Adds a finding to one that has closed, unless its recording came with one of that kind.
+    pub fn remark_once(&mut self, finding: ExchangeFinding) {
+        if self.recording.remarks.iter().all(|remark| remark.code != finding.code) {
+            self.pipeline.add_findings(vec![Finding::from(&finding)]);
+            self.recording.remarks.push(finding);
+        }
     }
 
     fn judge_request(&mut self) {
@@ -188,6 +210,11 @@ impl Exchange {
         let host = Url::parse(&recording.sent.url).ok().map(|url| url.origin().ascii_serialization());
         let findings = check.findings(ProviderAnswer { host: host.as_deref(), accepted, error }, &recording.remarks);
         self.pipeline.add_findings(findings);
+    }
+
+    /// Whether it has no response to judge, or none of a model's.
+    pub fn is_unjudged(&self) -> bool {
+        self.recording.close.as_ref().is_some_and(CloseReason::lacks_response) || self.is_non_model_request()
     }
 
     /// Whether the exchange was about something other than a reply, such as a list of models or a count of tokens.

@@ -24,6 +24,7 @@ pub mod redact;
 mod saved_form;
 pub mod schema;
 pub mod summary;
+pub mod thread;
 pub mod tool_use;
 pub mod units;
 pub mod untrusted;

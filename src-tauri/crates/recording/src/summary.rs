@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use blockstop_wire::event::Usage;
 use blockstop_wire::finding::{Code, Severity};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::{Ending, Reply};
@@ -9,13 +10,14 @@ use blockstop_wire::words::{count, excerpt};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::cost::{Cost, estimate};
 use crate::exchange::Exchange;
 use crate::recording::CloseReason;
 
 /// It is stored, so that listing a capture decodes nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 pub struct ExchangeSummary {
-    /// Such as `exchange 4` or `entry 3 of agent.har`.
+    /// Such as `request 4` or `entry 3 of agent.har`.
     pub source: String,
     /// Milliseconds since 1970, or 0 if that is not known.
     pub started_at: i64,
@@ -32,6 +34,18 @@ pub struct ExchangeSummary {
     pub broken: bool,
     /// It has a warning or worse.
     pub odd: bool,
+    /// It asks for no reply, like a list of models.
+    #[serde(default)]
+    pub is_non_model: bool,
+    /// From the request to the end of the response, or 0 if that is not known.
+    #[serde(default)]
+    pub micros: u64,
+    #[serde(default)]
+    #[ts(skip)]
+    pub usage: Usage,
+    #[serde(default)]
+    #[ts(skip)]
+    pub cost: Option<Cost>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -90,7 +104,6 @@ impl ExchangeSummary {
         };
         Self {
             source: source.to_owned(),
-            started_at: 0,
             model: excerpt(reply.model.as_deref().unwrap_or_default(), 80),
             calls: calls.collect(),
             bytes,
@@ -98,24 +111,28 @@ impl ExchangeSummary {
             broken: reply.has_errors() || codes.iter().any(|code| code.blames_client() || *code == Code::InputRepeated),
             odd: findings.first().is_some_and(|gravest| gravest.severity > Severity::Note),
             findings: codes,
+            usage: reply.usage,
+            ..Self::default()
         }
     }
 
     pub fn of(source: &str, exchange: &Exchange) -> Self {
         let recording = &exchange.recording;
-        let mut summary =
-            Self { started_at: recording.started_at, ..Self::of_reply(source, exchange.reply(), recording.body.len()) };
-        if exchange.is_non_model_request() {
+        let mut summary = Self {
+            started_at: recording.started_at,
+            is_non_model: exchange.is_non_model_request(),
+            micros: recording.chunks.last().map_or(0, |last| last.micros),
+            ..Self::of_reply(source, exchange.reply(), recording.body.len())
+        };
+        if summary.is_non_model {
             summary.model = excerpt(&format!("{} {}", recording.sent.method, recording.sent.path()), 80);
         } else if summary.model.is_empty() {
             let model = exchange.request.as_ref().and_then(|request| request.model.clone());
             summary.model = excerpt(&model.or_else(|| recording.sent.model_in_path()).unwrap_or_default(), 80);
         }
-        if let Some(head) = recording.head.as_ref().filter(|head| !head.is_success() || exchange.is_non_model_request())
-        {
+        if let Some(head) = recording.head.as_ref().filter(|head| !head.is_success() || summary.is_non_model) {
             summary.ending = Some(format!("HTTP {}", head.status));
-            // A client that is refused a WebSocket goes on over HTTP.
-            summary.odd |= !head.is_success() && !recording.sent.is_for_websocket();
+            summary.odd |= !summary.is_non_model;
         }
         if exchange.request.as_ref().is_some_and(|request| request.is_warm_up) && !summary.odd {
             summary.ending = Some("warm-up".into());
@@ -124,6 +141,11 @@ impl ExchangeSummary {
             summary.ending = Some("no reply".into());
         }
         Self { ending: summary.ending.filter(|_| recording.close.is_some()), ..summary }
+    }
+
+    /// With its cost, which takes the catalogue of prices.
+    pub fn priced(source: &str, exchange: &Exchange) -> Self {
+        Self { cost: estimate(exchange, &exchange.reply().usage), ..Self::of(source, exchange) }
     }
 }
 

@@ -17,6 +17,7 @@ use crate::patch::{APPLY_PATCH, Patch};
 use crate::status::{Status, Tone};
 
 const GLIMPSE_CHARS: usize = 100;
+pub(crate) const MISMATCH: &str = "fails its schema";
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct CallCard {
@@ -40,6 +41,10 @@ pub struct CallCard {
     pub has_progress: bool,
     /// Those in its result.
     pub images: Vec<Attachment>,
+    /// The start of the result that another program sent back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub result: Option<Status>,
 }
 
 impl CallCard {
@@ -53,7 +58,7 @@ impl CallCard {
             (_, Some(run)) => run_status(run),
             (None, _) => Status::new(Tone::Live, format!("writing input · {}", size(text.len()))),
             (Some(Verdict::Valid(_)), None) if call.server => server_call_status(),
-            (Some(Verdict::Valid(_)), None) if mismatch() => Status::new(Tone::Bad, "fails its schema"),
+            (Some(Verdict::Valid(_)), None) if mismatch() => Status::new(Tone::Bad, MISMATCH),
             (Some(Verdict::Valid(_)), None) => Status::new(Tone::Good, "valid"),
             (Some(verdict), None) => Status::new(Tone::Bad, verdict.name()),
         };
@@ -99,6 +104,7 @@ impl CallCard {
             can_cancel: running && name.contains("__"),
             has_progress,
             images,
+            result: None,
         }
     }
 }
@@ -127,7 +133,7 @@ fn run_status(run: &CallRun) -> Status {
             CallOutcome::Invalid => Status::new(Tone::Bad, "invalid · not run"),
             CallOutcome::NoSuchTool => Status::new(Tone::Bad, "no such tool"),
             // A tapped client may have run it all the same.
-            CallOutcome::SchemaMismatch if !result.is_error => Status::new(Tone::Bad, "fails its schema"),
+            CallOutcome::SchemaMismatch if !result.is_error => Status::new(Tone::Bad, MISMATCH),
             CallOutcome::SchemaMismatch => Status::new(Tone::Bad, "fails its schema · not run"),
             CallOutcome::Denied => Status::new(Tone::Quiet, "denied"),
             CallOutcome::NotRun => Status::new(Tone::Quiet, "not run"),

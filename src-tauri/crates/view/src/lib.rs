@@ -15,6 +15,7 @@ pub mod markdown;
 pub mod moment;
 pub mod patch;
 pub mod readable;
+pub mod run;
 pub mod spending;
 pub mod status;
 pub mod timeline;

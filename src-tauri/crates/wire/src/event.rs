@@ -273,6 +273,17 @@ impl Usage {
         self.output = later.output.or(self.output);
     }
 
+    /// As it would have been if this many more tokens had been read from the cache.
+    pub fn with_cache_hit(self, tokens: u64) -> Self {
+        let from_writes = self.cache_write.unwrap_or(0).min(tokens);
+        Self {
+            input: self.input.map(|input| input.saturating_sub(tokens - from_writes)),
+            cache_write: self.cache_write.map(|written| written - from_writes),
+            cache_read: Some(self.cache_read.unwrap_or(0).saturating_add(tokens)),
+            ..self
+        }
+    }
+
     /// Everything the model read, cached or not.
     pub fn total_input(&self) -> Option<u64> {
         [self.input, self.cache_write, self.cache_read].into_iter().flatten().reduce(u64::saturating_add)

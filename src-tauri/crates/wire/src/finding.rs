@@ -127,11 +127,15 @@ codes! {
     StartRepeated "start-repeated" Note
         "Make sure that your client does not reset its state on the repeat."
     InputChanged "input-changed" Warning
-        "Send each input back as it arrived; look for rounded numbers, added defaults or dropped fields."
+        "Send each input back as it arrived; look for rounded numbers, and for added or dropped fields."
     ResultMissing "result-missing" Warning
         "Answer every call in the very next request, with an error result if it was not run."
     HalfCallReplayed "half-call-replayed" Warning
         "Leave a broken reply out of history, or send the call back with the input {} and an error result."
+    CacheMissed "cache-missed" Warning
+        "Keep all that comes before the newest message the same from one request to the next."
+    ToolFailed "tool-failed" Note
+        "Read the result; if it recurs, check the tool and its description."
     SignedRequest "signed-request" Warning
         "Start the tap with the same AWS credentials as the program, or use a Bedrock API key."
     NotRecorded "not-recorded" Warning
@@ -172,11 +176,51 @@ pub struct ExchangeFinding {
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request_path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub miss: Option<MissCause>,
+}
+
+/// Why a request missed the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MissCause {
+    Tools,
+    System,
+    Settings,
+    Messages,
+    Expired,
+    NoMarker,
+    Unknown,
+    /// The provider caches by itself, and promises no hit.
+    BestEffort,
+}
+
+impl MissCause {
+    fn advice(self) -> &'static str {
+        match self {
+            Self::Tools => {
+                "Tools come first in the cached prefix, so keep their list fixed, and refuse a call instead of removing its tool."
+            }
+            Self::System => "Keep the system prompt fixed, and put what changes in the newest message.",
+            Self::Settings => {
+                "Keep the model and this setting fixed within a thread, where the cache is worth more than the change."
+            }
+            Self::Messages => "Only add to the history, or change it rarely and much at once.",
+            Self::Expired => "Ask for a longer cache lifetime, if such pauses are usual.",
+            Self::NoMarker => "Put a cache marker on the last message of every request.",
+            Self::Unknown => {
+                "Look for a gateway that changes accounts or drops cache markers, and for more than 20 new blocks since the last marker."
+            }
+            Self::BestEffort => {
+                "An automatic cache misses now and then; if it often does, send a cache key where the API has one."
+            }
+        }
+    }
 }
 
 impl ExchangeFinding {
     pub fn new(code: Code, message: String) -> Self {
-        Self { code, message, request_path: None }
+        Self { code, message, request_path: None, miss: None }
     }
 }
 
@@ -193,14 +237,20 @@ impl Code {
     }
 
     pub fn is_about_request(self) -> bool {
-        self.blames_client() || matches!(self, Self::SignedRequest | Self::RequestInvalid)
+        self.blames_client()
+            || matches!(self, Self::SignedRequest | Self::RequestInvalid | Self::CacheMissed | Self::ToolFailed)
     }
 }
 
 impl From<&ExchangeFinding> for Finding {
     fn from(finding: &ExchangeFinding) -> Self {
-        let request_path = finding.request_path.clone();
-        Self { request_path, ..Self::new(finding.code, finding.message.clone(), Place::default(), None) }
+        let usual = Self::new(finding.code, finding.message.clone(), Place::default(), None);
+        Self {
+            request_path: finding.request_path.clone(),
+            severity: if finding.miss == Some(MissCause::BestEffort) { Severity::Note } else { usual.severity },
+            advice: finding.miss.map_or(usual.advice, MissCause::advice),
+            ..usual
+        }
     }
 }
 

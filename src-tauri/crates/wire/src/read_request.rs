@@ -9,7 +9,6 @@ use crate::dialect::{Dialect, expected_deviations};
 use crate::object::Object;
 use crate::request::{RequestInfo, SentHistory, SentSettings};
 
-#[derive(Debug)]
 pub struct SentRequest<'a> {
     pub dialect: Dialect,
     pub settings: SentSettings<'a>,
@@ -17,6 +16,7 @@ pub struct SentRequest<'a> {
     /// It goes on from history that the provider keeps.
     pub has_stored_history: bool,
     pub body: &'a str,
+    pub(crate) members: Object<'a>,
 }
 
 /// `None` if the body is no request to a model. `path` is empty if it is not known.
@@ -26,7 +26,8 @@ pub fn read_request<'a>(path: &str, text: &'a str) -> Option<SentRequest<'a>> {
     let dialect = by_messages(&candidates, &body).or(candidates.first().copied())?;
     let history = (dialect.api().reader.history)(&body);
     let has_stored_history = dialect.api().checks.stored_history_keys.iter().any(|key| body.has(key));
-    Some(SentRequest { dialect, settings: settings(dialect, path, &body), history, has_stored_history, body: text })
+    let settings = settings(dialect, path, &body);
+    Some(SentRequest { dialect, settings, history, has_stored_history, body: text, members: body })
 }
 
 /// Like [`read_request`], but passes over the history once, without reading or copying it.

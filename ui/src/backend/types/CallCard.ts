@@ -24,4 +24,8 @@ can_cancel: boolean,
 /**
  * Those in its result.
  */
-images: Array<Attachment>, };
+images: Array<Attachment>, 
+/**
+ * The start of the result that another program sent back.
+ */
+result?: Status, };

@@ -6,7 +6,7 @@ import type { CallState } from "./CallState";
  */
 export type ExchangeSummary = { 
 /**
- * Such as `exchange 4` or `entry 3 of agent.har`.
+ * Such as `request 4` or `entry 3 of agent.har`.
  */
 source: string, 
 /**
@@ -32,4 +32,12 @@ broken: boolean,
 /**
  * It has a warning or worse.
  */
-odd: boolean, };
+odd: boolean, 
+/**
+ * It asks for no reply, like a list of models.
+ */
+is_non_model: boolean, 
+/**
+ * From the request to the end of the response, or 0 if that is not known.
+ */
+micros: number, };

@@ -57,7 +57,9 @@ impl Inspector {
     }
 
     pub fn view(&self, id: ExchangeId, seek: Seek) -> Result<ExchangeView> {
-        Ok(inspect(&self.exchange(id)?, seek, &mut self.drawn.lock()))
+        let exchange = self.exchange(id)?;
+        self.engine.exchanges.add_observed_results(&exchange)?;
+        Ok(inspect(&exchange, seek, &mut self.drawn.lock()))
     }
 
     pub fn inspect(&self, request: InspectRequest) -> Result<InspectResponse> {

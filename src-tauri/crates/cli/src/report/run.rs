@@ -7,6 +7,7 @@ use blockstop_engine::launch::base_url::Untouched;
 use blockstop_engine::listeners::tap::reporter::TapEvent;
 use blockstop_recording::summary::CaptureTally;
 use blockstop_recording::untrusted::printable;
+use blockstop_view::spending::{Spending, SpendingView};
 use blockstop_wire::finding::{Finding, Severity};
 use blockstop_wire::words::{count, excerpt};
 
@@ -19,6 +20,8 @@ const MESSAGE_CHARS: usize = 400;
 pub struct RunReport {
     tally: CaptureTally,
     calls: usize,
+    /// Of the requests to a model.
+    spending: Spending,
     /// Warnings and errors, listed or not.
     findings: usize,
     /// The gravest first.
@@ -44,6 +47,9 @@ impl RunReport {
             }
             TapEvent::Exchange { summary, findings, .. } => {
                 self.tally.add(&summary);
+                if !summary.is_non_model {
+                    self.spending.add(summary.usage, summary.cost);
+                }
                 self.calls += summary.calls.len();
                 for finding in findings.into_iter().filter(|finding| finding.severity > Severity::Note) {
                     self.list(finding, &summary.source);
@@ -102,7 +108,10 @@ impl RunReport {
             Some(Severity::Error) => format!("{BAD}{}{BAD:#}", count(self.findings, "finding")),
             Some(_) => format!("{ODD}{}{ODD:#}", count(self.findings, "finding")),
         };
-        writeln!(out, "  {} · {} · {findings}", count(self.tally.responses, "request"), count(self.calls, "call"))
+        writeln!(out, "  {} · {} · {findings}", count(self.spending.requests, "request"), count(self.calls, "call"))?;
+        let Some(SpendingView { tokens, cost, .. }) = self.spending.view() else { return Ok(()) };
+        let cost = cost.map_or_else(|| "no known price".into(), |cost| format!("{cost}, estimated"));
+        writeln!(out, "  Tokens: {tokens} · {cost}")
     }
 
     fn write_findings(&self, out: &mut impl Write) -> io::Result<()> {

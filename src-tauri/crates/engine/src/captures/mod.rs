@@ -1,6 +1,7 @@
 //! Captures: listing, searching, renaming, pinning and deleting them, and closing those whose tap has ended.
 
 pub mod budget;
+mod linker;
 pub mod notice;
 pub mod search;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::recording::CloseReason;
 use blockstop_recording::summary::ExchangeSummary;
+use blockstop_recording::thread::added::AddedMessages;
 use parking_lot::Mutex;
 
 use crate::changes::Changes;
@@ -22,6 +24,7 @@ use crate::store::Store;
 use crate::store::batch::FlushPosition;
 use crate::store::locks::{Lock, LockTarget};
 use crate::title::checked_title;
+use linker::Linker;
 use notice::TapNotice;
 use search::CaptureHits;
 
@@ -31,12 +34,14 @@ pub struct Captures {
     exchanges: Arc<Exchanges>,
     /// The last notice of each of this process's taps.
     notices: Mutex<HashMap<CaptureId, TapNotice>>,
+    linker: Linker,
     pub hidden: Hidden<CaptureId>,
 }
 
 impl Captures {
     pub(crate) fn new(store: Arc<Store>, changes: Changes, exchanges: Arc<Exchanges>) -> Self {
-        Self { store, changes, exchanges, notices: Default::default(), hidden: Default::default() }
+        let linker = Linker::new(store.clone());
+        Self { store, linker, changes, exchanges, notices: Default::default(), hidden: Default::default() }
     }
 
     /// Latest first.
@@ -70,7 +75,16 @@ impl Captures {
     }
 
     pub fn changed_since(&self, id: CaptureId, revision: i64) -> Result<Vec<Captured>> {
-        self.store.captures.changed_since(id, revision)
+        let rows = self.store.captures.changed_since(id, revision)?;
+        if rows.iter().any(|row| row.link.is_none()) {
+            self.linker.start(id);
+        }
+        Ok(rows)
+    }
+
+    /// What an exchange's request added to its thread.
+    pub fn added_by(&self, id: ExchangeId) -> Result<AddedMessages> {
+        self.store.captures.added_by(id)
     }
 
     /// A pinned recording is never removed to keep the disk budget.
@@ -116,7 +130,7 @@ impl Captures {
             exchange.close(CloseReason::Interrupted);
             let mut flushed = FlushPosition::all_of(&exchange.recording);
             self.store.recordings.flush(open, &exchange, &mut flushed)?;
-            self.store.captures.set_summary(open, &ExchangeSummary::of(&summary.source, &exchange))?;
+            self.store.captures.set_summary(open, &ExchangeSummary::priced(&summary.source, &exchange))?;
         }
         self.store.captures.end_tap(id)
     }

@@ -4,19 +4,17 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use blockstop_recording::bundle::DemoInfo;
-use blockstop_recording::call_run::{CallOutcome, CallRun, CallStage};
 use blockstop_recording::demo::exchange::DemoExchange;
 use blockstop_recording::demo::file::Demo;
 use blockstop_recording::demo::perform::perform_reply;
 use blockstop_recording::demo::replace::Replacements;
 use blockstop_recording::demo::script::{ScriptCall, ScriptReply};
 use blockstop_recording::demo::speak::DEMO_MODEL;
-use blockstop_recording::exchange::Exchange;
 use blockstop_recording::id::ExchangeId;
+use blockstop_recording::thread::observed::observed_runs;
 use blockstop_recording::units::size;
 use blockstop_wire::Dialect;
 use blockstop_wire::event::StopKind;
-use blockstop_wire::finding::Code;
 use blockstop_wire::followup::ReturnedCalls;
 use blockstop_wire::history::{Content, Message, ToolResult};
 use blockstop_wire::input::as_object;
@@ -178,32 +176,12 @@ impl DemoMaker {
                 .follower_of(*id)?
                 .map(|follower| self.store.request_bodies.get(follower))
                 .transpose()?;
-            let sent_back = ReturnedCalls::read(&path, &follower.unwrap_or_default());
-            for (block, _) in exchange.reply().client_calls() {
-                if let Some(answer) =
-                    sent_back.of_block(exchange.reply(), block).and_then(|returned| returned.result.as_ref())
-                {
-                    let result = ToolResult { is_error: answer.is_error == Some(true), ..ToolResult::ok(&answer.text) };
-                    recorded.runs.entry(block).or_insert(tapped_run(&exchange, block, result));
-                }
+            for (block, run) in observed_runs(&exchange, &follower.unwrap_or_default()) {
+                recorded.runs.entry(block).or_insert(run);
             }
             exchanges.push((key, recorded));
         }
         Ok(exchanges)
-    }
-}
-
-/// A demo keeps no request to check a call against, so a failed check is kept with the call's result.
-fn tapped_run(exchange: &Exchange, block: usize, result: ToolResult) -> CallRun {
-    let mut about_call = exchange.reply().findings.iter().filter(|finding| finding.block == Some(block));
-    let failed_check = about_call.find_map(|finding| match finding.code {
-        Code::SchemaMismatch => Some(CallOutcome::SchemaMismatch),
-        Code::UnknownTool => Some(CallOutcome::NoSuchTool),
-        _ => None,
-    });
-    match failed_check {
-        Some(outcome) => CallRun::at(CallStage::Done { outcome, result }),
-        None => CallRun::answered(result),
     }
 }
 

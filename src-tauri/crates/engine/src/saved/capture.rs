@@ -2,6 +2,7 @@
 
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::summary::ExchangeSummary;
+use blockstop_recording::thread::link::Link;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -34,6 +35,8 @@ pub struct Captured {
     pub revision: i64,
     pub pinned: bool,
     pub summary: ExchangeSummary,
+    /// `None` until the threads of a capture in an older format have been found.
+    pub link: Option<Link<ExchangeId>>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, TS)]

@@ -19,3 +19,18 @@ CREATE TRIGGER captured_text_removed AFTER DELETE ON captured_text BEGIN
     UPDATE recorded SET bytes = bytes - 2 * octet_length(old.text);
     DELETE FROM captured_words WHERE rowid = old.id;
 END;
+
+-- Where a capture's exchange stands in its thread. It is null until a capture of an older format is first opened.
+ALTER TABLE captured ADD COLUMN link TEXT; -- JSON: Link
+
+-- What its request added to the thread, cut short.
+CREATE TABLE added_messages (
+    id INTEGER PRIMARY KEY REFERENCES captured ON DELETE CASCADE,
+    added TEXT NOT NULL -- JSON: AddedMessages
+) STRICT;
+CREATE TRIGGER messages_added AFTER INSERT ON added_messages BEGIN
+    UPDATE recorded SET bytes = bytes + octet_length(new.added);
+END;
+CREATE TRIGGER messages_removed AFTER DELETE ON added_messages BEGIN
+    UPDATE recorded SET bytes = bytes - octet_length(old.added);
+END;

@@ -7,10 +7,12 @@ use blockstop_recording::id::ExchangeId;
 use blockstop_recording::import::imported::SavedExchange;
 use blockstop_recording::recording::Recording;
 use blockstop_recording::summary::ExchangeSummary;
+use blockstop_recording::thread::added::AddedMessages;
+use blockstop_recording::thread::link::ThreadStep;
 use rusqlite::{Transaction, params};
 
 use super::batch::StoredBatch;
-use super::database::{Database, parsed};
+use super::database::{Database, parsed, unmasked};
 use super::exchanges::ExchangeStore;
 use super::locks::{Lock, LockTarget, Locks};
 use super::recordings::RecordingStore;
@@ -18,9 +20,6 @@ use super::request_bodies::{RequestBodyStore, SplitRequest};
 use crate::error::{Error, Result};
 use crate::id::CaptureId;
 use crate::saved::capture::{Capture, Captured};
-
-/// The replies that a request goes on from, each with whether it got one of their calls wrong.
-pub type Follows<'a> = &'a [(ExchangeId, bool)];
 
 const ROWS_AT_ONCE: usize = 2000;
 
@@ -41,7 +40,7 @@ impl CaptureStore {
         name: &str,
         summary: &ExchangeSummary,
         mut kept: SavedExchange,
-        follows: Follows,
+        step: &ThreadStep<ExchangeId>,
     ) -> Result<(CaptureId, ExchangeId)> {
         kept.recording.mask(self.database.secrets.known());
         let request = self.request_bodies.prepare(&kept.request)?;
@@ -49,7 +48,7 @@ impl CaptureStore {
         let first = batches.next();
         let (capture, id) = self.database.write_lightly(|db| {
             let capture = capture.map_or_else(|| self.begin_capture(db, name, None), Ok)?;
-            let id = self.begin_captured(db, capture, &kept.recording, &request, summary, follows)?;
+            let id = self.begin_captured(db, capture, &kept.recording, &request, summary, step)?;
             kept.runs.iter().try_for_each(|(block, run)| self.exchanges.put_run(db, id, *block, run))?;
             first.iter().try_for_each(|packed| self.recordings.add_batch(db, id, packed))?;
             Ok((capture, id))
@@ -85,14 +84,24 @@ impl CaptureStore {
         recording: &Recording,
         request: &str,
         summary: &ExchangeSummary,
-        follows: Follows,
+        step: &ThreadStep<ExchangeId>,
     ) -> Result<ExchangeId> {
         let request = self.request_bodies.prepare(request)?;
-        self.database.write_captures(|db| self.begin_captured(db, capture, recording, &request, summary, follows))
+        self.database.write_captures(|db| self.begin_captured(db, capture, recording, &request, summary, step))
     }
 
     pub fn set_summary(&self, id: ExchangeId, summary: &ExchangeSummary) -> Result<()> {
         self.database.write_captures(|db| self.put_summary(db, id, summary))
+    }
+
+    /// For a row that was stored with no link.
+    pub fn link(&self, id: ExchangeId, summary: &ExchangeSummary, step: &ThreadStep<ExchangeId>) -> Result<()> {
+        self.database.write_captures(|db| self.put_step(db, id, step).and_then(|()| self.put_summary(db, id, summary)))
+    }
+
+    pub fn added_by(&self, id: ExchangeId) -> Result<AddedMessages> {
+        let sql = "SELECT added FROM added_messages WHERE id = ?";
+        Ok(self.database.rows(sql, [id.row()], |row| parsed(row, 0))?.pop().unwrap_or_default())
     }
 
     pub fn pin(&self, id: ExchangeId, pinned: bool) -> Result<()> {
@@ -132,7 +141,7 @@ impl CaptureStore {
     }
 
     pub fn changed_since(&self, id: CaptureId, revision: i64) -> Result<Vec<Captured>> {
-        let sql = "SELECT id, revision, pinned, summary FROM captured WHERE capture = ? AND revision > ?
+        let sql = "SELECT id, revision, pinned, summary, link FROM captured WHERE capture = ? AND revision > ?
             ORDER BY revision LIMIT ?";
         let mut all: Vec<Captured> = Vec::new();
         loop {
@@ -143,6 +152,7 @@ impl CaptureStore {
                     revision: row.get(1)?,
                     pinned: row.get(2)?,
                     summary: parsed(row, 3)?,
+                    link: parsed(row, 4)?,
                 })
             })?;
             let is_last = some.len() < ROWS_AT_ONCE;
@@ -171,18 +181,29 @@ impl CaptureStore {
         recording: &Recording,
         request: &SplitRequest,
         summary: &ExchangeSummary,
-        follows: Follows,
+        step: &ThreadStep<ExchangeId>,
     ) -> rusqlite::Result<ExchangeId> {
         let id = self.recordings.add(db, recording, request)?;
         db.prepare_cached("INSERT INTO captured (id, capture) VALUES (?, ?)")?.execute(params![id.row(), capture])?;
-        for (earlier, cited) in follows {
+        for (earlier, cited) in &step.follows {
             db.prepare_cached("UPDATE captured SET follower = ?, cited = ? WHERE id = ?")?.execute(params![
                 id.row(),
                 cited,
                 earlier.row()
             ])?;
         }
+        self.put_step(db, id, step)?;
         self.put_summary(db, id, summary).map(|()| id)
+    }
+
+    fn put_step(&self, db: &Transaction, id: ExchangeId, step: &ThreadStep<ExchangeId>) -> rusqlite::Result<()> {
+        db.prepare_cached("UPDATE captured SET link = ? WHERE id = ?")?
+            .execute(params![unmasked(&step.link), id.row()])?;
+        if step.added != AddedMessages::default() {
+            let sql = "INSERT OR IGNORE INTO added_messages SELECT id, ? FROM captured WHERE id = ?";
+            db.prepare_cached(sql)?.execute(params![self.database.json(&step.added), id.row()])?;
+        }
+        Ok(())
     }
 
     fn put_summary(&self, db: &Transaction, id: ExchangeId, summary: &ExchangeSummary) -> rusqlite::Result<()> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use blockstop_recording::branch::StoredExchange;
 use blockstop_recording::call_run::CallRun;
 use blockstop_recording::cost::{PriceBasis, priced_model};
-use blockstop_recording::exchange::{Exchange, SharedExchange};
+use blockstop_recording::exchange::{CheckedRequest, Exchange, SharedExchange};
 use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::notice::Notice;
 use blockstop_recording::tool_use::ToolUse;
@@ -14,7 +14,6 @@ use blockstop_wire::event::Usage;
 use blockstop_wire::history::Message;
 use blockstop_wire::read_request::{read_request, read_request_info};
 use blockstop_wire::request::EncodedRequest;
-use blockstop_wire::request_check::RequestCheck;
 use rusqlite::{Params, Transaction, params};
 use serde::{Deserialize, Serialize};
 
@@ -177,13 +176,9 @@ impl ExchangeStore {
         let recording = self.recordings.get(id)?;
         let (path, body) = (recording.sent.path(), self.request_bodies.get(id)?);
         // A chat's own requests are built to their API's rules. Only another program's are checked.
-        let (request, check) = match number {
-            Some(_) => (read_request_info(&path, &body), None),
-            None => {
-                let sent = read_request(&path, &body);
-                let check = sent.as_ref().map(RequestCheck::of);
-                (sent.map(|sent| sent.settings.into()), check)
-            }
+        let CheckedRequest { info: request, check } = match number {
+            Some(_) => CheckedRequest { info: read_request_info(&path, &body), check: None },
+            None => CheckedRequest::of(read_request(&path, &body)),
         };
         Ok(SharedExchange::new(id, number, Exchange::new(recording, request, self.runs_of(id)?).checked(check)))
     }

@@ -161,11 +161,12 @@ impl RecordingStore {
             .next())
     }
 
-    /// The one that this recording's request goes on from or, failing that, the one before it.
+    /// The last one before it in its thread, or in its chat.
     pub fn previous_of(&self, id: ExchangeId) -> Result<Option<ExchangeId>> {
         let sql = "SELECT coalesce(
-            (SELECT max(id) FROM captured WHERE follower = ?1),
-            (SELECT max(id) FROM captured WHERE id < ?1 AND capture = (SELECT capture FROM captured WHERE id = ?1)),
+            (SELECT earlier.id FROM captured AS this JOIN captured AS earlier
+                ON earlier.id = coalesce(this.link ->> 'continues', this.link ->> 'retries', this.link ->> 'compacted')
+                WHERE this.id = ?1),
             (SELECT max(id) FROM attempts WHERE id < ?1 AND conversation = (SELECT conversation FROM attempts WHERE id = ?1)))";
         self.database.row("recording", sql, [id.row()], |row| parsed(row, 0))
     }

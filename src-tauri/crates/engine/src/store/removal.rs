@@ -216,7 +216,7 @@ mod tests {
                     &Recording::new(RequestHead::default()),
                     request,
                     &ExchangeSummary::default(),
-                    &[],
+                    &Default::default(),
                 )
                 .unwrap();
         }

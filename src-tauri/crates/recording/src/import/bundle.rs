@@ -17,7 +17,7 @@ pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), Impo
         let record = file.record(at)?;
         let name = excerpt(&record.name, 120);
         let (recording, request, runs) = record.unpack().map_err(|why| damaged(at, &why))?;
-        let mut imported = exchanges.read(at, name.clone(), SavedExchange { recording, request, runs });
+        let mut imported = exchanges.read(at, &name, SavedExchange { recording, request, runs });
         imported.summary.source = name;
         if !found(imported) {
             return Ok(());

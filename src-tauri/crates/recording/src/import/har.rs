@@ -24,6 +24,8 @@ use crate::origin::{FileOrigin, Form};
 struct HarEntry {
     #[serde(rename = "startedDateTime")]
     started: Value,
+    /// In milliseconds.
+    time: Value,
     request: Option<HarMessage>,
     response: Option<HarMessage>,
 }
@@ -99,6 +101,7 @@ impl From<HarEntry> for HttpExchange {
         let (mut request, mut response) = (entry.request.unwrap_or_default(), entry.response.unwrap_or_default());
         Self {
             started_at: started_at.unwrap_or(0),
+            micros: entry.time.as_f64().map_or(0, |millis| (millis * 1000.0) as u64),
             request: HttpRequest {
                 url: request.url.as_deref().and_then(|url| Url::parse(url).ok()),
                 headers: request.headers(),

@@ -73,6 +73,8 @@ pub struct UnreadableBody {
 pub struct HttpExchange {
     /// Milliseconds since 1970, or 0 if that is not known.
     pub started_at: i64,
+    /// How long it took, or 0 if that is not known.
+    pub micros: u64,
     pub request: HttpRequest,
     pub response: HttpResponse,
     pub origin: FileOrigin,
@@ -101,7 +103,7 @@ impl HttpReader {
             Content::NotDecoded(why) => Some(why),
             Content::Other => return None,
         };
-        let HttpExchange { started_at, request, response, origin } = exchange;
+        let HttpExchange { started_at, micros, request, response, origin } = exchange;
         let keys = Secrets::default().with_request(request.url.as_ref(), pairs(&request.headers), &request.body);
         let sent =
             request.url.as_ref().map_or_default(|url| RequestHead::new(request.method(), url, pairs(&request.headers)));
@@ -114,7 +116,10 @@ impl HttpReader {
             recording.remarks.push(ExchangeFinding::new(Code::NotDecoded, message));
             recording.close = Some(CloseReason::NotDecoded);
         }
-        Some(self.0.read(entry, format!("entry {entry}"), SavedExchange::of(recording, keys.mask(request.body))))
+        let saved = SavedExchange::of(recording, keys.mask(request.body));
+        let mut imported = self.0.read(entry, &format!("entry {entry}"), saved);
+        imported.summary.micros = micros;
+        Some(imported)
     }
 }
 

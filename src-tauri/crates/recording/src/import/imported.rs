@@ -9,8 +9,9 @@ use blockstop_wire::reply::Ending;
 use crate::call_run::CallRun;
 use crate::exchange::Exchange;
 use crate::origin::{FileOrigin, FilePlace};
-use crate::recording::{CloseReason, Recording};
+use crate::recording::Recording;
 use crate::summary::ExchangeSummary;
+use crate::thread::link::ThreadStep;
 
 pub struct Imported {
     pub decoded: DecodedResponse,
@@ -18,11 +19,11 @@ pub struct Imported {
     pub entry: Option<usize>,
     /// Its source is empty unless the file names it.
     pub summary: ExchangeSummary,
-    /// The entries whose calls its request sent back, each with whether it got one wrong.
-    pub follows: Vec<(usize, bool)>,
+    /// It names earlier responses by their entry or, in a file that has none, by their position.
+    pub step: ThreadStep<usize>,
     /// `None` for a `.blockstop` file.
     pub origin: Option<FileOrigin>,
-    /// It is a request alone, or its response was not decoded.
+    /// It is a request alone or to no model, or its response was not decoded.
     pub lacks_response: bool,
     pub kept: Option<SavedExchange>,
 }
@@ -43,19 +44,30 @@ impl SavedExchange {
 
 impl Imported {
     pub fn of(exchange: Exchange, request: String, keep: Keep) -> Self {
-        let summary = ExchangeSummary::of("", &exchange);
+        let summary = match keep {
+            Keep::Replies => ExchangeSummary::of("", &exchange),
+            Keep::Recordings => ExchangeSummary::priced("", &exchange),
+        };
+        let lacks_response = exchange.is_unjudged();
         let Exchange { pipeline, recording, runs, .. } = exchange;
         let origin = recording.origin.clone();
-        let lacks_response = recording.close.as_ref().is_some_and(CloseReason::lacks_response);
         let kept = (keep == Keep::Recordings).then_some(SavedExchange { recording, request, runs });
-        Self { decoded: pipeline.into_last(), entry: None, summary, follows: Vec::new(), origin, lacks_response, kept }
+        Self {
+            decoded: pipeline.into_last(),
+            entry: None,
+            summary,
+            step: ThreadStep::default(),
+            origin,
+            lacks_response,
+            kept,
+        }
     }
 
     /// A response of `bytes` that came with no request.
     pub fn bare(decoded: DecodedResponse, bytes: usize, origin: FileOrigin) -> Self {
         let summary = ExchangeSummary::of_reply("", &decoded.reply, bytes);
         let origin = Some(origin);
-        Self { decoded, entry: None, summary, follows: Vec::new(), origin, lacks_response: false, kept: None }
+        Self { decoded, entry: None, summary, step: ThreadStep::default(), origin, lacks_response: false, kept: None }
     }
 
     /// `None` if the file does not show how the response ended.

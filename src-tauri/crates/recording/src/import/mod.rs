@@ -5,7 +5,7 @@
 pub mod bundle;
 mod cassette;
 pub mod error;
-mod exchanges;
+pub mod exchanges;
 pub mod files;
 mod har;
 mod http;

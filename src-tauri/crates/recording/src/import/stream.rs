@@ -9,9 +9,11 @@ use blockstop_wire::pipeline::DecodedResponse;
 
 use super::error::ImportError;
 use super::imported::{Imported, Keep, OnImported, SavedExchange};
+use crate::cost::PriceBasis;
 use crate::exchange::Exchange;
 use crate::origin::{FileOrigin, Form};
 use crate::recording::{Recording, RequestHead, ResponseHead, make_room};
+use crate::summary::ExchangeSummary;
 
 const CHUNK_BYTES: usize = 1 << 20;
 /// How much is kept for reading an HTTP error from, should the file be no stream.
@@ -84,7 +86,11 @@ fn imported(decoded: DecodedResponse, pending: &mut Option<PendingBytes>) -> Imp
         SavedExchange::of(Recording { origin: Some(origin.clone()), ..recording }, String::new())
     });
     let bytes = kept.as_ref().map_or(decoded.span.len(), |kept| kept.recording.body.len());
-    Imported { kept, ..Imported::bare(decoded, bytes, origin) }
+    let model = decoded.reply.model.as_deref().filter(|_| kept.is_some());
+    let basis = model.map(|model| PriceBasis { model, url: "", dialect: decoded.dialect, started_at: 0 });
+    let cost = basis.and_then(|basis| basis.estimate(&decoded.reply.usage));
+    let imported = Imported::bare(decoded, bytes, origin);
+    Imported { kept, summary: ExchangeSummary { cost, ..imported.summary }, ..imported }
 }
 
 /// Removes all up to the end of `span`, and returns what was in it. A long one is not copied.

@@ -1,13 +1,15 @@
 //! The calls in a request's history, each with its result.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::thinking::ThinkingDigest;
 use crate::call_id::is_made_up;
-use crate::difference::first_difference;
+use crate::difference::{first_change, first_difference};
 use crate::read_request::{SentRequest, read_request};
 use crate::reply::Reply;
 use crate::request::{Role, Rule, Scope, SentBlock, SentContent};
+use crate::words::excerpt;
 
 #[derive(Debug, Default)]
 pub struct ReturnedCalls {
@@ -50,6 +52,25 @@ pub struct ReturnedCall {
     /// `None` if the request holds only the result.
     pub input: Option<String>,
     pub result: Option<ReturnedResult>,
+    /// Its tool's schema, if that gives any default.
+    schema: Option<Arc<str>>,
+}
+
+impl ReturnedCall {
+    /// Its tool's name, for a sentence. It is empty if the request holds only the result.
+    pub fn label(&self) -> String {
+        excerpt(&self.name, 80)
+    }
+
+    /// The place where its input differs from the one that was `streamed`. A default that the client filled in is none.
+    pub(super) fn change_from(&self, streamed: &str) -> Option<String> {
+        let input = self.input.as_ref()?;
+        let place = first_difference(streamed, input)?;
+        match self.schema.as_deref().and_then(|schema| serde_json::from_str(schema).ok()) {
+            Some(schema) => first_change(streamed, input, &schema),
+            None => Some(place),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -76,12 +97,19 @@ impl ReturnedCalls {
             thinking: ReturnedThinking::of(request),
             ..Self::default()
         };
+        let tools = request.settings.tools.iter().flatten();
+        let schemas = tools.filter_map(|tool| Some((tool.name.as_str(), tool.schema?.get())));
+        let with_defaults: HashMap<_, Arc<str>> = schemas
+            .filter(|(_, schema)| schema.contains("\"default\""))
+            .map(|(name, schema)| (name, schema.into()))
+            .collect();
         let blocks =
             messages.iter().enumerate().flat_map(|(at, message)| message.blocks.iter().map(move |block| (at, block)));
         for (message, block) in blocks {
             match &block.content {
                 SentContent::Call { id: Some(id), name, server: false, input } => {
-                    returned.add_call(id.clone(), name.clone(), message, input.to_string())
+                    let schema = with_defaults.get(name.as_str()).cloned();
+                    returned.add_call(id.clone(), name.clone(), message, input.to_string(), schema)
                 }
                 SentContent::Result { id: Some(id), parts, is_error } => {
                     returned.add_result(
@@ -127,7 +155,8 @@ impl ReturnedCalls {
         let is_same = |(at, (returned, (id, name))): (usize, (&ReturnedCall, (&str, &str)))| {
             (is_made_up(id) || is_made_up(&returned.id))
                 && returned.name == name
-                && returned.input.as_ref().is_some_and(|input| first_difference(&input_at(at), input).is_none())
+                && returned.input.is_some()
+                && returned.change_from(&input_at(at)).is_none()
         };
         last.iter().zip(calls).enumerate().all(is_same).then_some(last)
     }
@@ -137,16 +166,16 @@ impl ReturnedCalls {
         format!("{}[{message}]", self.history_key)
     }
 
-    fn add_call(&mut self, id: String, name: String, message: usize, input: String) {
+    fn add_call(&mut self, id: String, name: String, message: usize, input: String, schema: Option<Arc<str>>) {
         // An input that came empty may go back empty, and means the same.
         let input = if input.trim().is_empty() { "{}".into() } else { input };
         self.by_id.insert(id.clone(), self.calls.len());
-        self.calls.push(ReturnedCall { id, name, message, input: Some(input), result: None });
+        self.calls.push(ReturnedCall { id, name, message, input: Some(input), result: None, schema });
     }
 
     fn add_result(&mut self, id: String, message: usize, result: ReturnedResult) {
         let position = *self.by_id.entry(id.clone()).or_insert_with(|| {
-            self.calls.push(ReturnedCall { id, name: String::new(), message, input: None, result: None });
+            self.calls.push(ReturnedCall { id, name: String::new(), message, input: None, result: None, schema: None });
             self.calls.len() - 1
         });
         self.calls[position].result = Some(result);

@@ -69,7 +69,7 @@ impl<K> PendingReply<K> {
         let how = thinking::change(&self.thinking, &sent.blocks)?;
         let path = request.path(sent.start);
         let message = format!("{path} sends back the reply in {} {how}.", self.name);
-        Some(ExchangeFinding { code: Code::RequestInvalid, message, request_path: Some(path) })
+        Some(ExchangeFinding { request_path: Some(path), ..ExchangeFinding::new(Code::RequestInvalid, message) })
     }
 }
 
@@ -160,8 +160,8 @@ impl StreamedCall {
     }
 
     fn change(&self, returned: &ReturnedCall) -> Option<String> {
-        let input = returned.input.as_ref().filter(|input| !(self.was_null && input.trim() == "null"))?;
-        first_difference(&self.input, input)
+        returned.input.as_ref().filter(|input| !(self.was_null && input.trim() == "null"))?;
+        returned.change_from(&self.input)
     }
 
     /// What the client did wrong with this call, which was part of `reply`.

@@ -10,6 +10,7 @@ mod features;
 mod files;
 mod info;
 mod openapi;
+mod reminders;
 mod restore;
 mod rules;
 mod sent;
@@ -25,6 +26,7 @@ pub use digest::Digest;
 pub use encoded::{EncodedRequest, LeftOutFile, SentFile};
 pub(crate) use features::Features;
 pub use info::{OfferedTool, RequestInfo};
+pub use reminders::without_reminders;
 pub use restore::{RestoredHistory, restore_history};
 pub use rules::RequestRules;
 pub use sent::{

@@ -17,10 +17,8 @@ use blockstop_recording::id::ExchangeId;
 use blockstop_recording::recording::{CloseReason, Recording, RequestHead};
 use blockstop_recording::redact::secrets::Secrets;
 use blockstop_recording::summary::ExchangeSummary;
+use blockstop_recording::thread::tracker::{ExchangeTracker, OpenExchange, TrackedRequest};
 use blockstop_wire::finding::{Code, ExchangeFinding};
-use blockstop_wire::followup::{CallTracker, ReturnedCalls};
-use blockstop_wire::read_request::read_request;
-use blockstop_wire::request_check::RequestCheck;
 use blockstop_wire::words::count;
 use http::HeaderMap;
 
@@ -58,8 +56,9 @@ struct Recorder {
     /// Wakes the thread that keeps the disk budget, which ends when this is dropped.
     budget: mpsc::SyncSender<()>,
     open: HashMap<u64, TappedExchange>,
-    begun: usize,
-    tracker: CallTracker<ExchangeId>,
+    requests: usize,
+    other_requests: usize,
+    tracker: ExchangeTracker<ExchangeId>,
 }
 
 struct TappedExchange {
@@ -72,7 +71,6 @@ struct TappedExchange {
     unflushed: bool,
     /// How long the body was at the last flush.
     flushed_at: usize,
-    followed: bool,
 }
 
 /// The thread ends once it has stored all that it was sent.
@@ -98,7 +96,8 @@ pub fn start_recorder(
         reporter,
         budget,
         open: Default::default(),
-        begun: Default::default(),
+        requests: 0,
+        other_requests: 0,
         tracker: Default::default(),
     };
     let thread = std::thread::Builder::new().name("tap recorder".into()).spawn(move || {
@@ -220,37 +219,16 @@ impl Recorder {
         let body = keys.mask(body);
         recording.remarks.extend(remarks);
 
-        let sent = read_request(&recording.sent.path(), &body);
-        let sent_back = sent.as_ref().map_or_default(ReturnedCalls::of);
-        let check = sent.as_ref().map(RequestCheck::of);
-        let request = sent.map(|sent| sent.settings.into());
-
-        // A client may go on as soon as it has the last event, or has given up, before the connection ends.
-        for exchange in self.open.values().filter(|exchange| !exchange.followed) {
-            let open = exchange.shared.lock();
-            if sent_back.goes_on_from(open.reply()) {
-                self.tracker.note(exchange.id, exchange.name.clone(), open.reply());
-            }
-        }
-        let followed = self.tracker.check(&sent_back, |text| keys.mask(text));
-        drop(sent_back);
-        self.open
-            .values_mut()
-            .for_each(|exchange| exchange.followed |= followed.iter().any(|(id, _)| *id == exchange.id));
-        recording.remarks.extend(followed.iter().flat_map(|(_, faults)| faults.clone()));
-
-        self.begun += 1;
-        let name = format!("request {}", self.begun);
-        let exchange = Exchange::live(recording, request, keys).checked(check);
-        let follows: Vec<_> =
-            followed.iter().map(|(id, faults)| (*id, faults.iter().any(|fault| fault.code.blames_client()))).collect();
-        let id = self.targets.store.captures.begin_tapped(
-            self.capture,
-            &exchange.recording,
-            &body,
-            &ExchangeSummary::of(&name, &exchange),
-            &follows,
-        )?;
+        let open =
+            self.open.values().map(|open| OpenExchange { key: open.id, name: &open.name, exchange: &open.shared });
+        let TrackedRequest { request, step, faults, failures, pending } =
+            self.tracker.read(&recording, &body, |text| keys.mask(text), open);
+        recording.remarks.extend(faults.into_iter().chain(failures));
+        let exchange = Exchange::live(recording, request.info, keys).checked(request.check);
+        let name = self.next_name(&exchange);
+        let summary = ExchangeSummary::of(&name, &exchange);
+        let id = self.targets.store.captures.begin_tapped(self.capture, &exchange.recording, &body, &summary, &step)?;
+        self.tracker.begin(id, &name, pending);
         let exchange = SharedExchange::new(id, None, exchange);
         let _live = self.targets.exchanges.go_live(exchange.clone());
         let exchange = TappedExchange {
@@ -262,10 +240,20 @@ impl Recorder {
             flushed: FlushPosition::default(),
             unflushed: false,
             flushed_at: 0,
-            followed: false,
         };
         self.open.insert(serial, exchange);
         Ok(())
+    }
+
+    /// Only requests to a model count as the run's.
+    fn next_name(&mut self, exchange: &Exchange) -> String {
+        if exchange.is_non_model_request() {
+            self.other_requests += 1;
+            format!("other request {}", self.other_requests)
+        } else {
+            self.requests += 1;
+            format!("request {}", self.requests)
+        }
     }
 
     fn give_up(&mut self, serial: u64, why: &str) -> Result<()> {
@@ -280,12 +268,10 @@ impl Recorder {
     fn end(&mut self, serial: u64, close: CloseReason) -> Result<()> {
         let Some(mut exchange) = self.open.remove(&serial) else { return Ok(()) };
         exchange.shared.lock().close(close);
+        self.tracker.end(exchange.id, &exchange.name, &mut exchange.shared.lock());
         let stored = exchange.flush(&self.targets.store);
         let ended = exchange.shared.lock();
         log_exchange(Some(exchange.id), &ended);
-        if !exchange.followed {
-            self.tracker.note(exchange.id, exchange.name.clone(), ended.reply());
-        }
         let findings = ended.reply().findings.clone();
         self.reporter.tell(TapEvent::Exchange { id: exchange.id, summary: stored?, findings });
         Ok(())
@@ -338,7 +324,7 @@ impl TappedExchange {
         self.unflushed = false;
         self.flushed_at = exchange.recording.body.len();
         store.recordings.flush(self.id, exchange, &mut self.flushed)?;
-        let summary = ExchangeSummary::of(&self.name, exchange);
+        let summary = ExchangeSummary::priced(&self.name, exchange);
         store.captures.set_summary(self.id, &summary).map(|()| summary)
     }
 }

@@ -74,7 +74,7 @@ impl Interaction {
             response.body = Err(UnreadableBody { why: "the file ends inside it".into(), start });
         }
         Self {
-            exchange: Some(HttpExchange { started_at, request, response, origin }),
+            exchange: Some(HttpExchange { started_at, micros: 0, request, response, origin }),
             is_cut: lacks_end || is_body_cut,
         }
     }

@@ -188,6 +188,6 @@ impl LogImporter<'_> {
         recording.mask(keys.clone());
         let line = recording.origin.as_ref().and_then(|origin| origin.place(0)).unwrap_or_default().line;
         let saved = SavedExchange::of(recording, keys.mask(request));
-        self.reader.read(self.exchanges, format!("the response at line {line}"), saved)
+        self.reader.read(self.exchanges, &format!("the response at line {line}"), saved)
     }
 }

@@ -6,6 +6,7 @@ use blockstop_wire::json::{Fields, member};
 use blockstop_wire::{Dialect, Json, fields};
 
 use super::rebuilt::{Rebuild, RebuiltResponse, quoted_error};
+use super::threads::{MAIN_AGENT, TranscriptThreads};
 use crate::origin::FilePlace;
 
 /// Past this a run is handed over, whatever follows.
@@ -25,6 +26,7 @@ pub struct Codex {
     has_usage_records: bool,
     /// An error may be told both as it happens and at the end of its turn.
     last_error: Option<String>,
+    threads: TranscriptThreads,
 }
 
 struct OpenResponse {
@@ -90,6 +92,11 @@ impl Codex {
             if is_result || kind == "message" {
                 self.open.iter_mut().for_each(|open| open.has_ended = true);
             }
+            if is_result {
+                self.threads.result(MAIN_AGENT, member(item, "call_id").unwrap_or(""), item.get("output"), None, line);
+            } else if let Some(content) = item.get("content").filter(|_| member(item, "role") == Some("user")) {
+                self.threads.prompt(MAIN_AGENT, content);
+            }
             return;
         }
         if self.open.as_ref().is_some_and(|open| open.has_ended || open.response.bytes() > RESPONSE_BYTES) {
@@ -99,6 +106,7 @@ impl Codex {
         let open = self.open.get_or_insert_with(|| {
             let dated = if line.contains_key("timestamp") { line } else { &self.started };
             let mut response = RebuiltResponse::new(Dialect::OpenaiResponses, dated);
+            response.step = self.threads.next_response(MAIN_AGENT, false);
             let created = response_of(self.model.as_deref(), "in_progress", &[]);
             response.write(place, &fields! { "type": "response.created", "response": created });
             OpenResponse {
@@ -114,6 +122,9 @@ impl Codex {
         }
         open.ends_in_reasoning = kind == "reasoning";
         open.items.push(json.clone());
+        if let Some(id) = member(item, "call_id") {
+            self.threads.call(MAIN_AGENT, id, line);
+        }
     }
 
     fn take_event(&mut self, event: &Fields, line: &Fields, place: FilePlace, done: &mut Vec<RebuiltResponse>) {
@@ -154,7 +165,9 @@ impl Codex {
                 .and_then(|(_, rest)| rest.trim_start_matches([':', ' ']).get(..3)?.parse().ok());
             let error = quoted_error(&words).unwrap_or_else(|| Json::of(&fields! { "message": words }));
             let body = fields! { "type": "error", "sequence_number": 0, "error": error };
-            done.push(RebuiltResponse::failed(Dialect::OpenaiResponses, line, place, status, &body));
+            let mut response = RebuiltResponse::failed(Dialect::OpenaiResponses, line, place, status, &body);
+            response.step = self.threads.next_response(MAIN_AGENT, true);
+            done.push(response);
             self.last_error = Some(words);
         }
     }

@@ -9,6 +9,7 @@ mod lines;
 mod reader;
 mod rebuilt;
 mod signs;
+mod threads;
 
 pub use reader::read;
 pub use signs::{Agent, agent_of};

@@ -8,7 +8,7 @@ use super::lines::{Line, Lines};
 use super::rebuilt::Rebuild;
 use super::signs::Agent;
 use crate::import::error::ImportError;
-use crate::import::imported::{Imported, Keep, OnImported};
+use crate::import::imported::{Keep, OnImported};
 use crate::origin::Form;
 
 pub fn read(agent: Agent, source: impl Read, keep: Keep, found: OnImported) -> Result<(), ImportError> {
@@ -37,7 +37,7 @@ pub fn read(agent: Agent, source: impl Read, keep: Keep, found: OnImported) -> R
         }
         for response in done.drain(..) {
             has_replies = true;
-            if !found(Imported::of(response.into_exchange(form), String::new(), keep)) {
+            if !found(response.into_imported(form, keep)) {
                 return Ok(());
             }
         }

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use aws_smithy_types::date_time::{DateTime, Format};
 use blockstop_wire::finding::{Code, ExchangeFinding};
-use blockstop_wire::json::{Fields, member};
+use blockstop_wire::json::Fields;
 use blockstop_wire::{Dialect, Json};
 
+use super::threads::time_of;
 use crate::exchange::Exchange;
+use crate::import::imported::{Imported, Keep};
 use crate::origin::{FileOrigin, FilePlace, Form, Mark};
 use crate::recording::{Recording, RequestHead, ResponseHead};
+use crate::thread::link::ThreadStep;
 
 pub struct RebuiltResponse {
     dialect: Dialect,
@@ -18,6 +20,7 @@ pub struct RebuiltResponse {
     body: Vec<u8>,
     marks: Vec<Mark>,
     remarks: Vec<ExchangeFinding>,
+    pub step: ThreadStep<usize>,
 }
 
 /// Turns one agent's lines into responses.
@@ -35,9 +38,8 @@ pub trait Rebuild {
 impl RebuiltResponse {
     /// One that starts at this line, and has its date.
     pub fn new(dialect: Dialect, line: &Fields) -> Self {
-        let time = member(line, "timestamp").and_then(|time| DateTime::from_str(time, Format::DateTimeWithOffset).ok());
-        let started_at = time.and_then(|time| time.to_millis().ok()).unwrap_or(0);
-        Self { dialect, started_at, status: None, body: Vec::new(), marks: Vec::new(), remarks: Vec::new() }
+        let (started_at, step) = (time_of(line).unwrap_or(0), ThreadStep::default());
+        Self { dialect, started_at, status: None, body: Vec::new(), marks: Vec::new(), remarks: Vec::new(), step }
     }
 
     /// One that is an error, as an event or, with a status, as the body of an HTTP error.
@@ -75,7 +77,7 @@ impl RebuiltResponse {
         }
     }
 
-    pub fn into_exchange(self, form: Form) -> Exchange {
+    pub fn into_imported(self, form: Form, keep: Keep) -> Imported {
         let head = self.status.map(|status| ResponseHead::new(status, std::iter::empty(), 0));
         let recording = Recording {
             started_at: self.started_at,
@@ -83,7 +85,10 @@ impl RebuiltResponse {
             origin: Some(FileOrigin { form, marks: self.marks }),
             ..Recording::saved(RequestHead::default(), head, self.body)
         };
-        Exchange::new(recording, None, BTreeMap::new())
+        Imported {
+            step: self.step,
+            ..Imported::of(Exchange::new(recording, None, BTreeMap::new()), String::new(), keep)
+        }
     }
 }
 

@@ -7,8 +7,9 @@ use std::collections::VecDeque;
 use blockstop_wire::json::{Fields, member};
 use blockstop_wire::{Dialect, Json, fields};
 
-use super::open_message::OpenMessage;
+use super::open_message::{OpenMessage, is_own};
 use crate::import::transcript::rebuilt::{Rebuild, RebuiltResponse, quoted_error};
+use crate::import::transcript::threads::TranscriptThreads;
 use crate::origin::FilePlace;
 
 /// Past these, the oldest message is taken to be whole.
@@ -21,6 +22,7 @@ const OWN_MODEL: &str = "<synthetic>";
 pub struct ClaudeCode {
     /// In the order of their first lines, each with the agent that it was for.
     open: VecDeque<(String, OpenMessage)>,
+    threads: TranscriptThreads,
 }
 
 impl Rebuild for ClaudeCode {
@@ -28,7 +30,7 @@ impl Rebuild for ClaudeCode {
         match member(line, "type") {
             Some("assistant") => self.take_blocks(line, place),
             Some("stream_event") => self.take_event(line, place),
-            Some("user") if let Some(message) = self.latest_for(line) => message.note_user(line),
+            Some("user") => self.take_user(line),
             Some("result") if let Some(message) = self.latest_for(line) => message.note_result(line),
             _ => return,
         }
@@ -56,25 +58,52 @@ impl ClaudeCode {
         self.open.iter_mut().rfind(|(other, _)| *other == agent).map(|(_, message)| message)
     }
 
+    fn begin(&mut self, agent: String, mut message: OpenMessage, has_failed: bool) {
+        message.response.step = self.threads.next_response(&agent, has_failed);
+        self.open.push_back((agent, message));
+    }
+
+    fn take_user(&mut self, line: &Fields) {
+        if let Some(message) = self.latest_for(line) {
+            message.note_user(line);
+        }
+        let content = member::<Fields>(line, "message").and_then(|mut message| message.swap_remove("content"));
+        let (agent, Some(content)) = (agent_of(line), content) else { return };
+        for block in content.read::<Vec<Fields>>().iter().flatten() {
+            if let Some(id) = member(block, "tool_use_id") {
+                let is_error = member(block, "is_error") == Some(true);
+                self.threads.result(&agent, id, block.get("content"), Some(is_error), line);
+            }
+        }
+        if !is_own(line) {
+            self.threads.prompt(&agent, &content);
+        }
+    }
+
     fn take_blocks(&mut self, line: &Fields, place: FilePlace) {
         let Some(message) = member::<Fields>(line, "message") else { return };
         let agent = agent_of(line);
         let is_error = ["isApiErrorMessage", "is_api_error_message"].iter().any(|key| member(line, key) == Some(true));
         if is_error || member(&message, "model") == Some(OWN_MODEL) {
-            let failure = failure(line, &message, is_error, place);
-            return self.open.extend(failure.map(|response| (agent, OpenMessage::whole(response))));
+            if let Some(response) = failure(line, &message, is_error, place) {
+                self.begin(agent, OpenMessage::whole(response), true);
+            }
+            return;
         }
         let id: String = member(&message, "id").unwrap_or_default();
         match self.open.iter_mut().rfind(|(other, open)| *other == agent && open.has_id(&id)) {
             Some((_, open)) if open.goes_on_in(line, &message) => open.add_blocks(line, &message, place),
-            _ => self.open.push_back((agent, OpenMessage::from_blocks(line, &message, place))),
+            _ => self.begin(agent.clone(), OpenMessage::from_blocks(line, &message, place), false),
+        }
+        for id in member::<Vec<Fields>>(&message, "content").iter().flatten().filter_map(|block| member(block, "id")) {
+            self.threads.call(&agent, id, line);
         }
     }
 
     fn take_event(&mut self, line: &Fields, place: FilePlace) {
         let Some(event) = member::<Fields>(line, "event") else { return };
         if member(&event, "type") == Some("message_start") {
-            self.open.push_back((agent_of(line), OpenMessage::from_start(line, &event, place)));
+            self.begin(agent_of(line), OpenMessage::from_start(line, &event, place), false);
         } else if let Some(message) = self.latest_for(line).filter(|message| message.is_streamed()) {
             message.add_event(&event, place);
         }

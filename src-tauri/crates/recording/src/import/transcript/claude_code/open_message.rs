@@ -212,10 +212,9 @@ impl OpenMessage {
         }
         let content = member::<Fields>(line, "message").and_then(|mut message| message.swap_remove("content"));
         let content = content.as_ref().map_or("", Json::text);
-        let is_own = ["isMeta", "isSynthetic"].iter().any(|key| member(line, key) == Some(true));
         if content.contains("\"tool_result\"") {
             self.followed_by.get_or_insert(UserLine::Results);
-        } else if !is_own {
+        } else if !is_own(line) {
             self.followed_by = Some(UserLine::Prompt);
         } else if self.followed_by != Some(UserLine::Prompt)
             && content.contains("response above was cut off mid-stream")
@@ -251,6 +250,11 @@ impl OpenMessage {
         self.response.append(&fields! { "type": "message_stop" });
         self.response
     }
+}
+
+/// Whether Claude Code wrote a line in the user's name.
+pub fn is_own(line: &Fields) -> bool {
+    ["isMeta", "isSynthetic"].iter().any(|key| member(line, key) == Some(true))
 }
 
 fn request_of(line: &Fields) -> Option<String> {

@@ -1,0 +1,64 @@
+//! Opening a capture of 1,000 exchanges, timed in the window from the click to the frame that shows its run.
+
+use std::time::Instant;
+
+use blockstop_engine::importer::ImportSource;
+use serde_json::json;
+
+use crate::library::sentence;
+use crate::measure::spread;
+use crate::support::agent::{AgentRun, Thread};
+use crate::support::browser::Window;
+use crate::support::world::World;
+
+const EXCHANGES: usize = 1000;
+
+/// Its requests grow from 30 KB, and start again after `steps`.
+fn agent_run(steps: usize) -> AgentRun {
+    let (mut run, system) = (AgentRun::default(), sentence(5000));
+    for _ in 0..EXCHANGES / steps {
+        let mut thread = Thread::new(&system, &["read", "write"], &sentence(20));
+        for step in 0..steps as u64 {
+            run.cache = (9000 + 100 * step, 100);
+            if step % 10 == 9 {
+                run.says(&mut thread, &format!("{}\n\n- **{}**", sentence(80), sentence(5)));
+                thread.prompt(&sentence(20));
+            } else {
+                run.calls(&mut thread, "read", json!({ "path": sentence(4) }));
+                thread.result(&sentence(60), step % 17 == 0);
+            }
+        }
+    }
+    run
+}
+
+pub async fn run() {
+    let world = World::new().await;
+    let shapes = [("one-thread.har", EXCHANGES), ("twenty-threads.har", EXCHANGES / 20)];
+    for (name, steps) in shapes {
+        let har = agent_run(steps).har();
+        world.put(name, &har);
+        let started = Instant::now();
+        world.engine.importer.import(ImportSource::Paths(vec![world.path(name)]), &|_| ()).unwrap();
+        println!("{name}, {} MB: imported in {:.1} s", har.len() / 1_000_000, started.elapsed().as_secs_f64());
+    }
+    let window = Window::open(&world.home()).await;
+    window.sees("nav", shapes[0].0).await;
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..10 {
+        for ((name, _), times) in shapes.iter().zip(&mut times) {
+            let click = format!(
+                "[...document.querySelectorAll('nav button')].find((one) => one.textContent.includes({name:?})).click()"
+            );
+            let shown = format!(
+                "document.querySelector('h1').textContent.includes({name:?}) && document.querySelector('[aria-label=Run] .card')"
+            );
+            times.push(window.time(&click, &shown).await);
+            tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+        }
+    }
+    for ((name, _), times) in shapes.iter().zip(times) {
+        println!("Opening {name}: {:.0} ms the first time; {}", times[0], spread(times.clone()));
+    }
+    window.close().await;
+}
