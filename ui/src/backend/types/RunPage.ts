@@ -13,6 +13,6 @@ around: number, rows: Array<RunRow>, open: Array<string>,
  */
 has_threads: boolean, 
 /**
- * The first exchange with an error, or else the first with a model, and the latest.
+ * The first exchange with an error, or else the one at the top, and the latest.
  */
 first: ExchangeId | null, latest: ExchangeId | null, totals: RunTotals, };
