@@ -7,20 +7,12 @@ use std::ops::Range;
 use blockstop_recording::units::size;
 use blockstop_wire::read_request::SentRequest;
 use blockstop_wire::request::{
-    CacheMarker, Digest, FileSource, Role, SentAttachment, SentBlock, SentContent, SentMessage, SentTool, cache_marker,
-    unread_members,
+    CacheMarker, Digest, FileSource, Role, SentAttachment, SentBlock, SentContent, SentMessage, SentTool, TextPart,
+    cache_marker, split_reminders, unread_members,
 };
 use blockstop_wire::words::excerpt;
 
 use super::texts::{call_input, indented};
-
-/// What agents put around text that their user did not write.
-const CONTEXT_TAGS: [(&str, &str); 4] = [
-    ("<system-reminder>", "</system-reminder>"),
-    ("<environment_context>", "</environment_context>"),
-    ("<user_instructions>", "</user_instructions>"),
-    ("<session_context>", "</session_context>"),
-];
 
 pub struct Part<'a> {
     pub kind: PartKind,
@@ -227,25 +219,15 @@ fn file<'a>(SentAttachment { name, source }: &SentAttachment) -> Part<'a> {
     Part { note, digest: Digest::of(content), ..Part::new(PartKind::Action, label, "") }
 }
 
-/// Sets apart the context that stands before and after what the user wrote.
+/// Sets an agent's context apart from what its user wrote.
 fn split_context(text: &str) -> Vec<Part<'_>> {
-    let context = |text| Part::new(PartKind::Aside, "context", text);
-    let (mut parts, mut trailing, mut rest) = (Vec::new(), Vec::new(), text);
-    while let Some((inside, after)) =
-        CONTEXT_TAGS.iter().find_map(|(open, close)| rest.trim_start().strip_prefix(open)?.split_once(close))
-    {
-        parts.push(context(inside.trim()));
-        rest = after.trim_start();
-    }
-    while let Some((before, inside)) =
-        CONTEXT_TAGS.iter().find_map(|(open, close)| rest.trim_end().strip_suffix(close)?.rsplit_once(open))
-    {
-        trailing.push(context(inside.trim()));
-        rest = before.trim_end();
-    }
-    if !rest.is_empty() || text.is_empty() {
-        parts.push(Part::new(PartKind::Text, "text", rest));
-    }
-    parts.extend(trailing.into_iter().rev());
-    parts
+    let parts = split_reminders(text);
+    let is_whole = parts.len() == 1;
+    let part = |part| match part {
+        TextPart::Reminder(context) => Some(Part::new(PartKind::Aside, "context", context.trim())),
+        TextPart::Written(_) if is_whole => Some(Part::new(PartKind::Text, "text", text)),
+        TextPart::Written(written) if written.trim().is_empty() => None,
+        TextPart::Written(written) => Some(Part::new(PartKind::Text, "text", written.trim_matches('\n'))),
+    };
+    parts.into_iter().filter_map(part).collect()
 }

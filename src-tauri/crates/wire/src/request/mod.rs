@@ -26,7 +26,7 @@ pub use digest::Digest;
 pub use encoded::{EncodedRequest, LeftOutFile, SentFile};
 pub(crate) use features::Features;
 pub use info::{OfferedTool, RequestInfo};
-pub use reminders::without_reminders;
+pub use reminders::{TextPart, split_reminders, without_reminders};
 pub use restore::{RestoredHistory, restore_history};
 pub use rules::RequestRules;
 pub use sent::{

@@ -15,27 +15,39 @@ const TAGS: [&str; 7] = [
 /// Codex puts this line above a project's instructions.
 const INSTRUCTIONS_HEADING: &str = "# AGENTS.md instructions";
 
-/// What is left of a text without its reminders, and how many there were.
-pub fn without_reminders(text: &str) -> (Cow<'_, str>, usize) {
-    let mut rest = text;
-    if text.starts_with(INSTRUCTIONS_HEADING) {
-        rest = text.split_once('\n').map_or(text, |(_, below)| below);
-    }
-    let (mut kept, mut reminders, mut from) = (String::new(), 0, 0);
+pub enum TextPart<'a> {
+    /// It may be empty.
+    Written(&'a str),
+    /// What stands between its tags.
+    Reminder(&'a str),
+}
+
+/// All of a text, in order.
+pub fn split_reminders(text: &str) -> Vec<TextPart<'_>> {
+    let (mut parts, mut rest, mut from) = (Vec::new(), text, 0);
     while let Some(start) = rest[from..].find('<').map(|at| from + at) {
         from = start + 1;
         // One in the middle of a line is being talked about.
         if !rest[..start].ends_with('\n') && start > 0 {
             continue;
         }
-        let opens = |tag: &&str| rest[from..].strip_prefix(*tag).is_some_and(|after| after.starts_with('>'));
-        let Some(closing) = TAGS.into_iter().find(opens).map(|tag| format!("</{tag}>")) else { continue };
-        let Some(length) = rest[start..].find(&closing) else { break };
-        kept.push_str(&rest[..start]);
-        (rest, from) = (&rest[start + length + closing.len()..], 0);
-        reminders += 1;
+        let opened = |tag| Some((tag, rest[from..].strip_prefix(tag)?.strip_prefix('>')?));
+        let Some((tag, opened)) = TAGS.into_iter().find_map(opened) else { continue };
+        let Some((inside, after)) = opened.split_once(&format!("</{tag}>")) else { break };
+        parts.extend([TextPart::Written(&rest[..start]), TextPart::Reminder(inside)]);
+        (rest, from) = (after, 0);
     }
-    (if reminders == 0 { text.into() } else { (kept + rest).into() }, reminders)
+    parts.push(TextPart::Written(rest));
+    parts
+}
+
+/// What is left of a text without its reminders, and how many there were.
+pub fn without_reminders(text: &str) -> (Cow<'_, str>, usize) {
+    let below_heading = text.strip_prefix(INSTRUCTIONS_HEADING).and_then(|rest| rest.split_once('\n'));
+    let parts = split_reminders(below_heading.map_or(text, |(_, below)| below));
+    let reminders = parts.iter().filter(|part| matches!(part, TextPart::Reminder(_))).count();
+    let written = parts.iter().map(|part| if let TextPart::Written(written) = part { *written } else { "" });
+    (if reminders == 0 { text.into() } else { written.collect() }, reminders)
 }
 
 #[cfg(test)]
