@@ -1,5 +1,6 @@
 """Usage: client.py DIALECT URL... Streams one reply from each URL with the vendor's own SDK, and prints a line of
-JSON for each: the events that it saw, what it made of them, and the error that it raised."""
+JSON for each: the events that it saw, what it made of them, and the error that it raised. With an empty URL, the SDK
+goes by its own variable."""
 
 import json
 import os
@@ -8,13 +9,20 @@ from collections.abc import Iterator
 from typing import Any
 
 KEY = os.environ["TEST_KEY"]
+VARIABLES = {
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "bedrock": "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+    "gemini": "GOOGLE_GEMINI_BASE_URL",
+    "ollama": "OLLAMA_HOST",
+    "openai": "OPENAI_BASE_URL",
+}
 MESSAGES: Any = [{"role": "user", "content": "Go"}]
 
 
 def anthropic_events(url: str) -> Iterator[Any]:
     import anthropic
 
-    client = anthropic.Anthropic(base_url=url, api_key=KEY, max_retries=0)
+    client = anthropic.Anthropic(base_url=url or None, api_key=KEY, max_retries=0)
     with client.messages.stream(model="test-model", max_tokens=100, messages=MESSAGES) as stream:
         yield from (event.to_dict(warnings=False) for event in stream)
         yield stream.get_final_message().to_dict(warnings=False)
@@ -23,7 +31,7 @@ def anthropic_events(url: str) -> Iterator[Any]:
 def openai_events(url: str, dialect: str) -> Iterator[Any]:
     import openai
 
-    client = openai.OpenAI(base_url=f"{url}/v1", api_key=KEY, max_retries=0)
+    client = openai.OpenAI(base_url=f"{url}/v1" if url else None, api_key=KEY, max_retries=0)
     if dialect == "openai-chat":
         stream = client.chat.completions.create(model="test-model", messages=MESSAGES, stream=True)
     else:
@@ -36,9 +44,7 @@ def bedrock_events(url: str, dialect: str) -> Iterator[Any]:
     from botocore.config import Config
 
     config = Config(retries={"total_max_attempts": 1})
-    # With no URL, it goes by the variables that the tap printed.
-    endpoint = url or os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"]
-    client = boto3.client("bedrock-runtime", region_name="us-east-1", endpoint_url=endpoint, config=config)
+    client = boto3.client("bedrock-runtime", region_name="us-east-1", endpoint_url=url or None, config=config)
     if dialect == "bedrock-converse":
         messages = [{"role": "user", "content": [{"text": "Go"}]}]
         yield from client.converse_stream(modelId="us.test-model:0", messages=messages)["stream"]
@@ -51,7 +57,7 @@ def bedrock_events(url: str, dialect: str) -> Iterator[Any]:
 def gemini_events(url: str) -> Iterator[Any]:
     from google import genai
 
-    client = genai.Client(api_key=KEY, http_options={"base_url": url, "retry_options": {"attempts": 1}})
+    client = genai.Client(api_key=KEY, http_options={"base_url": url or None, "retry_options": {"attempts": 1}})
     for chunk in client.models.generate_content_stream(model="test-model", contents="Go"):
         yield chunk.model_dump(mode="json", exclude_none=True, exclude={"sdk_http_response"})
 
@@ -59,11 +65,12 @@ def gemini_events(url: str) -> Iterator[Any]:
 def ollama_events(url: str) -> Iterator[Any]:
     import ollama
 
-    client = ollama.Client(host=url, headers={"authorization": f"Bearer {KEY}"})
+    client = ollama.Client(host=url or None, headers={"authorization": f"Bearer {KEY}"})
     yield from (chunk.model_dump() for chunk in client.chat(model="test-model", messages=MESSAGES, stream=True))
 
 
 def read(dialect: str, url: str) -> dict[str, Any]:
+    assert "//127.0.0.1:" in (url or os.environ[VARIABLES[dialect.split("-")[0]]])
     seen: list[Any] = []
     try:
         if dialect == "anthropic":

@@ -8,6 +8,7 @@ pub mod forwarded_port;
 pub mod print;
 pub mod provider;
 pub mod rules;
+pub mod sigv4;
 pub mod sockets;
 pub mod speak;
 pub mod web;

@@ -243,7 +243,11 @@ impl World {
 
     /// Starts `blockstop tap` or `blockstop serve` on a free port, and returns it with its URL.
     pub async fn listen(&self, args: &[&str]) -> (tokio::process::Child, String) {
-        let mut child = self.command(&[args, &["--port", "0"]].concat()).spawn().unwrap();
+        Self::listening(self.command(&[args, &["--port", "0"]].concat())).await
+    }
+
+    pub async fn listening(mut command: tokio::process::Command) -> (tokio::process::Child, String) {
+        let mut child = command.spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
         let first = lines.next_line().await.unwrap().unwrap();
         tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });

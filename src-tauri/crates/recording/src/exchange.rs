@@ -254,6 +254,16 @@ impl Exchange {
         match &self.recording.close {
             Some(CloseReason::ClientLeft) => self.pipeline.explain_drop("It was the client that hung up."),
             Some(CloseReason::Stopped) => self.pipeline.explain_drop("The user stopped it in Blockstop."),
+            Some(CloseReason::Unreachable { cause }) => {
+                let server = Url::parse(&self.recording.sent.url).map(|url| url.origin().ascii_serialization());
+                let message = format!("{} could not be reached ({cause}).", server.as_deref().unwrap_or("The server"));
+                for found in
+                    self.pipeline.findings_mut().iter_mut().filter(|found| found.code == Code::ConnectionDropped)
+                {
+                    found.message.clone_from(&message);
+                    found.advice = "Check the network and the base URL.";
+                }
+            }
             Some(CloseReason::Broken { cause }) if self.recording.sent.is_for_websocket() => {
                 self.pipeline.explain_drop(&sentence(&format!("Then {cause}")));
             }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use tempfile::TempDir;
 use url::Position;
 
-use super::agents::{claude_code, codex, opencode};
+use super::agents::{claude_code, codex, gemini, opencode};
 use super::base_url::{BaseUrl, Setting};
 use super::command_line::{Agent, program_at, words_of};
 use super::discovery::OUTER_VARIABLE;
@@ -77,6 +77,9 @@ pub fn point(
         && let Some(content) = opencode::content(around, for_opencode)
     {
         pointed.set(opencode::CONTENT_VARIABLE, content);
+    }
+    if let Some(way) = gemini::sign_in(around) {
+        pointed.set(gemini::SIGN_IN_VARIABLE, way);
     }
     pointed.bypass_proxy(around);
     Ok(pointed)

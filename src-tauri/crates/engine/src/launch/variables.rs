@@ -111,7 +111,8 @@ impl EnvFiles {
         Self(paths.map(|path| (path.clone(), read_text(&path))).collect())
     }
 
-    fn find(&self, name: &str) -> Option<(&PathBuf, &str)> {
+    /// The first file that gives this variable a value, and that value.
+    pub fn find(&self, name: &str) -> Option<(&PathBuf, &str)> {
         self.0.iter().find_map(|(path, text)| {
             let pairs = text.lines().filter_map(|line| line.trim().trim_prefix("export ").split_once('='));
             let values = pairs.filter(|(key, _)| key.trim() == name);
