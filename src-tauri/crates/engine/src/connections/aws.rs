@@ -89,8 +89,17 @@ async fn region(profile: &str) -> String {
 /// The endpoint that the selected profile gives the Bedrock runtime.
 pub async fn profile_endpoint() -> Option<String> {
     let profiles = aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), None).await.ok()?;
-    let setting = EnvConfigValue::new().profile("endpoint_url").service_id("Bedrock Runtime");
+    let setting = EnvConfigValue::new().profile("endpoint_url").service_id("bedrock_runtime");
     Some(setting.load(&Env::real(), Some(&profiles))?.0.into_owned())
+}
+
+/// Those that an SDK would find if it started now. `None` if none are set up at all.
+pub async fn usual_credentials(clients: &HttpClients, secrets: &Arc<Secrets>) -> Result<Option<Credentials>, String> {
+    match Signer::new("", region("").await, clients, secrets).credentials().await {
+        Ok(credentials) => Ok(Some(credentials)),
+        Err(CredentialsError::CredentialsNotLoaded(_)) => Ok(None),
+        Err(error) => Err(secrets.mask(chain(&error))),
+    }
 }
 
 impl Signer {
@@ -109,11 +118,6 @@ impl Signer {
         }
     }
 
-    /// With the credentials that an SDK in this environment would find.
-    pub async fn usual(clients: &HttpClients, secrets: &Arc<Secrets>) -> Self {
-        Self::new("", region("").await, clients, secrets)
-    }
-
     fn new(profile: &str, region: String, clients: &HttpClients, secrets: &Arc<Secrets>) -> Self {
         let connector = SharedHttpConnector::new(clients.clone());
         let config = ProviderConfig::without_region()
@@ -129,24 +133,11 @@ impl Signer {
         Self { region, source, current: Mutex::default(), secrets: secrets.clone() }
     }
 
-    /// They are fetched again if their access key is another, since the user may have signed in again meanwhile, and
-    /// may then still have another. `None` if there are none at all.
-    pub async fn credentials_with_id(&self, key_id: &str) -> Result<Option<Credentials>, String> {
-        match self.renewed_unless(|credentials| credentials.access_key_id() == key_id).await {
-            Ok(credentials) => Ok(Some(credentials)),
-            Err(CredentialsError::CredentialsNotLoaded(_)) => Ok(None),
-            Err(error) => Err(self.secrets.mask(chain(&error))),
-        }
-    }
-
     async fn credentials(&self) -> Result<Credentials, CredentialsError> {
-        self.renewed_unless(|credentials| credentials.expiry().is_none_or(|expiry| expiry > SystemTime::now() + MARGIN))
-            .await
-    }
-
-    async fn renewed_unless(&self, will_do: impl Fn(&Credentials) -> bool) -> Result<Credentials, CredentialsError> {
         let mut current = self.current.lock().await;
-        if let Some(credentials) = current.clone().filter(will_do) {
+        let lasts =
+            |credentials: &Credentials| credentials.expiry().is_none_or(|expiry| expiry > SystemTime::now() + MARGIN);
+        if let Some(credentials) = current.clone().filter(lasts) {
             return Ok(credentials);
         }
         let renewed = tokio::time::timeout(PATIENCE, self.source.provide_credentials()).await;

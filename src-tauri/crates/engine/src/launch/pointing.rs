@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use blockstop_wire::Dialect;
 use serde_json::{Map, Value};
@@ -14,6 +14,7 @@ use super::base_url::{BaseUrl, Setting};
 use super::command_line::{Agent, program_at, words_of};
 use super::discovery::OUTER_VARIABLE;
 use super::surroundings::Surroundings;
+use crate::private_files::private_folder;
 
 const PROXY_VARIABLES: [&str; 3] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 
@@ -69,7 +70,7 @@ pub fn point(
     pointed.set(OUTER_VARIABLE, Value::from(for_inner_taps).to_string());
     pointed.give_options(Agent::Codex, for_codex, around)?;
     if !for_claude.is_empty() {
-        let path = pointed.files.path().join("claude-settings.json");
+        let path = pointed.folder("settings")?.join("claude.json");
         std::fs::write(&path, claude_code::settings(for_claude))?;
         pointed.give_options(Agent::ClaudeCode, vec!["--settings".into(), path.into()], around)?;
     }
@@ -96,6 +97,12 @@ fn replaced(base_url: &BaseUrl, scheme: &str, port: u16) -> String {
 impl PointedCommand {
     fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.variables.push((name.into(), value.into()));
+    }
+
+    /// For the user alone, since a base URL may hold a password.
+    fn folder(&self, name: &str) -> io::Result<PathBuf> {
+        let path = self.files.path().join(name);
+        private_folder(&path).map(|()| path)
     }
 
     /// The tap still goes through the proxy. With none in the environment nothing is set, since Python would then stop
@@ -151,8 +158,7 @@ impl PointedCommand {
         }
         script.push(format!("exec {real} {} \"$@\"\n", options.join(" ")));
 
-        let folder = self.files.path().join("bin");
-        std::fs::create_dir_all(&folder)?;
+        let folder = self.folder("bin")?;
         let file = folder.join(agent.program());
         std::fs::write(&file, script.join("\n"))?;
         std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o700))?;

@@ -12,10 +12,11 @@ use http::request::Parts;
 use http::uri::Authority;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 use subtle::ConstantTimeEq;
+use tokio::sync::Mutex;
 use url::Url;
 
 use super::signature::ClientSignature;
-use crate::connections::aws::{SERVICE, Signable, Signer};
+use crate::connections::aws::{SERVICE, Signable, usual_credentials};
 use crate::net::client::HttpClients;
 
 /// As long as AWS itself takes a signature.
@@ -56,12 +57,21 @@ pub struct Resigner {
     port: u16,
     clients: HttpClients,
     secrets: Arc<Secrets>,
-    signer: tokio::sync::OnceCell<Signer>,
+    credentials: Mutex<Option<Credentials>>,
 }
 
 impl Resigner {
     pub fn new(port: u16, clients: HttpClients, secrets: Arc<Secrets>) -> Self {
-        Self { port, clients, secrets, signer: Default::default() }
+        Self { port, clients, secrets, credentials: Mutex::default() }
+    }
+
+    /// They are looked up again if their access key is another, since the user may have signed in again meanwhile.
+    async fn credentials_for(&self, key_id: &str) -> Result<Credentials, NotSigned> {
+        let mut known = self.credentials.lock().await;
+        if known.as_ref().is_none_or(|known| known.access_key_id() != key_id) {
+            *known = usual_credentials(&self.clients, &self.secrets).await.map_err(NotSigned::CredentialsFailed)?;
+        }
+        known.clone().ok_or(NotSigned::NoCredentials)
     }
 
     /// Replaces the signature in `outgoing`, which are the headers that go to `url`.
@@ -76,9 +86,7 @@ impl Resigner {
         if signature.service != SERVICE {
             return Err(NotSigned::OtherService);
         }
-        let signer = self.signer.get_or_init(|| Signer::usual(&self.clients, &self.secrets)).await;
-        let credentials = signer.credentials_with_id(&signature.key_id).await;
-        let credentials = credentials.map_err(NotSigned::CredentialsFailed)?.ok_or(NotSigned::NoCredentials)?;
+        let credentials = self.credentials_for(&signature.key_id).await?;
         let now = SystemTime::now();
         verify(&signature, request, body, &credentials, self.port, now)?;
 
