@@ -34,7 +34,9 @@
     Point your program's base URL at the tap, and each request shows up here as its response streams. Its key is passed
     on and never stored.
   </p>
-  <p class="dim">Or start it from a terminal, with nothing to set up: <code class="mono">blockstop tap -- claude</code></p>
+  <p class="dim">
+    Or start it from a terminal, with nothing to set up: <code class="mono">blockstop tap -- claude</code>
+  </p>
   <label>
     Upstream
     <input
