@@ -73,11 +73,10 @@ async fn a_chats_request_reads_alike_in_every_dialect() {
 #[tokio::test]
 async fn each_change_is_marked_in_place_and_a_moved_cache_marker_is_none() {
     let world = World::new().await;
-    world.provider.will_say(Reply::new().calls("Edit", "{}"));
-    let call = json!([{ "type": "tool_use", "id": "call_0", "name": "Edit", "input": {} }]);
+    world.provider.will_say(Reply::new().calls_as("toolu_of_the_edit", "Edit", "{}"));
+    let call = json!([{ "type": "tool_use", "id": "toolu_of_the_edit", "name": "Edit", "input": {} }]);
     let image = json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": "AAAA" } });
-    let result =
-        json!([{ "type": "tool_result", "tool_use_id": "call_0", "content": "No id", "is_error": true }, image]);
+    let result = json!([{ "type": "tool_result", "tool_use_id": "toolu_of_the_edit", "content": "No id", "is_error": true }, image]);
     let prompt = "<system-reminder>Secret context</system-reminder>\nFix it";
     let first = json!({
         "model": "m", "max_tokens": 9, "system": "One\nIt is Monday\nThree",
@@ -128,8 +127,8 @@ async fn a_request_that_goes_on_from_a_stored_response_has_dropped_nothing() {
     let world = World::speaking(Dialect::OpenaiResponses).await;
     let tools = json!([{ "type": "function", "name": "find", "parameters": {} }]);
     let first = json!({ "model": "m", "tools": tools, "input": [said("developer", "Be brief"), said("user", "Go")] });
-    let goes_on = |id| json!({ "model": "m", "previous_response_id": id, "input": [said("user", "More")] });
-    let last = tapped(&world, "/v1/responses", &[first, goes_on("resp_1"), goes_on("resp_1")]).await;
+    let goes_on = json!({ "model": "m", "previous_response_id": "r", "input": [said("user", "More")] });
+    let last = tapped(&world, "/v1/responses", &[first, goes_on.clone(), goes_on]).await;
     let second = world.tapped(3).await[1].id;
     assert_eq!(changes(&world, second)[..3], ["", "", "1 new"]);
     assert_eq!(changes(&world, last)[..3], ["", "", "1 new"]);
@@ -161,6 +160,7 @@ async fn a_long_request_reads_folds_and_leads_to_its_changes(platform: Platform)
     tapped(&world, "/v1/messages", &[first, second]).await;
     let window = Window::open_on(platform, &world.home()).await;
     window.click_on("nav .captures button", "").await;
+    window.click("Table").await;
     window.click("Request").await;
     window.click_on("main [role=option]:last-child", "").await;
     window.sees(MESSAGES, "<b>Message 2000</b>").await;
