@@ -78,7 +78,7 @@ impl RunReport {
         untouched: &[Untouched],
     ) -> io::Result<()> {
         writeln!(out, "\n{BOLD}Blockstop: {name}{BOLD:#}")?;
-        if self.tally.responses == 0 {
+        if self.tally.responses == 0 && self.notices.is_empty() {
             writeln!(out, "  No request came through the tap, so nothing was saved.")?;
             writeln!(out, "  If the program did call a model, its base URL is set in its own code or settings.")?;
         } else {
