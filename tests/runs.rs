@@ -115,8 +115,9 @@ async fn subagents_side_requests_retries_and_compactions_are_set_apart_in_a_tap_
         assert_eq!(codes(&rows[6]), ["tool-failed"]);
         assert!(!rows[6].summary.odd);
 
-        let next =
-            |from: usize, backwards| world.client.run.next_finding(capture, Some(rows[from].id), backwards).unwrap();
+        let next = |from: usize, backwards| {
+            world.client.run.next_finding(capture, Some(rows[from].id), backwards).unwrap().map(|next| next.exchange)
+        };
         assert_eq!(
             [next(0, false), next(4, false), next(8, false), next(4, true)],
             [4, 8, 4, 8].map(|at| Some(rows[at].id))
@@ -195,6 +196,7 @@ async fn a_default_that_is_sent_back_and_a_request_to_no_model_are_no_faults() {
     assert_eq!(Vec::from_iter(rows.iter().map(codes)), [vec![], vec![], vec![], vec!["input-changed"]]);
     assert_eq!((rows[0].summary.odd, rows[1].summary.source.as_str()), (false, "request 1"));
     let capture = tap.capture.unwrap();
+    assert_eq!(world.engine.captures.list().unwrap()[0].requests, 3);
     assert_eq!(lines(&page(&world, capture, RunPlace::End)).pop().unwrap(), "+ Not to a model, 1 request");
 
     let exported = run(&mut world.command(&["export", "--capture", &capture.to_string()])).await;

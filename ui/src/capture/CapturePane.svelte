@@ -66,9 +66,8 @@
 </div>
 {#if capture.responses === 0}
   <p class="empty">
-    {capture.running
-      ? "Waiting for a request. Run your program with its base URL set to the tap."
-      : "Nothing is left in this capture."}
+    {capture.running ? "Waiting for a request." : "Nothing is left in this capture."}
+    {#if listener}Run your program with its base URL set to the tap.{/if}
   </p>
 {:else if view === "table"}
   <Triage {capture} />

@@ -15,8 +15,8 @@ export function goToNextFinding(backwards: boolean): Promise<boolean> {
     if (capture === undefined) return;
     const found = await api.nextFinding({ capture, from: captures.selected, backwards });
     if (found === null || captures.current?.id !== capture) return;
-    captures.reveal(found);
-    inspector.show(found, "findings");
+    captures.reveal(found.exchange);
+    inspector.show(found.exchange, found.about_request ? "request" : "findings");
   };
   return reporting(() => steps.run(step));
 }

@@ -9,6 +9,7 @@ const CAPTURE: Capture = {
   name: "a.har",
   created_at: 0,
   responses: 3,
+  requests: 3,
   broken: 1,
   upstream: null,
   running: false,

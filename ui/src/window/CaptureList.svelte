@@ -13,14 +13,14 @@
     return () => clearInterval(timer);
   });
 
-  const requests = (count: number): string => `${count.toLocaleString("en")} ${count === 1 ? "request" : "requests"}`;
+  const counted = (count: number): string => `${count.toLocaleString("en")} ${count === 1 ? "request" : "requests"}`;
 </script>
 
-{#each captures.list as { id, name, created_at, responses, broken, running } (id)}
+{#each captures.list as { id, name, created_at, requests, broken, running } (id)}
   <button
     class="list-item row"
     aria-current={id === captures.current?.id}
-    title={[name, fullDate(created_at), requests(responses) + (broken > 0 ? `, ${broken} broken` : "")].join("\n")}
+    title={[name, fullDate(created_at), counted(requests) + (broken > 0 ? `, ${broken} broken` : "")].join("\n")}
     onclick={() => showCapture(id)}
   >
     <span class="clip grow">{name}</span>
@@ -28,7 +28,7 @@
     {#if broken > 0}
       <span class="tone-bad small">✕{broken}</span>
     {:else}
-      <span class="dim small">{running ? responses : shortDate(created_at, Math.max(now, created_at))}</span>
+      <span class="dim small">{running ? requests : shortDate(created_at, Math.max(now, created_at))}</span>
     {/if}
   </button>
 {/each}

@@ -56,6 +56,13 @@ pub struct RunPage {
     pub totals: RunTotals,
 }
 
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct NextFinding {
+    pub exchange: ExchangeId,
+    pub about_request: bool,
+}
+
 pub struct CaptureRun {
     engine: Arc<Engine>,
     rows: Arc<CaptureRows>,
@@ -125,14 +132,18 @@ impl CaptureRun {
         capture: CaptureId,
         from: Option<ExchangeId>,
         backwards: bool,
-    ) -> Result<Option<ExchangeId>> {
+    ) -> Result<Option<NextFinding>> {
         let known = self.rows.of(capture)?;
-        let mut odd = known.values().filter(|row| row.summary.odd).map(|row| row.id);
-        Ok(if backwards {
-            odd.clone().rfind(|id| Some(*id) < from).or(odd.next_back())
+        let mut odd = known.values().filter(|row| row.summary.odd);
+        let found = if backwards {
+            odd.clone().rfind(|row| Some(row.id) < from).or(odd.next_back())
         } else {
-            odd.clone().find(|id| Some(*id) > from).or(odd.next())
-        })
+            odd.clone().find(|row| Some(row.id) > from).or(odd.next())
+        };
+        Ok(found.map(|row| {
+            let about_request = row.summary.findings.first().is_some_and(|gravest| gravest.is_about_request());
+            NextFinding { exchange: row.id, about_request }
+        }))
     }
 
     fn item(&self, row: &OutlineRow, captured: &[&Captured], before: Option<RunItem>) -> Result<RunItem> {

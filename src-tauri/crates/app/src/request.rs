@@ -42,7 +42,7 @@ use blockstop_wire::media::Attachment;
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::capture_run::{RunPage, RunPageRequest};
+use crate::capture_run::{NextFinding, RunPage, RunPageRequest};
 use crate::capture_table::{CapturePage, CapturePageRequest};
 use crate::chat::notices::{continue_reply, retry};
 use crate::chat::open::OpenedConversation;
@@ -181,7 +181,7 @@ requests! { |client, engine|
     RenameCapture { id: CaptureId, name: String } -> () = engine.captures.rename(id, &name)?;
     Table { request: CapturePageRequest } -> CapturePage = client.table.page(&request)?;
     Run { request: RunPageRequest } -> RunPage = client.run.page(request)?;
-    NextFinding { capture: CaptureId, from: Option<ExchangeId>, backwards: bool } -> Option<ExchangeId> =
+    NextFinding { capture: CaptureId, from: Option<ExchangeId>, backwards: bool } -> Option<NextFinding> =
         client.run.next_finding(capture, from, backwards)?;
     Pin { exchange: ExchangeId, pinned: bool } -> () = engine.captures.pin(exchange, pinned)?;
     ListenDefaults {} -> ListenDefaults = listen_defaults();

@@ -61,10 +61,10 @@ fn conversation_json(conversation: &ConversationOverview) -> Value {
 }
 
 fn capture_json(capture: &Capture) -> Value {
-    let Capture { id, name, created_at, responses, broken, running, upstream, .. } = capture;
+    let Capture { id, name, created_at, requests, broken, running, upstream, .. } = capture;
     json!({
         "kind": "capture", "id": id, "name": name, "date": utc(*created_at),
-        "requests": responses, "broken": broken, "running": running, "upstream": upstream,
+        "requests": requests, "broken": broken, "running": running, "upstream": upstream,
     })
 }
 
@@ -92,7 +92,7 @@ fn capture_row(capture: &Capture) -> Row {
     if capture.broken > 0 {
         states.push(format!("{} broken", capture.broken));
     }
-    let size = count(capture.responses as usize, "request");
+    let size = count(capture.requests as usize, "request");
     Row { id: capture.id.0, at: capture.created_at, size, states, name: capture.name.clone() }
 }
 

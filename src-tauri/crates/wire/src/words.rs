@@ -19,6 +19,14 @@ pub fn excerpt(text: &str, most: usize) -> String {
     line
 }
 
+/// Takes the last word off a text that ends in `…`, if it is long. Half a key could not be masked later.
+pub fn without_cut_word(text: String) -> String {
+    const SHORT_WORD_BYTES: usize = 8;
+    let Some(cut) = text.strip_suffix('…') else { return text };
+    let kept = cut.trim_end_matches(|char: char| char.is_ascii_alphanumeric() || "-_+/.".contains(char));
+    if cut.len() - kept.len() <= SHORT_WORD_BYTES { text } else { format!("{kept}…") }
+}
+
 /// An [`excerpt`] in quotation marks.
 pub fn quote(text: &str, most: usize) -> String {
     format!("“{}”", excerpt(text, most))
@@ -43,6 +51,12 @@ mod tests {
     fn counts_group_digits_and_agree_with_their_noun() {
         let spelled = [1, 999, 1000, 1_234_567].map(|number| count(number, "byte"));
         assert_eq!(spelled, ["1 byte", "999 bytes", "1,000 bytes", "1,234,567 bytes"]);
+    }
+
+    #[test]
+    fn a_long_word_that_was_cut_goes_whole() {
+        let cut = ["KEY=sk-0123456789…", "a short wo…", "sk-0123456789"].map(|text| without_cut_word(text.into()));
+        assert_eq!(cut, ["KEY=…", "a short wo…", "sk-0123456789"]);
     }
 
     #[test]

@@ -15,6 +15,8 @@ pub struct Capture {
     /// Milliseconds since 1970.
     pub created_at: i64,
     pub responses: u32,
+    /// How many of them were to a model.
+    pub requests: u32,
     pub broken: u32,
     /// Where its tap forwarded to, if it came from one.
     pub upstream: Option<String>,

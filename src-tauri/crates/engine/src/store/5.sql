@@ -23,6 +23,10 @@ END;
 -- Where a capture's exchange stands in its thread. It is null until a capture of an older format is first opened.
 ALTER TABLE captured ADD COLUMN link TEXT; -- JSON: Link
 
+-- A request that asks for no reply does not count among its capture's.
+ALTER TABLE captured ADD COLUMN non_model INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX captured_non_model ON captured (capture) WHERE non_model;
+
 -- What its request added to the thread, cut short.
 CREATE TABLE added_messages (
     id INTEGER PRIMARY KEY REFERENCES captured ON DELETE CASCADE,

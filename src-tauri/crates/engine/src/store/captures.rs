@@ -118,7 +118,8 @@ impl CaptureStore {
     }
 
     pub fn all(&self) -> Result<Vec<Capture>> {
-        let sql = "SELECT captures.id, name, count(capture), total(broken), upstream, running, removed, created_at
+        let sql = "SELECT captures.id, name, count(capture), total(broken), upstream, running, removed, created_at,
+                count(capture) - (SELECT count(*) FROM captured WHERE capture = captures.id AND non_model)
             FROM captures LEFT JOIN captured ON capture = captures.id WHERE NOT purged
             GROUP BY captures.id ORDER BY captures.id DESC";
         self.database.rows(sql, [], |row| {
@@ -127,6 +128,7 @@ impl CaptureStore {
                 name: row.get(1)?,
                 created_at: row.get(7)?,
                 responses: row.get(2)?,
+                requests: row.get(8)?,
                 broken: row.get::<_, f64>(3)? as u32,
                 upstream: row.get(4)?,
                 running: row.get(5)?,
@@ -208,8 +210,8 @@ impl CaptureStore {
 
     fn put_summary(&self, db: &Transaction, id: ExchangeId, summary: &ExchangeSummary) -> rusqlite::Result<()> {
         let healthy = summary.ending.is_some() && !summary.odd;
-        db.prepare_cached("UPDATE captured SET broken = ?, healthy = ?, summary = ? WHERE id = ?")?
-            .execute(params![summary.broken, healthy, self.database.json(summary), id.row()])?;
+        db.prepare_cached("UPDATE captured SET broken = ?, healthy = ?, non_model = ?, summary = ? WHERE id = ?")?
+            .execute(params![summary.broken, healthy, summary.is_non_model, self.database.json(summary), id.row()])?;
         touch(db, id)
     }
 }

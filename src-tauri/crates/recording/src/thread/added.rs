@@ -2,6 +2,7 @@
 
 use blockstop_wire::read_request::SentRequest;
 use blockstop_wire::request::{Role, SentBlock, SentContent, SentMessage, without_reminders};
+use blockstop_wire::words::without_cut_word;
 use serde::{Deserialize, Serialize};
 
 use super::result::ResultExcerpt;
@@ -73,7 +74,7 @@ impl AddedMessages {
             self.earlier_messages += 1;
         }
         let kept = &text[..text.floor_char_boundary(PROMPT_BYTES)];
-        self.prompts.push(format!("{kept}{}", if kept.len() < text.len() { "…" } else { "" }));
+        self.prompts.push(if kept.len() < text.len() { without_cut_word(format!("{kept}…")) } else { kept.into() });
     }
 
     pub fn add_result(&mut self, result: ResultExcerpt) {

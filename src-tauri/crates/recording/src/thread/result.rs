@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use blockstop_wire::request::without_reminders;
-use blockstop_wire::words::excerpt;
+use blockstop_wire::words::{excerpt, without_cut_word};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,7 @@ impl ResultExcerpt {
             Some(code) => excerpt(&format!("Exit code {code}: {said}"), SHOWN_CHARS),
             None => excerpt(&said, SHOWN_CHARS),
         };
-        Self { id: id.to_owned(), text, failed, micros: None }
+        Self { id: id.to_owned(), text: without_cut_word(text), failed, micros: None }
     }
 }
 

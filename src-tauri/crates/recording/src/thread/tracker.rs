@@ -7,7 +7,7 @@ use blockstop_wire::any_dialect::is_non_model_path;
 use blockstop_wire::finding::{Code, ExchangeFinding};
 use blockstop_wire::followup::{CallTracker, ReturnedCalls};
 use blockstop_wire::read_request::{SentRequest, read_request};
-use blockstop_wire::words::quote;
+use blockstop_wire::words::{excerpt, without_cut_word};
 
 use super::added::AddedMessages;
 use super::candidate::RequestFacts;
@@ -148,7 +148,10 @@ impl<K: Copy + Eq + Hash> ExchangeTracker<K> {
                 Some(name) if !name.is_empty() => format!("the call to {name}"),
                 _ => "a call".to_owned(),
             };
-            let message = format!("The client's result for {call} is an error: {}", quote(&result.text, 160));
+            let message = format!(
+                "The client's result for {call} is an error: “{}”",
+                without_cut_word(excerpt(&result.text, 160))
+            );
             let request_path = Some(format!("{}[{position}]", sent.dialect.history_key()));
             tracked.failures.push(ExchangeFinding { request_path, ..ExchangeFinding::new(Code::ToolFailed, message) });
         }

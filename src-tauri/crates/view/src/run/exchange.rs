@@ -113,7 +113,7 @@ impl RunReply {
         });
         Self {
             name: capitalised(if summary.is_non_model { &summary.model } else { &summary.source }),
-            figures: figures(summary),
+            figures: figures(summary, entries.is_empty()),
             streaming: summary.ending.is_none(),
             entries,
             is_cut_short,
@@ -171,11 +171,11 @@ fn pause(earlier: &ExchangeSummary, later: &ExchangeSummary) -> Option<u64> {
     (earlier.started_at > 0 && earlier.micros > 0).then(|| apart.saturating_sub(earlier.micros))
 }
 
-fn figures(summary: &ExchangeSummary) -> String {
+fn figures(summary: &ExchangeSummary, says_nothing: bool) -> String {
     let usage = summary.usage;
     let cached = usage.cache_read.zip(usage.total_input()).filter(|(read, _)| *read > 0);
     let parts = [
-        summary.ending.clone().filter(|_| usage.output.is_none()),
+        summary.ending.clone().filter(|_| says_nothing),
         (summary.micros > 0).then(|| duration(summary.micros)),
         usage.total_input().map(|input| format!("{} in", tokens(input))),
         cached.map(|(read, input)| format!("{}% cached", percent(read, input))),
