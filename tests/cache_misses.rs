@@ -126,11 +126,11 @@ fn a_hit_a_small_shortfall_and_a_failed_request_in_between_are_no_miss() {
 
 #[test]
 fn an_automatic_cache_is_held_only_to_what_it_has_shown() {
-    let severities = |steps: &[(&str, u64)]| {
+    let on_model = |model: &str, steps: &[(&str, u64)]| {
         let mut messages = vec![json!(null), json!({ "role": "user", "content": "Go" })];
         let entries = steps.iter().enumerate().map(|(at, (system, cached))| {
             messages[0] = json!({ "role": "system", "content": system });
-            let request = json!({ "model": "gpt-4.1", "messages": messages }).to_string();
+            let request = json!({ "model": model, "messages": messages }).to_string();
             let message = json!({ "role": "assistant", "content": format!("This is answer {at}, which is long enough to be known.") });
             messages.extend([message.clone(), json!({ "role": "user", "content": "More" })]);
             let usage = json!({ "prompt_tokens": 8000, "completion_tokens": 5, "prompt_tokens_details": { "cached_tokens": cached } });
@@ -143,7 +143,45 @@ fn an_automatic_cache_is_held_only_to_what_it_has_shown() {
         let found = misses(&json!({ "log": { "entries": Vec::from_iter(entries) } }).to_string());
         Vec::from_iter(found.into_iter().map(|found| (found.severity, found.request_path)))
     };
+    let severities = |steps: &[(&str, u64)]| on_model("gpt-4.1", steps);
+    assert_eq!(on_model("local", &[("A", 0), ("B", 0)]), [(Severity::Note, Some("messages[0]".into()))]);
     assert_eq!(severities(&[("A", 0), ("A", 0), ("A", 0)]), []);
     assert_eq!(severities(&[("A", 0), ("A", 7900), ("A", 0)]), [(Severity::Note, None)]);
     assert_eq!(severities(&[("A", 0), ("B", 0)]), [(Severity::Warning, Some("messages[0]".into()))]);
+}
+
+#[test]
+fn only_what_lies_before_the_last_marker_can_be_the_cause_and_that_marker_sets_the_lifetime() {
+    let miss = |first_marks_message: bool, pause: u32| {
+        let (mut thread, mut run) = (Thread::new("", &[], "Go"), AgentRun::default());
+        thread.body.as_object_mut().unwrap().remove("cache_control");
+        let marked = |text: &str, ttl: &str| json!([{ "type": "text", "text": text, "cache_control": { "type": "ephemeral", "ttl": ttl } }]);
+        thread.body["system"] = marked(SYSTEM, "1h");
+        if first_marks_message {
+            thread.messages()[0]["content"] = marked("Go", "5m");
+        }
+        run.cache = (0, 20_000);
+        run.says(&mut thread, "This answer is long enough to be known again.");
+        thread.messages()[0]["content"] = json!(if first_marks_message { "Go" } else { "Reworded" });
+        run.seconds += pause;
+        run.says(thread.prompt("More"), "Done.");
+        misses(&run.har()).remove(0).message
+    };
+    assert_holds!(miss(false, 4000), "67 minutes had passed", "kept for 60 minutes");
+    assert_holds!(miss(true, 900), "kept for 5 minutes");
+    assert_holds!(miss(true, 0), "The last cache marker stands earlier");
+}
+
+#[test]
+fn requests_that_share_their_examples_are_no_thread() {
+    let mut run = AgentRun::default();
+    run.cache = (0, 9000);
+    for answer in ["positive", "This example's answer is long enough to pass for a unique one."] {
+        for item in ["Fine", "Good", "Lovely"] {
+            let mut thread = Thread::new(SYSTEM, &[], "Great");
+            thread.messages().push(json!({ "role": "assistant", "content": answer }));
+            run.says(thread.prompt(item), answer);
+        }
+    }
+    assert_eq!(misses(&run.har()), []);
 }

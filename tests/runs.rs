@@ -163,6 +163,18 @@ async fn conversations_that_start_alike_stay_apart_and_one_whose_history_is_prun
 }
 
 #[tokio::test]
+async fn a_call_may_start_several_subagents_and_a_retry_may_have_a_new_time_in_its_prompt() {
+    let (world, mut run) = (World::new().await, AgentRun::default());
+    let (mut main, tasks) = (Thread::new("It is 09:00.", &["spawn"], "Go"), ["Count the tests", "Count the files"]);
+    run.is_overloaded(&main);
+    main.body["system"] = json!("It is 09:01.");
+    run.calls(&mut main, "spawn", json!({ "tasks": tasks.map(|task| json!({ "id": 1, "prompt": task })) }));
+    tasks.iter().for_each(|task| run.says(&mut Thread::new("You count.", &[], task), "Two."));
+    let wanted = ["+ Failed and retried, 1 request", "spawn", "+ Subagent, 1 request", "+ Subagent, 1 request"];
+    assert_eq!(imported_lines(&world, &run)[2..], wanted);
+}
+
+#[tokio::test]
 async fn a_call_takes_from_the_end_of_its_reply_to_the_next_request() {
     let (world, mut run) = (World::new().await, AgentRun::default());
     let mut thread = Thread::new("", &["read"], "Go");

@@ -193,6 +193,8 @@ pub enum MissCause {
     Unknown,
     /// The provider caches by itself, and promises no hit.
     BestEffort,
+    /// The prefix changed, but nothing shows that the server has a cache.
+    Unproven,
 }
 
 impl MissCause {
@@ -211,6 +213,7 @@ impl MissCause {
             Self::Unknown => {
                 "Look for a gateway that changes accounts or drops cache markers, and for more than 20 new blocks since the last marker."
             }
+            Self::Unproven => "If this server caches prompts, keep all that comes before the newest message the same.",
             Self::BestEffort => {
                 "An automatic cache misses now and then; if it often does, send a cache key where the API has one."
             }
@@ -247,7 +250,11 @@ impl From<&ExchangeFinding> for Finding {
         let usual = Self::new(finding.code, finding.message.clone(), Place::default(), None);
         Self {
             request_path: finding.request_path.clone(),
-            severity: if finding.miss == Some(MissCause::BestEffort) { Severity::Note } else { usual.severity },
+            severity: if matches!(finding.miss, Some(MissCause::BestEffort | MissCause::Unproven)) {
+                Severity::Note
+            } else {
+                usual.severity
+            },
             advice: finding.miss.map_or(usual.advice, MissCause::advice),
             ..usual
         }

@@ -19,6 +19,13 @@ pub struct SentRequest<'a> {
     pub(crate) members: Object<'a>,
 }
 
+impl SentRequest<'_> {
+    /// The id under which the provider keeps its history, across responses.
+    pub fn conversation(&self) -> Option<String> {
+        self.members.string("conversation").or_else(|| self.members.object("conversation")?.string("id"))
+    }
+}
+
 /// `None` if the body is no request to a model. `path` is empty if it is not known.
 pub fn read_request<'a>(path: &str, text: &'a str) -> Option<SentRequest<'a>> {
     let body = Object::parse(text)?;

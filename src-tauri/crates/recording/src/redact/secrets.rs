@@ -96,6 +96,11 @@ impl Secrets {
         if name.eq_ignore_ascii_case("sec-websocket-protocol") {
             self.learn_subprotocols(value);
         }
+        if name.eq_ignore_ascii_case("cookie") {
+            let cookies = value.split(';').filter_map(|cookie| cookie.trim().split_once('='));
+            let is_login = |name: &str| names_a_credential(name) || name.to_ascii_lowercase().contains("sess");
+            cookies.filter(|(name, _)| is_login(name)).for_each(|(_, value)| self.learn_value(value));
+        }
         if value.contains('@')
             && let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password)
         {
@@ -160,6 +165,7 @@ mod tests {
             ("AUTH_URL", "https://login.example.test/t0ken", true),
             ("DATABASE_URL", "postgres://me:hunter2hunter2@127.0.0.1/db", true),
             ("AUTH_URL", "https://login.example.test/", false),
+            ("Cookie", "theme=midnight-blue", false),
             ("SSH_AUTH", env!("CARGO_MANIFEST_DIR"), false),
             ("AUTH_DIR", "/not/made/yet/2027", false),
             ("TOKEN_ENCODING", "cl100k_base", false),
@@ -178,5 +184,13 @@ mod tests {
         assert!(!hidden.as_str().contains("123456") && secrets.restored_in_path(&hidden).unwrap() == url);
         hidden.set_port(Some(9)).unwrap();
         assert!(secrets.restored_in_path(&hidden).is_none());
+    }
+
+    #[test]
+    fn a_cookie_that_signs_in_is_a_secret() {
+        let secrets = Secrets::default();
+        secrets.learn_named("cookie", "theme=midnight-blue; session_id=0123456789abcdef");
+        let masked = secrets.mask("midnight-blue 0123456789abcdef".into());
+        assert!(masked.starts_with("midnight-blue") && !masked.contains("0123456789"), "{masked}");
     }
 }

@@ -1,12 +1,13 @@
 //! What is remembered of an exchange, so that a later request can be linked to it.
 
+use blockstop_wire::Json;
 use blockstop_wire::cache::{CachePrefix, CachedRequest, PrefixChange};
 use blockstop_wire::event::{StopKind, Usage};
 use blockstop_wire::input::Verdict;
-use blockstop_wire::json::Fields;
 use blockstop_wire::read_request::SentRequest;
 use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::request::{Digest, Role, SentBlock, SentContent};
+use serde_json::Value;
 
 use super::turns::ReplyMark;
 
@@ -29,6 +30,8 @@ pub struct RequestFacts {
     pub history: Digest,
     /// The id of the stored response that it goes on from.
     pub continues: Option<String>,
+    /// The id of the stored conversation that it adds to.
+    pub conversation: Option<String>,
     /// Its own messages, and those that the provider keeps.
     pub messages: usize,
     pub tools: usize,
@@ -61,7 +64,7 @@ pub struct ReplyFacts {
     pub summary_lines: Vec<String>,
 }
 
-/// The longest text in a call's input, which would be a subagent's prompt.
+/// A text in a call's input, which would be a subagent's prompt.
 pub struct Task {
     pub start: String,
     pub bytes: usize,
@@ -99,12 +102,13 @@ impl SummaryRequest {
 
     /// Whether a later request holds the summary that `reply` gave.
     pub fn is_held_by(self, reply: &ReplyFacts, request: &SentRequest) -> bool {
-        let mut blocks = request
+        let blocks = request
             .history
             .messages
             .iter()
             .flat_map(|message| message.blocks.iter().map(move |block| (message.role, &block.content)));
-        blocks.any(|(role, content)| match (self, content) {
+        let system = request.history.system.iter().map(|block| (Role::System, &block.content));
+        system.chain(blocks).any(|(role, content)| match (self, content) {
             (Self::Sealed, SentContent::Opaque { label, .. }) => label.starts_with("compaction"),
             (Self::Text, SentContent::Text(text)) => {
                 role != Role::Assistant && reply.summary_lines.iter().any(|line| text.contains(line))
@@ -125,20 +129,37 @@ impl ReplyFacts {
             mark: ReplyMark::of(reply),
             failed: reply.has_errors() || !reply.stop_kind().is_some_and(StopKind::is_whole),
             usage: Some(reply.usage).filter(|usage| usage.total_input() > Some(0) && !has_server_calls),
-            tasks: reply.client_calls().take(MOST_TASKS).filter_map(|(_, call)| Task::of(call)).collect(),
+            tasks: reply.client_calls().flat_map(|(_, call)| Task::in_call(call)).take(MOST_TASKS).collect(),
             summary_lines: lines.take(3).map(probe).collect(),
         }
     }
 }
 
 impl Task {
-    fn of(call: &Call) -> Option<Self> {
-        let input = call.verdict.as_ref().and_then(Verdict::input)?.json();
-        let members: Fields = (input.text().len() <= TASK_INPUT_BYTES).then(|| input.read())??;
-        let texts = members.values().filter(|value| value.text().starts_with('"'));
-        let text: String = texts.max_by_key(|value| value.text().len())?.read()?;
-        let text = text.trim();
-        (text.len() >= SHORTEST_TASK_BYTES).then(|| Self { start: probe(text), bytes: text.len() })
+    /// The longest text of each object in the input, and those in its lists, since a call may hand out several.
+    fn in_call(call: &Call) -> Vec<Self> {
+        let input = call.verdict.as_ref().and_then(Verdict::input).map(|input| input.json());
+        let input: Option<Value> = input.filter(|input| input.text().len() <= TASK_INPUT_BYTES).and_then(Json::read);
+        let (mut tasks, mut pending) = (Vec::new(), Vec::from_iter(&input));
+        while let Some(value) = pending.pop().filter(|_| tasks.len() < MOST_TASKS) {
+            match value {
+                Value::String(text) if text.trim().len() >= SHORTEST_TASK_BYTES => {
+                    tasks.push(Self { start: probe(text.trim()), bytes: text.trim().len() });
+                }
+                Value::Array(items) => pending.extend(items.iter().rev()),
+                Value::Object(members) => {
+                    pending.extend(members.values().filter(|value| !value.is_string()));
+                    pending.extend(
+                        members
+                            .values()
+                            .max_by_key(|value| value.as_str().map(str::len))
+                            .filter(|value| value.is_string()),
+                    );
+                }
+                _ => {}
+            }
+        }
+        tasks
     }
 }
 

@@ -67,6 +67,7 @@ impl<K: Copy + PartialEq> Threads<K> {
             system: prefix.system_digest(),
             history: histories[prefix.messages.len()],
             continues: request.settings.continues.clone(),
+            conversation: request.conversation(),
             messages: prefix.messages.len(),
             tools: request.settings.tools.as_ref().map_or(0, Vec::len),
             started_at: recording.started_at,
@@ -120,8 +121,12 @@ impl<K: Copy + PartialEq> Threads<K> {
         if let Some(serial) = self.failed_twin(facts) {
             return (Link::Retries(serial), Some(request.history.messages.len()));
         }
-        let is_continued = |reply: &ReplyFacts| reply.id.is_some() && reply.id == facts.continues;
-        if let Some((serial, _)) = self.latest_first().find(|(_, one)| one.reply.as_ref().is_some_and(is_continued)) {
+        let is_continued = |earlier: &Candidate<K>| match (&facts.continues, &facts.conversation) {
+            (Some(_), _) => earlier.reply.as_ref().is_some_and(|reply| reply.id == facts.continues),
+            (None, Some(_)) => earlier.request.conversation == facts.conversation,
+            (None, None) => false,
+        };
+        if let Some((serial, _)) = self.latest_first().find(|(_, earlier)| is_continued(earlier)) {
             return (Link::Continues(serial), Some(0));
         }
         let fit = self.best_fit(request, facts, histories);
@@ -137,10 +142,11 @@ impl<K: Copy + PartialEq> Threads<K> {
         (self.task_of(request, facts).map_or(start, Link::Subagent), None)
     }
 
-    /// The last request that was the same, if it failed.
+    /// The last request that was the same, if it failed. Its system prompt may have held another time of day.
     fn failed_twin(&self, facts: &RequestFacts) -> Option<usize> {
         let (serial, twin) = self.latest_first().find(|(_, Candidate { request, .. })| {
-            request.history == facts.history && request.continues == facts.continues && request.system == facts.system
+            (request.history, &request.continues, &request.conversation, request.tools)
+                == (facts.history, &facts.continues, &facts.conversation, facts.tools)
         })?;
         (twin.reply.as_ref()?.failed && !twin.is_followed).then_some(serial)
     }
@@ -158,7 +164,14 @@ impl<K: Copy + PartialEq> Threads<K> {
             let (position, holds_reply) = if holds_history {
                 (length, places.binary_search(&length).is_ok())
             } else {
-                (*places.last().filter(|_| has_same_system || mark.is_some_and(|mark| mark.is_unique))?, true)
+                let (position, is_unique) = (*places.last()?, mark?.is_unique);
+                let (theirs, ours) = (&earlier.request.prefix.messages, &facts.prefix.messages);
+                // An example in both prompts may read just like the reply.
+                let was_there = theirs.get(position) == ours.get(position);
+                let has_same_prompt = position > 0 && theirs.last() == ours.get(position - 1);
+                let has_same_shape = position == length && length > 1 && theirs.first() == ours.first();
+                let is_sure = is_unique || has_same_system && (has_same_prompt || has_same_shape);
+                (is_sure && !was_there).then_some((position, true))?
             };
             // Two agents may be given the same prompt, and each go its own way.
             (holds_reply || has_same_system).then_some(Fit {

@@ -26,9 +26,12 @@ static ERROR_START: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let starts = [
         r"(?i:error)(:| executing | calling | while | running )",
         r"An error occurred while ",
-        r"[A-Z][A-Za-z]+(Error|Exception)[:(]",
+        r"([A-Z][A-Za-z]+Error|[A-Za-z]*Exception)[:(]",
+        r"(?i:exit code):? [1-9]",
         r"Traceback \(most recent call last\)",
         r#"\{\s*"error"\s*:\s*("[^"]|\{\s*"|true)"#,
+        r#"\{\s*"(success|ok)"\s*:\s*false"#,
+        r#"\{.*[{,]\s*"exit_code"\s*:\s*[1-9]"#,
     ];
     Regex::new(&format!(r"^\s*({})", starts.join("|"))).ok()
 });
@@ -73,7 +76,15 @@ mod tests {
     #[test]
     fn a_flag_decides_and_without_one_only_a_plain_error_counts() {
         let failed = |text, flag| ResultExcerpt::new("", text, flag).failed;
-        for text in ["Error: no file", " KeyError('a')", r#"{"error": "no"}"#, "Exit code: 2\nOutput:\nno"] {
+        for text in [
+            "Error: no file",
+            " KeyError('a')",
+            r#"{"error": "no"}"#,
+            "Exception: a",
+            r#"{"success":false}"#,
+            r#"{"output":"","metadata":{"exit_code":1}}"#,
+            "Exit code: 2\nOutput:\nno",
+        ] {
             assert!(failed(text, None) && !failed(text, Some(false)), "{text}");
         }
         for text in

@@ -94,7 +94,8 @@ impl<K: Copy + Eq + Hash> ExchangeTracker<K> {
         }
         self.threads.note(key, exchange.reply());
         let Some(mut miss) = self.threads.cache_miss(key) else { return };
-        if let Some((paid, due)) = estimate(exchange, &exchange.reply().usage).zip(estimate(exchange, &miss.with_hit)) {
+        let due = miss.with_hit.and_then(|usage| estimate(exchange, &usage));
+        if let Some((paid, due)) = due.and_then(|due| Some((estimate(exchange, &exchange.reply().usage)?, due))) {
             miss.finding.message += &format!(" The miss cost {}.", paid - due);
         }
         exchange.remark_once(miss.finding);

@@ -9,6 +9,9 @@ use crate::words::count;
 
 /// Most providers cache nothing shorter.
 const FEWEST_TOKENS: u64 = 1024;
+/// The models whose providers cache a prefix with no marker.
+const CACHED_AUTOMATICALLY: [&str; 9] =
+    ["gpt-4", "gpt-5", "gpt-6", "codex-", "o3", "o4", "gemini-", "grok-", "deepseek-"];
 
 /// A request that has been answered.
 #[derive(Clone, Copy)]
@@ -23,8 +26,8 @@ pub struct CachedRequest<'a> {
 
 pub struct CacheMiss {
     pub finding: ExchangeFinding,
-    /// The usage that the request would have had with a hit.
-    pub with_hit: Usage,
+    /// The usage that the request would have had with a hit. `None` if there may be no cache at all.
+    pub with_hit: Option<Usage>,
 }
 
 impl CacheMiss {
@@ -33,8 +36,12 @@ impl CacheMiss {
         let read_before = earlier.usage.cache_read.unwrap_or(0);
         let written_before = earlier.usage.cache_write.unwrap_or(0);
         // A provider that counts no writes caches whatever it can, and promises nothing.
-        let is_automatic = written_before == 0 && !earlier.prefix.has_marker;
-        let has_cache = read_before > 0 || change.is_some() && later.usage.cache_read.is_some();
+        let is_automatic = written_before == 0 && earlier.prefix.marked.is_none();
+        let model = earlier.prefix.model.as_deref().unwrap_or_default().rsplit('/').next().unwrap_or_default();
+        let is_proven = read_before > 0
+            || written_before > 0
+            || CACHED_AUTOMATICALLY.iter().any(|family| model.starts_with(family));
+        let has_cache = read_before > 0 || change.is_some() && (is_proven || later.usage.cache_read.is_some());
         let cached = match earlier.usage.cache_write {
             Some(written) if !is_automatic || read_before == 0 => read_before.saturating_add(written),
             _ if has_cache => earlier.usage.total_input()?,
@@ -55,13 +62,20 @@ impl CacheMiss {
         });
         let outcome = format!("so {} had to be read again without the cache.", count(lost as usize, "token"));
         let (cause, message) = match (change, expiry) {
+            (Some(change), _) if !is_proven => (
+                MissCause::Unproven,
+                format!("{}, which would miss a cache. This thread has had no hit, so there may be none.", change.what),
+            ),
             (Some(change), None) => (change.cause, format!("{}, {outcome}", change.what)),
             (Some(change), Some(expiry)) => {
                 (change.cause, format!("{}, {outcome} It may have expired anyway: {expiry}.", change.what))
             }
             (None, Some(expiry)) => (MissCause::Expired, format!("{expiry}, {outcome}")),
-            (None, None) if earlier.prefix.has_marker && !later.prefix.has_marker => {
+            (None, None) if earlier.prefix.marked.is_some() && later.prefix.marked.is_none() => {
                 (MissCause::NoMarker, format!("The request has no cache marker, as {since} had, {outcome}"))
+            }
+            (None, None) if later.prefix.marked < earlier.prefix.marked && !later.prefix.is_partial => {
+                (MissCause::NoMarker, format!("The last cache marker stands earlier than in {since}, {outcome}"))
             }
             (None, None) => {
                 let time = if earlier.started_at > 0 { "" } else { " The time between them is not known." };
@@ -75,7 +89,7 @@ impl CacheMiss {
         let request_path = change.and_then(|change| change.request_path.clone());
         let finding =
             ExchangeFinding { request_path, miss: Some(cause), ..ExchangeFinding::new(Code::CacheMissed, message) };
-        Some(Self { finding, with_hit: later.usage.with_cache_hit(lost) })
+        Some(Self { finding, with_hit: is_proven.then(|| later.usage.with_cache_hit(lost)) })
     }
 }
 

@@ -6,17 +6,15 @@ use std::str::Split;
 use std::sync::Arc;
 use std::time::Duration;
 
-use memchr::memmem;
-
 use crate::difference::first_difference;
 use crate::finding::MissCause;
 use crate::object::Object;
 use crate::read_request::SentRequest;
-use crate::request::{Digest, Role, SentBlock, SentContent, SentMessage};
+use crate::request::{CacheMarker, Digest, Role, SentBlock, SentContent, SentMessage, cache_marker};
 use crate::words::{count, excerpt, quote};
 
 /// Providers document that a change to one of these starts another cache.
-const CACHED_SETTINGS: [&str; 8] = [
+const CACHED_SETTINGS: [&str; 9] = [
     "thinking",
     "tool_choice",
     "output_config",
@@ -25,6 +23,7 @@ const CACHED_SETTINGS: [&str; 8] = [
     "reasoning_effort",
     "response_format",
     "prompt_cache_key",
+    "additionalModelRequestFields",
 ];
 /// Claude Code puts this block first, with a value that may change in each request. The provider does not cache it.
 const BILLING_BLOCK: &str = "x-anthropic-billing-header:";
@@ -32,8 +31,10 @@ const QUOTED_CHARS: usize = 80;
 const MINUTE: Duration = Duration::from_secs(60);
 
 pub struct CachePrefix {
-    model: Option<String>,
+    pub(super) model: Option<String>,
     tools: Arc<[(String, Digest)]>,
+    /// If not, any tools were offered in its messages, and so stay with a history that the provider keeps.
+    lists_tools: bool,
     /// The system prompt that the API keeps apart, and then the one that opens the list of messages.
     system: [Arc<str>; 2],
     settings: Vec<(&'static str, String)>,
@@ -43,8 +44,9 @@ pub struct CachePrefix {
     pub first_message: usize,
     /// Its messages follow others, which the provider keeps.
     pub is_partial: bool,
-    pub(super) has_marker: bool,
-    /// The shortest time for which the provider keeps it.
+    /// How many of `messages` lie before its last cache marker. `None` if it has no marker at all.
+    pub(super) marked: Option<usize>,
+    /// The time for which the provider keeps all of it.
     pub(super) lifetime: Duration,
 }
 
@@ -64,22 +66,24 @@ impl CachePrefix {
         let tools = request.settings.tools.iter().flatten();
         // A deferred tool is loaded after the prefix.
         let tools = tools.filter(|tool| Object::of(tool.raw).read("defer_loading") != Some(true));
-        let holds = |text: &str| memmem::find(request.body.as_bytes(), text.as_bytes()).is_some();
-        let lifetime = match request.members.string("prompt_cache_retention").as_deref() {
+        let (marked, marker) = last_marker(request, first_message).unzip();
+        let ttl = marker.and_then(|marker| marker.ttl).or_else(|| request.members.string("prompt_cache_retention"));
+        let lifetime = match ttl.as_deref() {
             Some("24h") => 24 * 60 * MINUTE,
-            _ if holds(r#""ttl":"1h""#) || holds(r#""ttl": "1h""#) => 60 * MINUTE,
+            Some("1h") => 60 * MINUTE,
             _ => 5 * MINUTE,
         };
         let setting = |key| Some((key, request.members.raw(key)?.get().to_owned()));
         Self {
             model: request.settings.model.clone(),
             tools: tools.map(|tool| (tool.name.clone(), Digest::of_tool(tool))).collect(),
+            lists_tools: request.members.items("tools").next().is_some(),
             system: [system_text(request.history.system.iter()), system_text(opening)],
             settings: CACHED_SETTINGS.into_iter().filter_map(setting).collect(),
             messages: all[first_message..].iter().map(Digest::of_message).collect(),
             first_message,
             is_partial: request.has_stored_history,
-            has_marker: holds("\"cache_control\"") || holds("\"cachePoint\""),
+            marked,
             lifetime,
         }
     }
@@ -91,7 +95,7 @@ impl CachePrefix {
     /// Takes what a partial request leaves to the provider from the request before it, and keeps what is the same in
     /// both only once.
     pub fn share_with(&mut self, earlier: &Self) {
-        if self.tools == earlier.tools || self.is_partial && self.tools.is_empty() {
+        if self.tools == earlier.tools || self.is_partial && self.tools.is_empty() && !earlier.lists_tools {
             self.tools = earlier.tools.clone();
         }
         if self.system[0] == earlier.system[0] {
@@ -137,12 +141,16 @@ impl CachePrefix {
         if self.is_partial || earlier.is_partial {
             return None;
         }
-        let at = (0..earlier.messages.len()).find(|at| self.messages.get(*at) != earlier.messages.get(*at))?;
+        let cached = earlier.marked.unwrap_or(earlier.messages.len());
+        let at = (0..cached).find(|at| self.messages.get(*at) != earlier.messages.get(*at))?;
         let position = self.first_message + at;
         let path = format!("{list}[{position}]");
         let kept = self.messages.get(at).and_then(|now| earlier.messages[at..].iter().position(|old| old == now));
         let what = match (kept, request.history.messages.get(position)) {
             (Some(dropped), _) => format!("The client dropped {} of {since} at {path}", count(dropped, "message")),
+            (None, Some(message)) if message.role == Role::Assistant && at + 1 == earlier.messages.len() => {
+                format!("The client dropped the last message of {since}, at {path}")
+            }
             (None, Some(message)) => format!("{path}, {}, changed since {since}", describe(message)),
             (None, None) => format!("The messages of {since} from {path} on were dropped"),
         };
@@ -157,6 +165,21 @@ impl CachePrefix {
         let [ours, theirs] = [self, other].map(|prefix| prefix.setting(key).unwrap_or("null"));
         first_difference(ours, theirs).is_none()
     }
+}
+
+/// With how many messages lie before it, not counting those that open the list.
+fn last_marker(request: &SentRequest, first_message: usize) -> Option<(usize, CacheMarker)> {
+    let (history, on) = (&request.history, |marked| cache_marker(request.body, marked));
+    if let Some(automatic) = request.members.object("cache_control") {
+        return Some((history.messages.len() - first_message, CacheMarker { ttl: automatic.string("ttl") }));
+    }
+    let in_blocks = |blocks: &[SentBlock]| blocks.iter().rev().find_map(|block| cache_marker(request.body, block.raw));
+    let mut messages = history.messages.iter().enumerate().rev();
+    let in_messages = messages.find_map(|(at, message)| {
+        Some(((at + 1).saturating_sub(first_message), in_blocks(&message.blocks).or_else(|| on(message.raw))?))
+    });
+    let in_tools = || request.settings.tools.iter().flatten().rev().find_map(|tool| on(tool.raw));
+    in_messages.or_else(|| Some((0, in_blocks(&history.system).or_else(in_tools)?)))
 }
 
 fn system_text<'a>(blocks: impl Iterator<Item = &'a SentBlock<'a>>) -> Arc<str> {

@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 
 use super::sent::{FileSource, SentBlock, SentContent, SentMessage, SentTool};
+use crate::object::Object;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Digest(u64);
@@ -25,7 +26,11 @@ impl Digest {
     }
 
     pub fn of_tool(tool: &SentTool) -> Self {
-        Self::of((&tool.name, &tool.description, tool.schema.map(|schema| schema.get())))
+        // A tool that the provider runs has options in place of a schema.
+        let definition = Object::of(tool.raw);
+        let options = definition.members().filter(|(key, _)| tool.schema.is_none() && *key != "cache_control");
+        let options: Vec<_> = options.map(|(key, value)| (key, value.get())).collect();
+        Self::of((&tool.name, &tool.description, tool.schema.map(|schema| schema.get()), options))
     }
 }
 
