@@ -95,6 +95,8 @@ fn the_first_thing_that_differs_is_named_with_its_place_and_its_cost() {
     let other_model = miss_after(|thread, _| thread.body["model"] = json!("unheard-of")).unwrap();
     assert_holds!(other_model.message, "from claude-sonnet-4-6 in entry 1 to unheard-of");
     assert_lacks!(other_model.message, "$");
+    let for_a_title = |thread: &mut Thread| (thread.body["model"], thread.body["tools"]) = (json!("small"), json!([]));
+    assert_eq!(miss_after(|thread, _| for_a_title(thread)), None);
 }
 
 #[test]

@@ -140,6 +140,26 @@ async fn on_a_terminal_ctrl_c_belongs_to_the_command() {
 }
 
 #[tokio::test]
+async fn a_shell_sees_the_command_stop_and_be_interrupted_as_it_would_without_the_tap() {
+    let world = World::new().await;
+    let shell = r#"set -m; "$@" 'kill -TSTP $$; echo resumed'; echo stopped; fg >/dev/null
+        set +m; "$@" 'echo ready; exec sleep 600'; echo "went on""#;
+    let tap = tapped(&world, &["--upstream", &world.provider.url], &["sh", "-c"]);
+    let tap = wrapped("env", &["--default-signal", "bash", "-c", shell, "bash"], tap);
+    let mut terminal = under(r#"f() { SHELL=bash exec script -qec "exec ${*@Q}" /dev/null; }; f"#, tap);
+    let mut terminal = terminal.stdin(Stdio::piped()).spawn().unwrap();
+    let (mut screen, mut text) = (BufReader::new(terminal.stdout.take().unwrap()), String::new());
+    let read = async {
+        while screen.read_line(&mut text).await.unwrap() > 0 && !text.contains("ready") {}
+        terminal.stdin.as_mut().unwrap().write_all(b"\x03").await.unwrap();
+        screen.read_to_string(&mut text).await.unwrap();
+    };
+    tokio::time::timeout(std::time::Duration::from_secs(60), read).await.unwrap();
+    assert_holds!(text.split_once("stopped").unwrap().1, "resumed", "ready");
+    assert_lacks!(text, "went on");
+}
+
+#[tokio::test]
 async fn with_no_terminal_the_command_does_not_outlive_a_killed_tap() {
     let world = World::new().await;
     let tap = script(&world, &format!("{ASK} >/dev/null; echo ready; exec sleep 600"));

@@ -52,6 +52,7 @@ pub async fn run(command: &[OsString], upstream: Option<&str>, port: u16, inject
             }
             err.write(|out| report.lock().write(out, &name, about.capture, &discovered.untouched));
             err.flush().await;
+            ended.pass_on();
         }
         Err((why, _)) => tell(&format!("blockstop: {why}")),
     }

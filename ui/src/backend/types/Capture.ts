@@ -5,7 +5,11 @@ export type Capture = { id: CaptureId, name: string,
 /**
  * Milliseconds since 1970.
  */
-created_at: number, responses: number, broken: number, 
+created_at: number, responses: number, 
+/**
+ * How many of them were to a model.
+ */
+requests: number, broken: number, 
 /**
  * Where its tap forwarded to, if it came from one.
  */

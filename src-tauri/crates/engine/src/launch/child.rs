@@ -29,6 +29,8 @@ impl StartError {
 pub enum Ended {
     Exited(i32),
     Signalled(i32),
+    /// Of a Ctrl-C that was typed at our terminal.
+    Interrupted,
 }
 
 impl Ended {
@@ -37,6 +39,15 @@ impl Ended {
         match self {
             Self::Exited(status) => status,
             Self::Signalled(number) => 128 + number,
+            Self::Interrupted => 130,
+        }
+    }
+
+    /// Ends this process too if Ctrl-C ended the program. Only so does a shell know to leave its loop or script.
+    pub fn pass_on(self) {
+        #[cfg(unix)]
+        if self == Self::Interrupted {
+            let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGINT);
         }
     }
 
@@ -56,7 +67,7 @@ pub async fn run(pointed: &PointedCommand) -> Result<Ended, StartError> {
     let mut command = Command::new(found.unwrap_or_else(|| program.into()));
     command.args(arguments).envs(pointed.variables.iter().cloned());
     let name = program.to_string_lossy().into_owned();
-    attend(command).await.map(Ended::of).map_err(|error| match error.kind() {
+    attend(command).await.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => StartError::NotFound(name),
         _ => StartError::Failed(name, error),
     })
@@ -65,9 +76,11 @@ pub async fn run(pointed: &PointedCommand) -> Result<Ended, StartError> {
 /// Each signal reaches the program once. On a terminal it shares our process group, so the keyboard signals it
 /// directly. With none it gets a group of its own, since we cannot tell a signal to our group from one to us alone.
 #[cfg(unix)]
-async fn attend(mut command: Command) -> io::Result<ExitStatus> {
+async fn attend(mut command: Command) -> io::Result<Ended> {
     use futures_util::{StreamExt, stream};
-    use rustix::process::{Pid, Signal, getpgrp, kill_process, kill_process_group};
+    use rustix::process::{
+        Pid, Signal, WaitId, WaitIdOptions, getpgrp, getpid, kill_process, kill_process_group, waitid,
+    };
     use rustix::termios::tcgetpgrp;
     use tokio::signal::unix::signal;
 
@@ -81,33 +94,42 @@ async fn attend(mut command: Command) -> io::Result<ExitStatus> {
     if terminal.is_none() {
         command.process_group(0);
     }
-    let mut signals = stream::select_all([listen(Signal::TERM)?]);
+    let mut signals = stream::select_all([listen(Signal::TERM)?, listen(Signal::CHILD)?]);
     let mut child = command.spawn()?;
     // Only now, so that the program inherits those that `nohup` or a shell's `&` has us ignore.
     signals.extend([Signal::INT, Signal::QUIT, Signal::HUP, Signal::USR1, Signal::USR2].into_iter().flat_map(listen));
     let id = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
     let watchdog = Watchdog::over(child.id().filter(|_| terminal.is_none()));
+    let has_stopped =
+        |id| matches!(waitid(WaitId::Pid(id), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG), Ok(Some(_)));
+    let is_in_front = || terminal.as_ref().is_some_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
     let status = loop {
         let kind = tokio::select! {
             status = child.wait() => break status,
             Some(kind) = signals.next() => kind,
         };
-        let is_typed = |terminal| matches!(kind, Signal::INT | Signal::QUIT) && tcgetpgrp(terminal) == Ok(getpgrp());
-        let _ = match (&terminal, id) {
-            (None, Some(id)) => kill_process_group(id, kind),
-            (Some(terminal), Some(id)) if !is_typed(terminal) => kill_process(id, kind),
-            _ => Ok(()),
+        let Some(id) = id else { continue };
+        let _ = match kind {
+            // A program that reads Ctrl-Z itself stops alone, and the shell waits for us.
+            Signal::CHILD if is_in_front() && has_stopped(id) => kill_process(getpid(), Signal::TSTP),
+            Signal::CHILD => Ok(()),
+            _ if terminal.is_none() => kill_process_group(id, kind),
+            Signal::INT | Signal::QUIT if is_in_front() => Ok(()),
+            _ => kill_process(id, kind),
         };
     };
     if let Ok(watchdog) = watchdog {
         watchdog.dismiss().await;
     }
-    status
+    Ok(match Ended::of(status?) {
+        Ended::Signalled(number) if number == Signal::INT.as_raw() && is_in_front() => Ended::Interrupted,
+        ended => ended,
+    })
 }
 
 /// The console signals every program on it, so we only have to outlast Ctrl-C.
 #[cfg(windows)]
-async fn attend(mut command: Command) -> io::Result<ExitStatus> {
+async fn attend(mut command: Command) -> io::Result<Ended> {
     let _outlasted = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
-    command.status().await
+    command.status().await.map(Ended::of)
 }

@@ -106,6 +106,8 @@ fn without_secrets(prompt: &str, words: &[String], around: &Surroundings) -> Str
     let secrets = Secrets::default();
     around.variables.iter().for_each(|(name, value)| secrets.learn_named(name, value));
     words.iter().filter_map(|word| word.split_once('=')).for_each(|(name, value)| secrets.learn_named(name, value));
+    // A header, as curl takes one.
+    words.iter().filter_map(|word| word.split_once(": ")).for_each(|(name, value)| secrets.learn_named(name, value));
     words.array_windows().for_each(|[name, value]| secrets.learn_named(name, value));
     let mut before = "";
     let shown = prompt.split_whitespace().map(|word| {
@@ -155,6 +157,7 @@ mod tests {
         for (line, name) in [
             ("curl -H 'Authorization: Bearer abc' -d '{\"a\": 1}' http://me:pw@127.0.0.1", "curl"),
             ("API_KEY=abc agent --api-key abc -p hunter2 --password 'two words'", "agent"),
+            ("agent 'Authorization: Basic dXNlcjpwYXNz'", "agent · Authorization: Basic ***"),
             ("claude -p 'Try sk-ant-api03-abcDEF and onlyletterssecret'", "claude · Try *** and ***"),
             ("agent 'Log in: password hunter2, KEY=x http://a:b@c'", "agent · Log in: password *** *** ***"),
         ] {

@@ -227,7 +227,8 @@ impl<K: Copy + PartialEq> Threads<K> {
         let has_no_reply =
             |one: &Candidate<K>| one.reply.as_ref().is_some_and(|reply| reply.failed && reply.usage.is_none());
         facts.cached = thread.find(|serial| !self.get(*serial).is_some_and(has_no_reply)).and_then(|serial| {
-            let earlier = self.get(serial)?;
+            let earlier =
+                self.get(serial).filter(|earlier| !facts.prefix.is_for_other_agent(&earlier.request.prefix))?;
             Some((serial, facts.prefix.change_since(&earlier.request.prefix, &earlier.name, request)))
         });
     }

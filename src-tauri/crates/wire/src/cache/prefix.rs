@@ -92,6 +92,11 @@ impl CachePrefix {
         Digest::of(&self.system)
     }
 
+    /// Whether it hands the history to another model with other instructions, which could never have shared a cache.
+    pub fn is_for_other_agent(&self, earlier: &Self) -> bool {
+        self.model != earlier.model && (self.tools != earlier.tools || self.system != earlier.system)
+    }
+
     /// Takes what a partial request leaves to the provider from the request before it, and keeps what is the same in
     /// both only once.
     pub fn share_with(&mut self, earlier: &Self) {
