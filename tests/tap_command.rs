@@ -98,7 +98,7 @@ async fn a_command_that_is_killed_in_mid_reply_leaves_what_had_come() {
 
 /// It asks once, waits, and at a signal names it, asks again and ends.
 fn outlasting_signals(world: &World) -> String {
-    let trap = format!(r#"for s in INT TERM HUP; do trap "echo got $s; ask; exit 5" $s; done"#);
+    let trap = r#"for s in INT TERM HUP; do trap "echo got $s; ask; exit 5" $s; done"#;
     let waits = "ask; echo ready; while :; do sleep 0.05 & wait; done";
     put_program(world, "agent", &format!("ask() {{ {ASK} >/dev/null; }}; {trap}; {waits}"))
 }

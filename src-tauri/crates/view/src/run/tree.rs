@@ -127,7 +127,7 @@ impl RunTree {
                     Link::Subagent(earlier) => Some((AsideKind::Subagent, earlier)),
                     Link::Continues(earlier) | Link::Retries(earlier) | Link::Compacted(earlier) => {
                         let kind = if is_lone { AsideKind::Side } else { AsideKind::Branch };
-                        Some((kind, earlier)).filter(|_| self.nodes[earlier].next != Some(at))
+                        (self.nodes[earlier].next != Some(at)).then_some((kind, earlier))
                     }
                 };
                 match aside {

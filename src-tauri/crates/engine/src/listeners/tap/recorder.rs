@@ -273,7 +273,7 @@ impl Recorder {
         let ended = exchange.shared.lock();
         log_exchange(Some(exchange.id), &ended);
         let findings = ended.reply().findings.clone();
-        self.reporter.tell(TapEvent::Exchange { id: exchange.id, summary: stored?, findings });
+        self.reporter.tell(TapEvent::Exchange { id: exchange.id, summary: Box::new(stored?), findings });
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use crate::id::CaptureId;
 pub enum TapEvent {
     Exchange {
         id: ExchangeId,
-        summary: ExchangeSummary,
+        summary: Box<ExchangeSummary>,
         findings: Vec<Finding>,
     },
     /// About the disk budget or the store.
