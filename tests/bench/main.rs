@@ -12,6 +12,7 @@ mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod tap;
+mod tap_peer;
 mod waits;
 
 use futures_util::FutureExt;
@@ -28,6 +29,7 @@ async fn main() {
         ("library", library::run().boxed_local()),
         ("runs", runs::run().boxed_local()),
         ("tap", tap::run().boxed_local()),
+        ("tap-peer", tap_peer::run().boxed_local()),
         ("inputs", inputs::run(Platform::Desktop).boxed_local()),
         ("browser", inputs::run(Platform::Browser).boxed_local()),
         ("markdown", markdown::run().boxed_local()),

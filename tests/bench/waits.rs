@@ -39,7 +39,7 @@ async fn times(scale: usize) -> Vec<(&'static str, f64)> {
     times.push(("Importing a HAR of 1,000 entries (29 MB) in the window", started.elapsed().as_secs_f64() * 1e3));
     window.reload().await;
     window.sees("nav", "big.har").await;
-    let open = "document.querySelector('nav [title=\"big.har\"]').click()";
+    let open = "document.querySelector('nav [title^=\"big.har\"]').click()";
     times.push(("Opening that capture", window.time(open, "document.querySelector('main .reply .card')").await));
     window.close().await;
 
