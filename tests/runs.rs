@@ -172,6 +172,16 @@ async fn a_call_may_start_several_subagents_and_a_retry_may_have_a_new_time_in_i
     tasks.iter().for_each(|task| run.says(&mut Thread::new("You count.", &[], task), "Two."));
     let wanted = ["+ Failed and retried, 1 request", "spawn", "+ Subagent, 1 request", "+ Subagent, 1 request"];
     assert_eq!(imported_lines(&world, &run)[2..], wanted);
+
+    // A run is followed into a subagent, but not into a side request.
+    run.says(&mut Thread::new("Name the chat.", &[], "Go"), "Counting");
+    let capture = import(&world, run.har());
+    let followed = page(&world, capture, RunPlace::Latest);
+    assert_eq!(followed.selected, Some(world.rows(capture)[3].id));
+    assert_eq!(
+        lines(&followed)[6..],
+        ["  (System prompt)", "  > Count the files", "  Two.", "  + Side request, 1 request"]
+    );
 }
 
 #[tokio::test]
@@ -209,7 +219,7 @@ async fn a_default_that_is_sent_back_and_a_request_to_no_model_are_no_faults() {
     assert_eq!((rows[0].summary.odd, rows[1].summary.source.as_str()), (false, "request 1"));
     let capture = tap.capture.unwrap();
     assert_eq!(world.engine.captures.list().unwrap()[0].requests, 3);
-    assert_eq!(lines(&page(&world, capture, RunPlace::End)).pop().unwrap(), "+ Not to a model, 1 request");
+    assert_eq!(lines(&page(&world, capture, RunPlace::Latest)).pop().unwrap(), "+ Not to a model, 1 request");
 
     let exported = run(&mut world.command(&["export", "--capture", &capture.to_string()])).await;
     world.put("run.blockstop", exported.out);
@@ -265,7 +275,7 @@ async fn a_long_run_is_handed_out_around_the_place_that_is_asked_for() {
     let capture = import(&world, run.har());
     let sought = page(&world, capture, RunPlace::Exchange(world.rows(capture)[0].id));
     assert_eq!((sought.total, sought.from, sought.rows.len(), sought.totals.bars.len()), (150, 0, 100, 22));
-    let end = page(&world, capture, RunPlace::End);
+    let end = page(&world, capture, RunPlace::Latest);
     assert_eq!(
         (end.from, end.around, &lines(&end)[98..]),
         (50, 149, &["read Good: result 148".into(), "read".into()][..])

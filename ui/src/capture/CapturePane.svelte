@@ -64,7 +64,7 @@
   {#each capture.notices as notice (notice)}<p class="small tone-live" role="status">{notice}</p>{/each}
   <ProblemLine />
 </div>
-{#if capture.responses === 0}
+{#if capture.responses === 0 || (capture.requests === 0 && capture.running && view === "run")}
   <p class="empty">
     {capture.running ? "Waiting for a request." : "Nothing is left in this capture."}
     {#if listener}Run your program with its base URL set to the tap.{/if}

@@ -25,6 +25,8 @@
   /** Rows are fetched again once fewer than this many are drawn beyond an edge. */
   const SPARE_ROWS = 4;
   const DEEPEST = 6;
+  /** Below the exchange that is followed, for the asides that come after it. */
+  const ROOM_BELOW = 130;
 
   let page: RunPage | null = $state.raw(null);
   let scroller: HTMLElement | undefined = $state();
@@ -68,8 +70,9 @@
     if (!scroller) return;
     if (held?.isConnected) scroller.scrollTop += top(held) - heldTop;
     const sought = drawn()[next.around - next.from];
-    if (around === "end") scroller.scrollTop = scroller.scrollHeight;
-    else if (sought && "exchange" in around) {
+    if (around === "latest") {
+      if (sought) scroller.scrollTop += top(sought) + sought.offsetHeight + ROOM_BELOW - height();
+    } else if (sought && "exchange" in around) {
       const isSeen = top(sought) + Math.min(sought.offsetHeight, height()) <= height() && top(sought) >= 0;
       if (!isSeen && !sought.matches(":hover")) scroller.scrollTop += top(sought) - height() / 4;
     } else if (sought && !held?.isConnected && next.around > 0) scroller.scrollTop += top(sought);
@@ -81,7 +84,7 @@
       if (!isOpen()) return;
       const [{ selected }, followed, asked] = [captures, follows, open];
       let around: RunPlace = { row: topRow() };
-      if (followed) around = "end";
+      if (followed) around = "latest";
       else if (selected !== null && selected !== revealed) around = { exchange: selected };
       // The first page is small, so that it is there soon.
       const count = Math.ceil(((page ? 1.5 : 0.5) * height()) / LOWEST_ROW);
@@ -95,7 +98,7 @@
       if (asked === open) open = next.open;
       revealed = selected;
       if (selected === captures.selected && (followed || selected === null)) {
-        revealed = followed ? next.latest : next.first;
+        revealed = next.selected;
         screen.changeCapture({ selected: revealed });
       }
       await show(next, around);

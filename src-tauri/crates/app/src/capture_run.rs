@@ -36,7 +36,8 @@ pub enum RunPlace {
     Row(usize),
     /// The asides that it lies in are opened.
     Exchange(ExchangeId),
-    End,
+    /// Like `Exchange`, for the one that the agent is at.
+    Latest,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -50,9 +51,8 @@ pub struct RunPage {
     pub open: Vec<String>,
     /// It is false for responses that have nothing to do with each other, which a table shows better.
     pub has_threads: bool,
-    /// The first exchange with an error, or else the one at the top, and the latest.
-    pub first: Option<ExchangeId>,
-    pub latest: Option<ExchangeId>,
+    /// The exchange that was sought. With none, the first with an error, or else the one at the top.
+    pub selected: Option<ExchangeId>,
     pub totals: RunTotals,
 }
 
@@ -85,14 +85,14 @@ impl CaptureRun {
         let mut open: HashSet<_> = request.open.into_iter().collect();
         let sought = match request.around {
             RunPlace::Exchange(id) => entries.binary_search_by_key(&id, |entry| entry.id).ok(),
-            RunPlace::Row(_) | RunPlace::End => None,
+            RunPlace::Latest => outline.latest(),
+            RunPlace::Row(_) => None,
         };
         open.extend(sought.map_or_default(|at| outline.asides_around(at)));
-        let all = outline.rows(&|key| open.contains(key));
+        let all = outline.rows(&|_, key| open.contains(key));
         let around = match request.around {
             RunPlace::Row(at) => at,
-            RunPlace::Exchange(_) => sought.and_then(|at| RunOutline::position(&all, at)).unwrap_or(0),
-            RunPlace::End => usize::MAX,
+            _ => sought.and_then(|at| RunOutline::position(&all, at)).unwrap_or(0),
         };
         let (around, count) = (around.min(all.len().saturating_sub(1)), request.count.min(MOST_ROWS));
         let from = around.saturating_sub(count / 3).min(all.len().saturating_sub(count));
@@ -110,9 +110,9 @@ impl CaptureRun {
             drawn.insert(key.clone(), item.clone());
             rows.push(RunRow { key, depth: row.depth, item });
         }
-        let to_model = || entries.iter().filter(|entry| !entry.summary.is_non_model);
         let top = all.iter().find(|row| matches!(row.kind, RowKind::Exchange { .. })).map(|row| &entries[row.at]);
-        let first = to_model().find(|entry| entry.summary.broken).or(top).or(entries.first());
+        let broken = || entries.iter().find(|entry| entry.summary.broken);
+        let selected = sought.map(|at| &entries[at]).or_else(broken).or(top).or(entries.first());
         Ok(RunPage {
             total: all.len(),
             from,
@@ -120,8 +120,7 @@ impl CaptureRun {
             rows,
             open: open.into_iter().collect(),
             has_threads: outline.has_threads(),
-            first: first.map(|entry| entry.id),
-            latest: to_model().next_back().or(entries.last()).map(|entry| entry.id),
+            selected: selected.map(|entry| entry.id),
             totals: RunTotals::of(&entries),
         })
     }

@@ -41,6 +41,9 @@ pub enum ExchangePart {
     Reply,
 }
 
+/// Takes an aside's kind and its key.
+type IsOpen<'a> = &'a dyn Fn(AsideKind, &str) -> bool;
+
 enum Pending {
     Row(OutlineRow),
     /// The thread from this exchange on.
@@ -87,8 +90,7 @@ impl<'a> RunOutline<'a> {
         self.tree.nodes.iter().any(|node| node.link.earlier().is_some())
     }
 
-    /// `is_open` takes the key of an aside.
-    pub fn rows(&self, is_open: &dyn Fn(&str) -> bool) -> Vec<OutlineRow> {
+    pub fn rows(&self, is_open: IsOpen) -> Vec<OutlineRow> {
         let is_known = |at: &&usize| self.tree.nodes[**at].link != Link::Unknown;
         let has_headings = self.tree.threads.len() > 1;
         let (mut all, mut number) = (Vec::new(), 0);
@@ -115,7 +117,7 @@ impl<'a> RunOutline<'a> {
 
     /// The keys of the asides that an exchange lies in.
     pub fn asides_around(&self, at: usize) -> Vec<String> {
-        let rows = self.rows(&|_| true);
+        let rows = self.rows(&|_, _| true);
         let Some(found) = Self::position(&rows, at) else { return Vec::new() };
         let (mut depth, mut keys) = (rows[found].depth, Vec::new());
         for row in rows[..found].iter().rev() {
@@ -127,13 +129,19 @@ impl<'a> RunOutline<'a> {
         keys
     }
 
+    /// The exchange that the agent or one of its subagents is at.
+    pub fn latest(&self) -> Option<usize> {
+        let rows = self.rows(&|kind, _| matches!(kind, AsideKind::Subagent | AsideKind::Branch));
+        rows.iter().filter(|row| row.is_reply_of(row.at)).map(|row| row.at).max()
+    }
+
     /// The row with an exchange's reply.
     pub fn position(rows: &[OutlineRow], at: usize) -> Option<usize> {
         rows.iter().position(|row| row.is_reply_of(at))
     }
 
     /// The rows of one exchange, or of several that failed in a row, and what follows them.
-    fn step(&self, at: usize, depth: usize, is_open: &dyn Fn(&str) -> bool) -> Vec<Pending> {
+    fn step(&self, at: usize, depth: usize, is_open: IsOpen) -> Vec<Pending> {
         let nodes = &self.tree.nodes;
         let next_link = |at: usize| nodes[at].next.map(|next| nodes[next].link);
         let exchange = |at: usize, depth, part| {
@@ -174,7 +182,7 @@ impl<'a> RunOutline<'a> {
         kind: AsideKind,
         firsts: &[usize],
         depth: usize,
-        is_open: &dyn Fn(&str) -> bool,
+        is_open: IsOpen,
         steps: &mut Vec<Pending>,
     ) {
         let extents = firsts.iter().map(|at| self.tree.nodes[*at].extent);
@@ -190,11 +198,11 @@ impl<'a> RunOutline<'a> {
         at: usize,
         extents: impl Iterator<Item = Extent>,
         depth: usize,
-        is_open: &dyn Fn(&str) -> bool,
+        is_open: IsOpen,
         steps: &mut Vec<Pending>,
     ) -> bool {
         let (extent, is_open) =
-            (extents.fold(Extent::default(), Extent::plus), is_open(&aside_key(kind, self.entries[at].id)));
+            (extents.fold(Extent::default(), Extent::plus), is_open(kind, &aside_key(kind, self.entries[at].id)));
         steps.push(Pending::Row(OutlineRow { depth, at, kind: RowKind::Aside { kind, extent, is_open } }));
         is_open
     }

@@ -122,7 +122,9 @@ impl RunTree {
                         self.non_model.push(at);
                         continue;
                     }
-                    Link::Starts { has_tools: false, .. } if is_lone => latest.map(|latest| (AsideKind::Side, latest)),
+                    Link::Starts { has_tools: false, .. } if turns == 1 => {
+                        latest.map(|latest| (AsideKind::Side, latest))
+                    }
                     Link::Unknown | Link::Starts { .. } => None,
                     Link::Subagent(earlier) => Some((AsideKind::Subagent, earlier)),
                     Link::Continues(earlier) | Link::Retries(earlier) | Link::Compacted(earlier) => {
@@ -135,7 +137,7 @@ impl RunTree {
                     None if link.earlier().is_none() => self.threads.push(at),
                     None => {}
                 }
-                if !is_lone && latest.is_some_and(|latest| latest < at) {
+                if !matches!(aside, Some((AsideKind::Side, _))) && latest.is_some_and(|latest| latest < at) {
                     latest = Some(at);
                 }
             }
