@@ -13,6 +13,6 @@ around: number, rows: Array<RunRow>, open: Array<string>,
  */
 has_threads: boolean, 
 /**
- * The first exchange with an error, or else the one at the top, and the latest.
+ * The exchange that was sought. With none, the first with an error, or else the one at the top.
  */
-first: ExchangeId | null, latest: ExchangeId | null, totals: RunTotals, };
+selected: ExchangeId | null, totals: RunTotals, };
