@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use blockstop_engine::importer::ImportSource;
 use serde_json::json;
 
 use crate::library::sentence;
@@ -35,13 +34,17 @@ fn agent_run(steps: usize) -> AgentRun {
 pub async fn run() {
     let world = World::new().await;
     let shapes = [("one-thread.har", EXCHANGES), ("twenty-threads.har", EXCHANGES / 20)];
+    let importing = Window::open(&world.home()).await;
     for (name, steps) in shapes {
         let har = agent_run(steps).har();
         world.put(name, &har);
         let started = Instant::now();
-        world.engine.importer.import(ImportSource::Paths(vec![world.path(name)]), &|_| ()).unwrap();
+        importing.drop_file(&world.path(name)).await;
+        importing.sees("h1", name).await;
+        importing.sees("[aria-label=Totals]", "1,000").await;
         println!("{name}, {} MB: imported in {:.1} s", har.len() / 1_000_000, started.elapsed().as_secs_f64());
     }
+    importing.close().await;
     let window = Window::open(&world.home()).await;
     window.sees("nav", shapes[0].0).await;
     let mut times = [Vec::new(), Vec::new()];
