@@ -16,12 +16,13 @@
   import { reporting } from "../stores/problem.svelte";
   import { screen } from "../stores/screen.svelte";
   import { coalesce } from "../timing/coalesce";
+  import { painted } from "../timing/painted";
   import RunExchange from "./RunExchange.svelte";
   import RunTotals from "./RunTotals.svelte";
 
   const { capture }: { capture: Capture } = $props();
   const USUAL_ROW = 96;
-  const LOWEST_ROW = 28;
+  const [FEWEST_ROWS, MOST_ROWS] = [18, 100];
   /** Rows are fetched again once fewer than this many are drawn beyond an edge. */
   const SPARE_ROWS = 4;
   const DEEPEST = 6;
@@ -50,6 +51,14 @@
     if (at >= 0) return page.from + at;
     if (top(last) > 0) return Math.floor((scroller?.scrollTop ?? 0) / USUAL_ROW);
     return page.from + rows.length + Math.floor(-(top(last) + last.offsetHeight) / USUAL_ROW);
+  }
+
+  /** Enough for a screen above and one below. The first page is one screen, so that it is there soon. */
+  function wantedRows(): number {
+    const rows = drawn();
+    if (rows.length === 0) return Math.ceil(innerHeight / USUAL_ROW);
+    const mean = rows.reduce((sum, row) => sum + row.offsetHeight, 0) / rows.length;
+    return Math.min(MOST_ROWS, Math.max(FEWEST_ROWS, Math.ceil((3 * height()) / mean)));
   }
 
   /** An exchange that has not changed keeps its object, so that nothing of it is drawn again. */
@@ -86,9 +95,7 @@
       let around: RunPlace = { row: topRow() };
       if (followed) around = "latest";
       else if (selected !== null && selected !== revealed) around = { exchange: selected };
-      // The first page is small, so that it is there soon.
-      const count = Math.ceil(((page ? 1.5 : 0.5) * height()) / LOWEST_ROW);
-      const isFirst = page === null;
+      const [count, isFirst] = [wantedRows(), page === null];
       const next = await api.run({ request: { capture: capture.id, open, around, count } });
       if (!isOpen() || followed !== follows) return;
       if (captures.view === null) {
@@ -97,12 +104,15 @@
       }
       if (asked === open) open = next.open;
       revealed = selected;
-      if (selected === captures.selected && (followed || selected === null)) {
+      await show(next, around);
+      // The inspector follows the selection, and must not hold up the run's first frame.
+      if (isFirst) await painted();
+      if (!isOpen()) return;
+      if (selected === captures.selected && (selected === null || (followed && follows))) {
         revealed = next.selected;
         screen.changeCapture({ selected: revealed });
       }
-      await show(next, around);
-      if (isFirst) requestAnimationFrame(() => setTimeout(fetchRun));
+      if (next.rows.length < next.total && wantedRows() > 1.3 * count) fetchRun();
     }),
   );
 

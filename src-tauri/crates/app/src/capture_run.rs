@@ -51,7 +51,7 @@ pub struct RunPage {
     pub open: Vec<String>,
     /// It is false for responses that have nothing to do with each other, which a table shows better.
     pub has_threads: bool,
-    /// The exchange that was sought. With none, the first with an error, or else the one at the top.
+    /// The exchange that was sought. With none, the page's first with an error, or else its first.
     pub selected: Option<ExchangeId>,
     pub totals: RunTotals,
 }
@@ -110,9 +110,10 @@ impl CaptureRun {
             drawn.insert(key.clone(), item.clone());
             rows.push(RunRow { key, depth: row.depth, item });
         }
-        let top = all.iter().find(|row| matches!(row.kind, RowKind::Exchange { .. })).map(|row| &entries[row.at]);
-        let broken = || entries.iter().find(|entry| entry.summary.broken);
-        let selected = sought.map(|at| &entries[at]).or_else(broken).or(top).or(entries.first());
+        let on_page = all[from..].iter().take(count).filter(|row| matches!(row.kind, RowKind::Exchange { .. }));
+        let on_page = on_page.map(|row| &entries[row.at]);
+        let usual = on_page.min_by_key(|entry| !entry.summary.broken).or(entries.first());
+        let selected = sought.map(|at| &entries[at]).or(usual);
         Ok(RunPage {
             total: all.len(),
             from,
