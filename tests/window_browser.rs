@@ -44,7 +44,7 @@ async fn an_upload_is_imported_or_attached_and_a_download_reads_back() {
 
     window.click("Import").await;
     window.choose_file("Choose files…", &world.path("agent.har")).await;
-    window.sees("main [aria-selected=true]", "entry 3 of agent.har").await;
+    window.sees("main [aria-current=true]", "Entry 3 of agent.har").await;
     let is_removed = async || (!world.stored_bytes().contains("sk-imported")).then_some(());
     eventually("the upload, which holds a key, to be removed", is_removed).await;
 
@@ -175,8 +175,8 @@ async fn a_forwarded_port_that_fails_in_mid_reply_loses_and_repeats_nothing() {
     window.sees(CHAT, "Third").await;
     world.provider.release();
     window.sees("main", "Send").await;
-    let chat = window.sees(CHAT, "Fourth").await;
-    assert_eq!(chat.split_whitespace().collect::<Vec<_>>(), ["Go", "FirstSecondThirdFourth"]);
+    let chat = window.sees(CHAT, "30 out").await;
+    assert_eq!(chat.split_whitespace().collect::<Vec<_>>().join(" "), "Go FirstSecondThirdFourth 20 in · 30 out");
     assert_eq!(window.sees(MESSAGE, "meanwhile").await, "Typed meanwhile");
 
     // This request is carried out, and then sent again for want of an answer.

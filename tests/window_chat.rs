@@ -258,6 +258,9 @@ async fn axe_finds_nothing_serious_on_any_main_screen_in_either_theme() {
         world.provider.will_say(Reply::new().calls("t", "{\"a\": x}"));
         read(post(&world.tap().url, ASKS)).await;
         window.click_on("nav button", "Tap on :").await;
+        window.sees("main", "invalid-json").await;
+        faults += &window.audit("a run").await;
+        window.click("Table").await;
         window.sees("main", "Do not run this call").await;
         faults += &window.audit("a capture").await;
         assert!(faults.is_empty(), "{theme}:\n{faults}");

@@ -124,7 +124,7 @@ async fn a_step_holds_a_taps_view_and_deleting_its_capture_in_traffic_frees_the_
     window.sees(SNAPSHOT, "first").await;
     window.click("Step back").await;
     exchange("second").await;
-    window.counts("[aria-label=Responses] [role=option]", 2).await;
+    window.counts("[aria-label=Run] .card", 2).await;
     window.sees("main", "Follow the latest").await;
     assert_holds!(window.texts(SNAPSHOT).await.concat(), "first");
     window.click("End").await;

@@ -34,7 +34,7 @@
   {#if totals.odd > 0}
     <button
       class="button"
-      aria-label="Next finding"
+      aria-label="{totals.odd.toLocaleString('en')} N: next finding"
       title="Go to the next request with a finding (N, or Shift N for the one before)"
       data-repeats
       onclick={() => goToNextFinding(false)}

@@ -22,7 +22,7 @@
   function selectSoon(input: HTMLInputElement): void {
     setTimeout(() => {
       input.focus();
-      input.select();
+      if (input.value === title) input.select();
     }, 50);
   }
 
