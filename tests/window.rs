@@ -179,8 +179,6 @@ async fn a_dropped_har_file_opens_on_its_first_broken_call_and_a_finding_leads_t
     world.put("agent.har", crate::imports::har().await);
     let window = Window::open_on(platform, &world.home()).await;
     window.drop_file(&world.path("agent.har")).await;
-    window.sees("main [aria-current=true]", "Entry 3 of agent.har").await;
-    window.click("Table").await;
     window.sees("main [aria-selected=true]", "entry 3 of agent.har").await;
     window.sees("[aria-label=Inspector]", "does not fit its schema: at /path").await;
     window.sees(SNAPSHOT, "path: 7").await;

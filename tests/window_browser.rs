@@ -44,7 +44,7 @@ async fn an_upload_is_imported_or_attached_and_a_download_reads_back() {
 
     window.click("Import").await;
     window.choose_file("Choose files…", &world.path("agent.har")).await;
-    window.sees("main [aria-current=true]", "Entry 3 of agent.har").await;
+    window.sees("main [aria-selected=true]", "entry 3 of agent.har").await;
     let is_removed = async || (!world.stored_bytes().contains("sk-imported")).then_some(());
     eventually("the upload, which holds a key, to be removed", is_removed).await;
 

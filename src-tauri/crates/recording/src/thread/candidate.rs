@@ -127,7 +127,8 @@ impl ReplyFacts {
         Self {
             id: reply.id.clone().filter(|id| !id.is_empty()),
             mark: ReplyMark::of(reply),
-            failed: reply.has_errors() || !reply.stop_kind().is_some_and(StopKind::is_whole),
+            failed: !reply.stop_kind().is_some_and(StopKind::is_whole)
+                || reply.client_calls().any(|(_, call)| call.fault().is_some()),
             usage: Some(reply.usage).filter(|usage| usage.total_input() > Some(0) && !has_server_calls),
             tasks: reply.client_calls().flat_map(|(_, call)| Task::in_call(call)).take(MOST_TASKS).collect(),
             summary_lines: lines.take(3).map(probe).collect(),
