@@ -14,7 +14,12 @@ const PROMPT_CHARS: usize = 60;
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "fish"];
 const INTERPRETERS: [&str; 9] = ["python", "node", "bun", "deno", "tsx", "ruby", "perl", "php", "java"];
 /// What a script does before it comes to the point.
-const PRELUDES: [&str; 11] = ["cd", "export", "set", "source", ".", "echo", "printf", "sleep", "trap", "unset", "cat"];
+const PRELUDES: [&str; 16] = [
+    "for", "test", "true", "done", "fi", "cd", "export", "set", "source", ".", "echo", "printf", "sleep", "trap",
+    "unset", "cat",
+];
+/// The shell's own words before a command.
+const KEYWORDS: [&str; 7] = ["if", "then", "elif", "else", "while", "until", "do"];
 const PROMPT_OPTIONS: [&str; 5] = ["--prompt", "--prompt-interactive", "--print", "--message", "--task"];
 /// An agent's option with one of these in its name takes text that is no prompt.
 const OTHER_TEXTS: [&str; 7] = ["system", "tools", "config", "settings", "dir", "title", "header"];
@@ -62,6 +67,7 @@ fn command_in_script(words: &[String]) -> Option<Vec<String>> {
             match position {
                 Some(position) => current.extend(given.get(position).cloned()),
                 None if word == "$@" => current.extend(given.iter().skip(1).cloned()),
+                None if current.is_empty() && KEYWORDS.contains(&word.as_str()) => {}
                 None if !is_operator => current.push(word.trim_suffix(';').to_owned()),
                 None => {}
             }
@@ -146,6 +152,7 @@ mod tests {
             ("python -c 'import agent; agent.go()'", "python"),
             (r#"sh -c 'cd x && o="-m y"; claude -p "$0" $o && ls' 'Fix it'"#, "claude · Fix it"),
             ("bash -lc 'export A=1; node run.js'", "node run.js"),
+            ("sh -c 'for i in 1 2; do claude -p hello; done'", "claude · hello"),
             ("bash -c 'echo \"'", "bash"),
         ] {
             assert_eq!(name_of(line), name, "{line}");
