@@ -13,6 +13,6 @@ around: number, rows: Array<RunRow>, open: Array<string>,
  */
 has_threads: boolean, 
 /**
- * The exchange that was sought. With none, the first with an error, or else the one at the top.
+ * The exchange that was sought. With none, the page's first with an error, or else its first.
  */
 selected: ExchangeId | null, totals: RunTotals, };
