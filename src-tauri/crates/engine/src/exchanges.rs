@@ -37,8 +37,8 @@ impl Exchanges {
     }
 
     pub fn get(&self, id: ExchangeId) -> Result<SharedExchange> {
-        let live = self.live.lock().get(&id).cloned();
-        if let Some(known) = live.or_else(|| self.recent.lock().iter().find(|recent| recent.id == id).cloned()) {
+        if let Some(known) = self.live(id).or_else(|| self.recent.lock().iter().find(|recent| recent.id == id).cloned())
+        {
             return Ok(known);
         }
         let loaded = self.store.exchanges.load(id)?;
@@ -63,14 +63,13 @@ impl Exchanges {
 
     /// For a view that passes over many, which must not push out those that the inspector keeps.
     pub fn peek(&self, id: ExchangeId) -> Result<SharedExchange> {
-        let live = self.live.lock().get(&id).cloned();
-        live.map_or_else(|| self.store.exchanges.load(id), Ok)
+        self.live(id).map_or_else(|| self.store.exchanges.load(id), Ok)
     }
 
     /// Like [`Self::peek`], but a stored one's request is not read, so its findings may be wrong.
     pub fn peek_reply(&self, id: ExchangeId) -> Result<SharedExchange> {
-        if let Some(live) = self.live.lock().get(&id) {
-            return Ok(live.clone());
+        if let Some(live) = self.live(id) {
+            return Ok(live);
         }
         let exchange = Exchange::new(self.store.recordings.get(id)?, None, self.store.exchanges.runs_of(id)?);
         Ok(SharedExchange::new(id, None, exchange))
@@ -134,6 +133,10 @@ impl Exchanges {
     pub fn export_body(&self, which: RecordingSet, out: &mut dyn Write) -> Result<()> {
         let id = self.store.recordings.ids(which)?.pop().ok_or(Error::NotFound("recording to export"))?;
         out.write_all(&self.store.recordings.get(id)?.body).map_err(Error::Export)
+    }
+
+    fn live(&self, id: ExchangeId) -> Option<SharedExchange> {
+        self.live.lock().get(&id).cloned()
     }
 
     fn record(&self, id: ExchangeId) -> Result<BundleRecord> {

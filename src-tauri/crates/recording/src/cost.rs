@@ -11,6 +11,7 @@ use genai_prices::{Calculator, PriceRequest, UsageKey};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
+use crate::demo_model::DEMO_MODEL;
 use crate::exchange::Exchange;
 
 /// Longer than any model's name or ARN.
@@ -85,7 +86,7 @@ pub fn priced_model(exchange: &Exchange) -> Option<String> {
 
 impl PriceBasis<'_> {
     pub fn estimate(&self, usage: &Usage) -> Option<Cost> {
-        if self.dialect == Some(Dialect::Ollama) {
+        if self.model == DEMO_MODEL || self.dialect == Some(Dialect::Ollama) {
             return None;
         }
         let counts = billed_counts(usage)?;
@@ -202,7 +203,7 @@ mod tests {
     #[test]
     fn an_unknown_or_local_model_has_no_price() {
         for model in
-            ["smollm2", "gpt-oss-20b", "gpt-oss:20b", "mistral-nemo", "deepseek-v3.2", "llama3.2:3b", "scripted-demo"]
+            ["smollm2", "gpt-oss-20b", "gpt-oss:20b", "mistral-nemo", "deepseek-v3.2", "llama3.2:3b", DEMO_MODEL]
         {
             assert_eq!(cents(model, LOCAL), None, "{model}");
         }

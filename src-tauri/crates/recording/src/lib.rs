@@ -9,6 +9,7 @@ pub mod clock;
 pub mod cost;
 pub mod decompress;
 pub mod demo;
+pub mod demo_model;
 mod diagnosis;
 pub mod exchange;
 pub mod failure;

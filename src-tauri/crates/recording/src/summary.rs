@@ -60,6 +60,10 @@ pub enum CallState {
 }
 
 impl CallState {
+    pub fn is_broken(self) -> bool {
+        !matches!(self, Self::Open | Self::Valid)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Open => "open",

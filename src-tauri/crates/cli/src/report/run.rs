@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use blockstop_engine::id::CaptureId;
 use blockstop_engine::launch::base_url::Untouched;
 use blockstop_engine::listeners::tap::reporter::TapEvent;
-use blockstop_recording::summary::CaptureTally;
 use blockstop_recording::untrusted::printable;
 use blockstop_view::spending::{Spending, SpendingView};
 use blockstop_wire::finding::{Finding, Severity};
@@ -18,7 +17,8 @@ const MESSAGE_CHARS: usize = 400;
 
 #[derive(Default)]
 pub struct RunReport {
-    tally: CaptureTally,
+    /// To a model or not.
+    exchanges: usize,
     calls: usize,
     /// Of the requests to a model.
     spending: Spending,
@@ -46,7 +46,7 @@ impl RunReport {
                 self.notices.push((kind, notice.to_string()));
             }
             TapEvent::Exchange { summary, findings, .. } => {
-                self.tally.add(&summary);
+                self.exchanges += 1;
                 if !summary.is_non_model {
                     self.spending.add(summary.usage, summary.cost);
                 }
@@ -78,7 +78,7 @@ impl RunReport {
         untouched: &[Untouched],
     ) -> io::Result<()> {
         writeln!(out, "\n{BOLD}Blockstop: {name}{BOLD:#}")?;
-        if self.tally.responses == 0 && self.notices.is_empty() {
+        if self.exchanges == 0 && self.notices.is_empty() {
             writeln!(out, "  No request came through the tap, so nothing was saved.")?;
             writeln!(out, "  If the program did call a model, its base URL is set in its own code or settings.")?;
         } else {
@@ -95,7 +95,7 @@ impl RunReport {
         for (_, notice) in &self.notices {
             writeln!(out, "  {ODD}{}{ODD:#}", printable(notice))?;
         }
-        if let Some(capture) = capture.filter(|_| self.tally.responses > 0) {
+        if let Some(capture) = capture.filter(|_| self.exchanges > 0) {
             writeln!(out, "  Open it under Captures in the window, or in a browser with `blockstop web`.")?;
             writeln!(out, "  {DIM}`blockstop export --capture {capture}` writes it as a file.{DIM:#}")?;
         }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use blockstop_recording::arrival::Arrival;
 use blockstop_recording::demo::script::ScriptEnding;
-use blockstop_recording::demo::speak::{DEMO_MODEL, speak};
+use blockstop_recording::demo::speak::speak;
+use blockstop_recording::demo_model::DEMO_MODEL;
 use blockstop_wire::Dialect;
 use futures_util::{FutureExt, StreamExt, stream};
 use http_body_util::{BodyExt, Collected, Limited};

@@ -9,7 +9,7 @@ use blockstop_recording::demo::file::Demo;
 use blockstop_recording::demo::perform::perform_reply;
 use blockstop_recording::demo::replace::Replacements;
 use blockstop_recording::demo::script::{ScriptCall, ScriptReply};
-use blockstop_recording::demo::speak::DEMO_MODEL;
+use blockstop_recording::demo_model::DEMO_MODEL;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::thread::observed::observed_runs;
 use blockstop_recording::units::size;

@@ -19,7 +19,7 @@ const IN_CHAT: &str = "SELECT part.value ->> '$.content.call.name' AS name, runs
 pub(super) fn tool_use_around(database: &Database, id: ExchangeId) -> Result<ToolUse> {
     let mut tool_use = ToolUse::default();
     for (tool, state) in database.rows(IN_CAPTURE, [id.row()], |row| parsed::<(String, CallState)>(row, 0))? {
-        tool_use.add(tool, !matches!(state, CallState::Open | CallState::Valid));
+        tool_use.add(tool, state.is_broken());
     }
     let in_chat = database.rows(IN_CHAT, [id.row()], |row| Ok((row.get(0)?, parsed::<Option<CallOutcome>>(row, 1)?)));
     for (tool, outcome) in in_chat? {

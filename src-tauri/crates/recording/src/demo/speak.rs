@@ -8,8 +8,7 @@ use blockstop_wire::event::{BlockIndex, BlockStart, Event, Stop, StopKind, Termi
 use blockstop_wire::json::Fields;
 
 use super::script::{ScriptCall, ScriptEnding, ScriptInput, ScriptReply};
-
-pub const DEMO_MODEL: &str = "scripted-demo";
+use crate::demo_model::DEMO_MODEL;
 
 struct Speaker {
     writer: ReplyWriter,

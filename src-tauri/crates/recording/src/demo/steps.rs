@@ -7,8 +7,8 @@ use blockstop_wire::event::StopKind;
 use blockstop_wire::reply::{BlockBody, Reply};
 
 use super::exchange::DemoExchange;
-use super::speak::DEMO_MODEL;
 use crate::call_run::{CallOutcome, CallRun, CallStage, Question, Wants};
+use crate::demo_model::DEMO_MODEL;
 use crate::exchange::{Exchange, SharedExchange};
 use crate::failure::{Provider, explain_failure};
 use crate::id::ExchangeId;

@@ -1,7 +1,6 @@
 //! A whole run in a few figures, and a bar for the input of each request.
 
 use blockstop_recording::id::ExchangeId;
-use blockstop_recording::summary::CallState;
 use blockstop_recording::units::tokens;
 use blockstop_wire::words::count;
 use serde::Serialize;
@@ -68,7 +67,7 @@ impl RunTotals {
                 .push(figure(spending.cost.to_string(), &format!("for {} of {}", spending.priced, spending.counted)));
         }
         let states = || requests.iter().flat_map(|entry| &entry.summary.calls).map(|(_, state)| *state);
-        let broken = states().filter(|state| !matches!(state, CallState::Open | CallState::Valid)).count();
+        let broken = states().filter(|state| state.is_broken()).count();
         match (states().count(), broken) {
             (0, _) => {}
             (calls, 0) => figures.push(figure(calls.to_string(), if calls == 1 { "call" } else { "calls" })),
