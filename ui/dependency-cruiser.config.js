@@ -15,6 +15,8 @@ const FOLDERS = [
   "chat",
   "capture",
   "demo",
+  "share",
+  "player",
   "settings",
   "window",
 ];

@@ -46,19 +46,19 @@ async fn pick_folder(window: WebviewWindow) -> Result<Option<PathBuf>, AppError>
     block_in_place(|| dialog.blocking_pick_folder()).map(|folder| folder.into_path().map_err(refused)).transpose()
 }
 
-/// Asks where to save, and replaces that file only once all of it is written.
+/// Asks where to save, and replaces that file only once all of it is written. Says whether the user went on.
 #[command]
-async fn save(shell: State<'_, Shell>, window: WebviewWindow, export: Export) -> Result<(), AppError> {
+async fn save(shell: State<'_, Shell>, window: WebviewWindow, export: Export) -> Result<bool, AppError> {
     let client = shell.client().await?;
-    let dialog = window.dialog().file().set_parent(&window).set_file_name(client.export_name(export)?);
+    let dialog = window.dialog().file().set_parent(&window).set_file_name(client.export_name(&export)?);
     block_in_place(|| {
-        let Some(picked) = dialog.blocking_save_file() else { return Ok(()) };
+        let Some(picked) = dialog.blocking_save_file() else { return Ok(false) };
         let path = picked.into_path().map_err(refused)?;
         let folder = path.parent().unwrap_or(Path::new("."));
         let mut file = tempfile::NamedTempFile::new_in(folder).map_err(Error::Export)?;
-        client.export(export, file.as_file_mut())?;
+        client.export(&export, file.as_file_mut())?;
         file.persist(&path).map_err(|failed| Error::Export(failed.error))?;
-        Ok(())
+        Ok(true)
     })
 }
 

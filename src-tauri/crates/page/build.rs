@@ -7,7 +7,15 @@ use std::process::Command;
 const UI: &str = "../../../ui";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for source in ["src", "index.html", "package.json", "package-lock.json", "vite.config.ts"] {
+    for source in [
+        "src",
+        "index.html",
+        "player.html",
+        "package.json",
+        "package-lock.json",
+        "vite.config.ts",
+        "vite.player.config.ts",
+    ] {
         println!("cargo::rerun-if-changed={UI}/{source}");
     }
     let modified = |path: &str| fs::metadata(format!("{UI}/{path}")).and_then(|found| found.modified()).ok();

@@ -2,10 +2,10 @@
 
 import icon from "../../../icons/icon.svg?url";
 import { chooseFiles, droppedFiles } from "./browserFiles";
+import { openLink } from "./browserLinks";
 import type { Platform, PlatformEvents } from "./platform";
 import { Socket } from "./socket";
 import { download, uploadable } from "./transfers";
-import type { AppError } from "./types/AppError";
 
 /** A presenter's page is laid out for this many pixels of width, whatever the screen has. */
 const PRESENTED_WIDTH = 1100;
@@ -27,7 +27,7 @@ export function browser(): Platform {
     request: (request) => socket.request(request),
     launchFiles: async () => [],
     pickFiles: async (title) => (await chooseFiles(title)).map((file) => uploadable(file, client)),
-    save: (what) => download(what, client),
+    save: (what) => download(what, client).then(() => true),
     openLink,
     present,
 
@@ -61,14 +61,6 @@ function listenForDrops(events: PlatformEvents, client: string): void {
     const files = (await droppedFiles(event.dataTransfer)).map((file) => uploadable(file, client));
     events.drop(files, event.clientX);
   });
-}
-
-/** A `javascript:` link would run as this page, with its secret. */
-async function openLink(link: string): Promise<void> {
-  if (!/^(https?|mailto):/i.test(link)) {
-    throw { kind: "invalid", message: "Only web and mail links are opened." } satisfies AppError;
-  }
-  window.open(link, "_blank", "noopener,noreferrer");
 }
 
 async function present(on: boolean): Promise<void> {

@@ -50,7 +50,8 @@ export interface Platform {
   /** The files that the program was started with. They are handed over once. */
   launchFiles(): Promise<UserFile[]>;
   pickFiles(title: string): Promise<UserFile[]>;
-  save(what: Export): Promise<void>;
+  /** Resolves to false if the user cancels. */
+  save(what: Export): Promise<boolean>;
   openLink(link: string): Promise<void>;
   present(on: boolean): Promise<void>;
 }

@@ -6,7 +6,7 @@
   import ProblemLine from "../controls/ProblemLine.svelte";
   import Segments from "../controls/Segments.svelte";
   import ListenerCard from "../listen/ListenerCard.svelte";
-  import { captureMenu } from "../listen/recordingMenu";
+  import { captureMenu, share } from "../listen/recordingMenu";
   import { captures } from "../stores/captures.svelte";
   import { goToNextFinding } from "../stores/findings";
   import { refreshCaptures } from "../stores/navigation";
@@ -55,6 +55,7 @@
       bind:value={() => view, (next) => screen.changeCapture({ view: next })}
     />
     <Menu label="Reproduce the capture" choices={captureMenu({ capture: capture.id }, capture.name)}>Reproduce</Menu>
+    <button class="button" onclick={() => share({ capture: capture.id }, capture.name)}>Share…</button>
   {/if}
   <button class="button" onclick={() => reporting(remove)}>Delete</button>
   <PaneButton pane="inspector" />

@@ -14,6 +14,7 @@
   import Menu from "../controls/Menu.svelte";
   import ProblemLine from "../controls/ProblemLine.svelte";
   import { demoPlayer, SPEEDS } from "../stores/demoPlayer.svelte";
+  import { dialog } from "../stores/dialog.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { present, showChat } from "../stores/navigation";
   import { reporting } from "../stores/problem.svelte";
@@ -139,6 +140,9 @@
       </button>
     {:else}
       <button class="button" onclick={() => reporting(() => platform.save("demo"))}> Export… </button>
+      <button class="button" onclick={() => dialog.open({ is: "share", of: "demo", title: view.info.title })}>
+        Share…
+      </button>
       <button class="button" title="Full screen (F)" onclick={() => present(true)}>
         <Maximize size={12} /> Present
       </button>

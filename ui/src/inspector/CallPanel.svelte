@@ -4,9 +4,9 @@
   import Segments from "../controls/Segments.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { screen } from "../stores/screen.svelte";
+  import CallFrame from "./CallFrame.svelte";
   import Mistakes from "./Mistakes.svelte";
   import Pane from "./Pane.svelte";
-  import Steps from "./Steps.svelte";
   import Trail from "./Trail.svelte";
   import TreePane from "./TreePane.svelte";
 
@@ -23,6 +23,7 @@
 
   const pick = (at: number): Promise<void> => inspector.select({ fragment: { block, at } });
   const showsPatch = $derived(hasPatch && shown === "patch");
+  const hasFooter = $derived(call.mistakes && (call.mistakes.length > 0 || !screen.isDemo) && !screen.isPresenting);
 </script>
 
 {#snippet choice()}
@@ -31,16 +32,20 @@
   {/if}
 {/snippet}
 
-<article class={["column", { shares: panelCount > 1 }]} aria-label="Call {number}: {name}">
-  <header>
-    {#if panelCount > 1}
-      <div class="row small">
-        <b class="mono clip">{number} {name}</b><span class="dim clip ticker">{call.figures}</span>
-      </div>
-    {/if}
-    <Steps steps={call.steps} />
-    {#if call.fault}<p class="small tone-bad">{call.fault}</p>{/if}
-  </header>
+{#snippet footer()}
+  {#if !screen.isDemo}<Fold summary="Trail, from first fragment to result"><Trail {exchange} {block} /></Fold>{/if}
+  {#if call.mistakes?.length}<Mistakes mistakes={call.mistakes} />{/if}
+{/snippet}
+
+<CallFrame
+  {name}
+  {number}
+  shares={panelCount > 1}
+  figures={call.figures}
+  steps={call.steps}
+  fault={call.fault}
+  footer={hasFooter ? footer : undefined}
+>
   {#if showsPatch || call.is_freeform}
     {#key showsPatch}
       <Pane
@@ -99,42 +104,9 @@
       {#snippet note()}<span class="tone-{tone}">{text}</span>{/snippet}
     </Pane>
   {/if}
-  {#if call.mistakes && (call.mistakes.length > 0 || !screen.isDemo) && !screen.isPresenting}
-    <footer class="column">
-      {#if !screen.isDemo}<Fold summary="Trail, from first fragment to result"><Trail {exchange} {block} /></Fold>{/if}
-      {#if call.mistakes.length > 0}<Mistakes mistakes={call.mistakes} />{/if}
-    </footer>
-  {/if}
-</article>
+</CallFrame>
 
 <style>
-  article {
-    min-height: auto;
-  }
-
-  .shares {
-    margin-top: 12px;
-    border-top: 3px double var(--line);
-  }
-
-  .shares + :global(.shares) {
-    margin-top: 0;
-  }
-
-  header {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 6px;
-    padding: 10px var(--gutter) 12px;
-  }
-
-  footer {
-    flex: none;
-    padding: 8px var(--gutter) 8px 12px;
-    gap: 4px;
-    border-top: 1px solid var(--line);
-  }
-
   .path {
     font-size: var(--size-label);
   }

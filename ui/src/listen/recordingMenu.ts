@@ -1,6 +1,7 @@
 import { platform } from "../backend/platform";
 import type { Export } from "../backend/types/Export";
 import type { RecordingSet } from "../backend/types/RecordingSet";
+import type { ShareFormat } from "../backend/types/ShareFormat";
 import type { Choice } from "../controls/Menu.svelte";
 import { dialog } from "../stores/dialog.svelte";
 import { reporting } from "../stores/problem.svelte";
@@ -9,10 +10,15 @@ function save(what: Export): void {
   void reporting(() => platform.save(what));
 }
 
+export function share(recordings: RecordingSet, title: string, format?: ShareFormat): void {
+  dialog.open({ is: "share", of: { recordings }, title, format });
+}
+
 /** The ways to reproduce one recording. */
 export function recordingMenu(recordings: RecordingSet): Choice[] {
   return [
     { text: "Serve this recording…", pick: () => dialog.open({ is: "serve", replay: recordings }) },
+    { text: "Share this recording…", pick: () => share(recordings, "Recording") },
     { text: "Export this recording as .blockstop…", pick: () => save({ recordings }) },
     { text: "Export its raw body…", pick: () => save({ body: recordings }) },
   ];
@@ -23,6 +29,9 @@ export function captureMenu(recordings: RecordingSet, title: string): Choice[] {
   return [
     { text: "Serve all of it…", pick: () => dialog.open({ is: "serve", replay: recordings }) },
     { text: "Export all of it as .blockstop…", pick: () => save({ recordings }) },
+    { text: "Export as HAR…", pick: () => save({ har: recordings }) },
+    { text: "Export as Markdown…", pick: () => share(recordings, title, "markdown") },
+    { text: "Export as HTML…", pick: () => share(recordings, title, "html") },
     { text: "Save as demo…", pick: () => dialog.open({ is: "saveDemo", of: recordings, title }) },
   ];
 }

@@ -37,6 +37,11 @@ function saveAsDemo(): void {
   if (chat.header) dialog.open({ is: "saveDemo", of: { conversation: chat.header.id }, title: chat.header.title });
 }
 
+function share(): void {
+  const { header } = chat;
+  if (header) dialog.open({ is: "share", of: { recordings: { conversation: header.id } }, title: header.title });
+}
+
 const HANDLERS: Record<string, () => unknown> = {
   new: openBlankChat,
   import: () => importer.openDialog(),
@@ -54,6 +59,7 @@ const HANDLERS: Record<string, () => unknown> = {
   approve: () => focusInChat("[data-waiting]"),
   rename: () => dialog.open({ is: "rename" }),
   pin: togglePin,
+  share,
   "export-markdown": () => exportConversation("markdown"),
   "export-html": () => exportConversation("html"),
   "export-json": () => exportConversation("json"),

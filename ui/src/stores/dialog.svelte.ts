@@ -1,6 +1,8 @@
 // The dialog that is open. There is one at most, and what was typed into another is kept in `formDrafts`.
 
 import type { RecordingSet } from "../backend/types/RecordingSet";
+import type { ShareFormat } from "../backend/types/ShareFormat";
+import type { ShareSource } from "../backend/types/ShareSource";
 import { leaveField } from "./formDrafts.svelte";
 
 export type SettingsPage = "connections" | "servers" | "mocks" | "storage";
@@ -15,7 +17,8 @@ export type Dialog =
   // What is to be served, or the port on which it is being served.
   | { is: "serve"; replay: RecordingSet | { port: number } }
   | { is: "demos" }
-  | { is: "saveDemo"; of: RecordingSet; title: string };
+  | { is: "saveDemo"; of: RecordingSet; title: string }
+  | { is: "share"; of: ShareSource; title: string; format?: ShareFormat };
 
 export type DialogName = Dialog["is"];
 export type DialogNamed<Name extends DialogName> = Extract<Dialog, { is: Name }>;

@@ -119,7 +119,7 @@ export class FakeRust {
       listen: () => undefined,
       launchFiles: async () => [],
       pickFiles: async () => [],
-      save: async () => undefined,
+      save: async () => true,
       openLink: async () => undefined,
       present: async () => undefined,
     };

@@ -1,31 +1,40 @@
 <!-- A lane for each block, with the findings above them and the playhead across them. Dragging anywhere scrubs. -->
 <script lang="ts">
   import type { ExchangeView } from "../backend/types/ExchangeView";
+  import type { Highlight } from "../backend/types/Highlight";
   import type { Timeline } from "../backend/types/Timeline";
-  import { inspector } from "../stores/inspector.svelte";
-  import { timelinePlayer } from "../stores/timelinePlayer.svelte";
 
-  let {
-    view,
-    timeline,
-    width = $bindable(),
-  }: { view: ExchangeView; timeline: Timeline | null; width: number } = $props();
+  interface Props {
+    view: Pick<ExchangeView, "moment" | "findings">;
+    /** Its ticks are in columns of two pixels. */
+    timeline: Timeline | null;
+    /** Where the playhead is on the axis. */
+    along: number;
+    /** Those that the inspector shows. */
+    blocks: number[];
+    highlight?: Highlight | null;
+    seek: (along: number) => void;
+    toggle: () => void;
+    goToFinding: (at: number) => unknown;
+    width: number;
+  }
+  let { view, timeline, along, blocks, highlight, seek, toggle, goToFinding, width = $bindable() }: Props = $props();
 
   const TONES = { error: "bad", warning: "live", note: "quiet" };
   const span = $derived(timeline?.span ?? 1);
-  const x = (along: number): number => (Math.min(along, span) / span) * (width - 2);
+  const x = (along: number): number => (Math.min(along, span) / span) * Math.max(0, width - 2);
 
   function drag(event: PointerEvent & { currentTarget: HTMLElement }): void {
     if (event.type === "pointerdown") event.currentTarget.setPointerCapture(event.pointerId);
     if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
-    timelinePlayer.drag(((event.clientX - event.currentTarget.getBoundingClientRect().left) / (width - 2)) * span);
+    seek(((event.clientX - event.currentTarget.getBoundingClientRect().left) / (width - 2)) * span);
   }
 
   function keydown(event: KeyboardEvent): void {
     const act = {
-      " ": () => timelinePlayer.toggle(),
-      Home: () => timelinePlayer.drag(0),
-      End: () => timelinePlayer.drag(span),
+      " ": toggle,
+      Home: () => seek(0),
+      End: () => seek(span),
     }[event.key];
     if (act) event.preventDefault();
     act?.();
@@ -36,7 +45,7 @@
   <div class="lanes">
     <div class="names mono">
       {#each timeline?.lanes ?? [] as { block, label } (block)}
-        <p class={["clip", { dim: block !== inspector.highlight?.block && !inspector.blocks.includes(block) }]}>
+        <p class={["clip", { dim: block !== highlight?.block && !blocks.includes(block) }]}>
           {label}
         </p>
       {/each}
@@ -55,9 +64,9 @@
       onpointermove={drag}
       onkeydown={keydown}
     >
-      {#if inspector.highlight?.along}
-        {const [from, to] = $derived(inspector.highlight.along)}
-        {const lane = $derived(timeline?.lanes.findIndex(({ block }) => block === inspector.highlight?.block) ?? -1)}
+      {#if highlight?.along}
+        {const [from, to] = $derived(highlight.along)}
+        {const lane = $derived(timeline?.lanes.findIndex(({ block }) => block === highlight?.block) ?? -1)}
         <i
           class={["picked", { within: lane >= 0 }]}
           style:--lane={lane}
@@ -85,7 +94,7 @@
           {/if}
         </svg>
       {/each}
-      <i class="playhead" style:translate="{x(timelinePlayer.along)}px"></i>
+      <i class="playhead" style:translate="{x(along)}px"></i>
     </div>
     <div class="findings">
       {#each timeline?.findings ?? [] as [along, at, severity] (at)}
@@ -95,7 +104,7 @@
           style:left="{x(along) - 6}px"
           title={name}
           aria-label={name}
-          onclick={() => inspector.goToFinding(at)}
+          onclick={() => goToFinding(at)}
         >
           {severity === "error" ? "▼" : "▽"}
         </button>
@@ -114,7 +123,7 @@
 
   .lanes {
     display: grid;
-    grid-template-columns: minmax(64px, 22%) minmax(0, 1fr);
+    grid-template-columns: minmax(64px, min(22%, 170px)) minmax(0, 1fr);
     column-gap: 8px;
     padding: 12px 14px 2px 0;
   }

@@ -60,7 +60,19 @@
     </button>
     <span class="clip ticker" title={timeline?.figures}>{timeline?.figures}</span>
   </header>
-  {#if !folded}<div inert={screen.isDemo}><Lanes {view} {timeline} bind:width /></div>{/if}
+  {#if !folded}<div inert={screen.isDemo}>
+      <Lanes
+        {view}
+        {timeline}
+        along={timelinePlayer.along}
+        blocks={inspector.blocks}
+        highlight={inspector.highlight}
+        seek={(along) => timelinePlayer.drag(along)}
+        toggle={() => timelinePlayer.toggle()}
+        goToFinding={(at) => inspector.goToFinding(at)}
+        bind:width
+      />
+    </div>{/if}
   {#if !screen.isDemo}<div class="row controls">
       <button
         class="button icon"

@@ -4,7 +4,6 @@
   import { api } from "../backend/api";
   import CopyButton from "../controls/CopyButton.svelte";
   import Fold from "../controls/Fold.svelte";
-  import OutsideLink from "../controls/OutsideLink.svelte";
   import Spending from "../controls/Spending.svelte";
   import Lines from "../lines/Lines.svelte";
   import Markdown from "../markdown/Markdown.svelte";
@@ -12,8 +11,11 @@
   import { inChat, regenerate } from "../stores/chatActions";
   import type { ChatEntry } from "../stores/edits";
   import CallCard from "./CallCard.svelte";
+  import FoldedText from "./FoldedText.svelte";
   import ForkNav from "./ForkNav.svelte";
   import NoticeCard from "./NoticeCard.svelte";
+  import Sources from "./Sources.svelte";
+  import Thinking from "./Thinking.svelte";
   import UserMessage from "./UserMessage.svelte";
 
   const { entries }: { entries: ChatEntry[] } = $props();
@@ -33,19 +35,9 @@
         <UserMessage {item} />
       {:else if item.is === "text"}
         <Markdown blocks={blocks?.list ?? item.blocks} open={item.open} />
-        {#if item.citations.length > 0}
-          <ol class="small dim" aria-label="Sources">
-            {#each item.citations as { title, link, quote }, at (at)}
-              <li>
-                {#if link}<OutsideLink {link}>{title}</OutsideLink>{:else}{title}{/if}{quote && `: “${quote}”`}
-              </li>
-            {/each}
-          </ol>
-        {/if}
+        <Sources citations={item.citations} />
       {:else if item.is === "thinking"}
-        <Fold summary={item.open ? "Thinking…" : "Thinking"}>
-          <p class="thought">{item.text || "The provider did not show this thinking."}</p>
-        </Fold>
+        <Thinking text={item.text} open={item.open} />
       {:else if item.is === "call"}
         <CallCard call={item} />
       {:else if item.is === "opaque"}
@@ -53,7 +45,7 @@
           <Lines source={{ is: "block", exchange: item.exchange, block: item.block }} label={item.label} most={14} />
         </Fold>
       {:else if item.is === "imported"}
-        <Fold summary={item.label}><p class="thought mono">{item.text}</p></Fold>
+        <FoldedText summary={item.label} text={item.text} mono />
       {:else if item.is === "forgotten"}
         <p class="row small dim forgotten">
           <span class="grow">The model no longer sees the messages above.</span>
@@ -100,21 +92,6 @@
     border-radius: 4px;
     background: var(--live-tint);
     box-shadow: 0 0 0 6px var(--live-tint);
-  }
-
-  .thought {
-    color: var(--dim);
-    white-space: pre-wrap;
-  }
-
-  .thought:not(.mono) {
-    font-size: var(--size-ui);
-  }
-
-  ol {
-    margin: 10px 0 0;
-    padding: 8px 0 0 22px;
-    border-top: 1px solid var(--line);
   }
 
   .footer {

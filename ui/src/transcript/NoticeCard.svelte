@@ -2,12 +2,12 @@
   import { api } from "../backend/api";
   import type { NoticeAction } from "../backend/types/NoticeAction";
   import type { NoticeCard } from "../backend/types/NoticeCard";
-  import ToneIcon from "../controls/ToneIcon.svelte";
   import { chat } from "../stores/chat.svelte";
   import { beginEdit, inChat, startTurn, steer } from "../stores/chatActions";
   import { commands } from "../stores/commands.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { openBlankChat } from "../stores/navigation";
+  import Notice from "./Notice.svelte";
 
   const { notice }: { notice: NoticeCard } = $props();
   const { exchange, edits } = $derived(notice);
@@ -36,15 +36,7 @@
   const offered = $derived(["idle", "waiting"].includes(chat.phase.is) ? notice.actions : []);
 </script>
 
-<section class={{ failed: notice.failed }} aria-label={notice.title}>
-  <div class="row">
-    <ToneIcon tone={notice.failed ? "bad" : "quiet"} />
-    <b class="grow">{notice.title}</b>
-    {#if exchange !== null}
-      <button class="link" onclick={() => inspector.show(exchange, "calls")}>Inspect</button>
-    {/if}
-  </div>
-  <p class="dim">{notice.detail}</p>
+<Notice {notice} inspect={exchange === null ? undefined : () => inspector.show(exchange, "calls")}>
   {#if offered.length > 0}
     <div class="row actions">
       {#each offered as action, at (action)}
@@ -53,26 +45,9 @@
       {/each}
     </div>
   {/if}
-</section>
+</Notice>
 
 <style>
-  section {
-    padding: 10px 12px 10px 10px;
-    border: 1px dashed var(--ghost);
-    border-radius: var(--radius-card);
-    font-size: 12.5px;
-  }
-
-  .failed {
-    border-color: var(--bad-line);
-    background: var(--bad-tint);
-  }
-
-  p {
-    margin: 2px 0 0 21px;
-    cursor: text;
-  }
-
   .actions {
     flex-wrap: wrap;
     margin: 10px 0 2px 21px;

@@ -8,6 +8,7 @@
   import { screen } from "../stores/screen.svelte";
   import Files from "./Files.svelte";
   import ForkNav from "./ForkNav.svelte";
+  import Prompt from "./Prompt.svelte";
 
   const { item }: { item: Extract<EntryItem, { is: "user" }> } = $props();
 </script>
@@ -26,7 +27,7 @@
           <Pencil size={13} />
         </button>
       </span>{/if}
-    {#if item.text.trim()}<p class={{ editing: composer.editing?.message === item.id }}>{item.text}</p>{/if}
+    {#if item.text.trim()}<Prompt text={item.text} editing={composer.editing?.message === item.id} />{/if}
   </div>
   {#if item.fork}<ForkNav fork={item.fork} />{/if}
 </div>
@@ -52,18 +53,5 @@
 
   .user:is(:hover, :focus-within) .tools {
     opacity: 1;
-  }
-
-  p {
-    min-width: 0;
-    padding: 9px 14px;
-    border-radius: var(--radius-large);
-    background: var(--raised);
-    white-space: pre-wrap;
-    cursor: text;
-  }
-
-  .editing {
-    outline: 1px dashed var(--accent);
   }
 </style>

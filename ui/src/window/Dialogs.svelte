@@ -6,6 +6,7 @@
   import SaveDemo from "../demo/SaveDemo.svelte";
   import ListenDialogs from "../listen/ListenDialogs.svelte";
   import SettingsDialog from "../settings/SettingsDialog.svelte";
+  import Share from "../share/Share.svelte";
   import Palette from "./Palette.svelte";
 </script>
 
@@ -16,5 +17,8 @@
 <Modal name="demos" title="Demos" width={560}><Demos /></Modal>
 <Modal name="saveDemo" title="Save as demo" width={900}>
   {#snippet children({ of, title })}<SaveDemo {of} {title} />{/snippet}
+</Modal>
+<Modal name="share" title="Share" width={900}>
+  {#snippet children({ of, title, format })}<Share {of} {title} {format} />{/snippet}
 </Modal>
 <Modal name="palette" title="Search and commands" width={600} bare><Palette /></Modal>

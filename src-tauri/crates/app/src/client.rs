@@ -61,11 +61,11 @@ impl Client {
         Ok(Some(Update { patch, inspected: inspect.and_then(|request| self.inspector.inspect(request).ok()) }))
     }
 
-    pub fn export_name(&self, export: Export) -> Result<String> {
+    pub fn export_name(&self, export: &Export) -> Result<String> {
         export.file_name(&self.engine, &self.demo)
     }
 
-    pub fn export(&self, export: Export, file: &mut File) -> Result<()> {
+    pub fn export(&self, export: &Export, file: &mut File) -> Result<()> {
         let mut out = BufWriter::new(file);
         export.write(&self.engine, &self.demo, &mut out)?;
         out.flush().map_err(Error::Export)

@@ -57,6 +57,7 @@ pub const COMMANDS: &[MenuCommand] = &[
     command("Chat", "approve", "Go to the waiting call", Some("J")),
     command("Chat", "rename", "Rename…", None).needs(Title),
     command("Chat", "pin", "Pin or unpin", None).needs(Chat),
+    command("Chat", "share", "Share…", None).needs(Chat),
     command("Chat", "export-markdown", "Export as Markdown…", None).needs(Chat),
     command("Chat", "export-html", "Export as HTML…", None).needs(Chat),
     command("Chat", "export-json", "Export as JSON…", None).needs(Chat),

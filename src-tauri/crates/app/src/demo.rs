@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use blockstop_engine::demos::library::{DemoFile, DemoLibrary};
 use blockstop_engine::error::{Error, Result};
+use blockstop_recording::demo::file::Demo;
 use blockstop_recording::exchange::{Exchange, SharedExchange};
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::recording::Recording;
@@ -58,6 +59,10 @@ impl OpenDemo {
 
     pub fn title(&self) -> Result<String> {
         self.with(|playing| Ok(playing.player.demo.info.title.clone()))
+    }
+
+    pub fn demo(&self) -> Result<Demo> {
+        self.with(|playing| Ok(playing.player.demo.clone()))
     }
 
     pub fn export(&self, out: &mut dyn Write) -> Result<()> {

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::demo::OpenDemo;
+use crate::share::{ShareDraft, ShareFormat, ShareSource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -23,7 +24,7 @@ pub enum ExportFormat {
     Json,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 #[ts(export)]
 pub enum Export {
@@ -36,25 +37,33 @@ pub enum Export {
     Body(RecordingSet),
     /// The one that is playing.
     Demo,
+    Har(RecordingSet),
+    /// For someone who has no Blockstop.
+    Share {
+        of: ShareSource,
+        draft: ShareDraft,
+    },
 }
 
 /// File systems count bytes, and take 255.
 const NAME_BYTES: usize = 180;
 
 impl Export {
-    pub fn write(self, engine: &Engine, demo: &OpenDemo, out: &mut dyn Write) -> Result<()> {
-        match self {
+    pub fn write(&self, engine: &Engine, demo: &OpenDemo, out: &mut dyn Write) -> Result<()> {
+        match *self {
             Self::Conversation { id, format } => out
                 .write_all(conversation_document(&engine.conversations, id, format)?.as_bytes())
                 .map_err(Error::Export),
             Self::Recordings(which) => engine.exchanges.export_recordings(which, out),
             Self::Body(which) => engine.exchanges.export_body(which, out),
             Self::Demo => demo.export(out),
+            Self::Har(which) => engine.exchanges.export_har(which, out),
+            Self::Share { of, ref draft } => draft.format.write(of.open(engine, demo, draft)?.shareable()?, out),
         }
     }
 
-    pub fn file_name(self, engine: &Engine, demo: &OpenDemo) -> Result<String> {
-        let (stem, ending) = match self {
+    pub fn file_name(&self, engine: &Engine, demo: &OpenDemo) -> Result<String> {
+        let (stem, ending) = match *self {
             Self::Conversation { id, format } => {
                 let ending = match format {
                     ExportFormat::Markdown => "md",
@@ -66,6 +75,10 @@ impl Export {
             Self::Recordings(which) => (name_of(engine, which)?, "blockstop"),
             Self::Body(which) => (name_of(engine, which)?, "sse"),
             Self::Demo => (demo.title()?, "blockstop"),
+            Self::Har(which) => (name_of(engine, which)?.trim_suffix(".har").to_owned(), "har"),
+            Self::Share { ref draft, .. } => {
+                (draft.shown_title(), if draft.format == ShareFormat::Markdown { "md" } else { "html" })
+            }
         };
         let stem = stem.replace(|char: char| !char.is_alphanumeric() && !" ._-".contains(char), "");
         let stem = stem[..stem.floor_char_boundary(NAME_BYTES)].trim_matches([' ', '.']);
@@ -90,7 +103,7 @@ pub fn conversation_document(
     })
 }
 
-fn name_of(engine: &Engine, which: RecordingSet) -> Result<String> {
+pub fn name_of(engine: &Engine, which: RecordingSet) -> Result<String> {
     match which {
         RecordingSet::One(id) => engine.exchanges.name_of(id),
         RecordingSet::Conversation(id) => Ok(engine.conversations.get(id)?.title),

@@ -16,4 +16,5 @@ pub mod inspector;
 pub mod request;
 pub mod servers;
 pub mod settings;
+pub mod share;
 pub mod traffic;

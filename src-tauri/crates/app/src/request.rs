@@ -57,6 +57,7 @@ use crate::servers::{ImportedServers, KnownConfig, ServerView, configs_on_this_m
 use crate::settings::{
     KeyStatus, SavedConnection, key_status, restart_server, save_connection, save_mock, save_server,
 };
+use crate::share::{ShareDraft, ShareSource};
 use crate::traffic::{
     CaptureList, ListenDefaults, arm, capture_list, listen_defaults, start_replay, start_tap, upstream_advice,
 };
@@ -199,6 +200,10 @@ requests! { |client, engine|
     PlayDemo { file: Option<DemoFile> } -> Option<DemoView> = client.demo.play(file)?;
     SteerDemo { command: DemoCommand } -> DemoView = client.demo.command(command)?;
     CaptionDemo { text: String } -> DemoView = client.demo.caption(&text)?;
+
+    // Sharing
+    PreviewShare { of: ShareSource, draft: ShareDraft } -> DemoPreview = of.open(engine, &client.demo, &draft)?.preview()?;
+    BugReport { exchange: ExchangeId, finding: usize } -> String = client.inspector.bug_report(exchange, finding)?;
 
     // Connections and storage
     Settings {} -> ConnectionSettings = engine.connections.settings().await?;

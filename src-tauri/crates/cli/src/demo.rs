@@ -11,6 +11,7 @@ use blockstop_view::demo_player::DemoPlayer;
 
 use crate::exit::{Exit, Outcome};
 use crate::export::ExportSelection;
+use crate::share::in_pairs;
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -44,7 +45,7 @@ pub fn run(args: &Args) -> Outcome {
         }
         Args::Save { which, title, replace } => {
             let engine = Engine::open_default()?;
-            let replacements = replace.as_chunks().0.iter().cloned().map(|[text, with]| (text, with)).collect();
+            let replacements = in_pairs(replace);
             let draft = DemoDraft { of: which.among(&engine)?, title: title.clone(), replacements, kept: None };
             let mut json = PrintableJson::buffered(&mut out);
             engine.demo_maker.make(&draft)?.write(&mut json)?;

@@ -11,6 +11,7 @@ mod outlet;
 mod progress;
 mod report;
 mod servers;
+mod share;
 mod tap_command;
 mod terminal;
 mod web;
@@ -37,7 +38,7 @@ enum Command {
     Chat(Box<chat::Args>),
     /// List conversations and captures, with their ids
     List(list::Args),
-    /// Print a conversation, the request that it would send next, or recordings
+    /// Print a conversation, the request that it would send next, recordings, or a player of them
     Export(export::Args),
     /// Record another program's requests to its providers, as in `blockstop tap -- claude`
     Tap(listen::TapArgs),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use blockstop_recording::branch::StoredExchange;
 use blockstop_recording::bundle::{BundleHeader, BundleRecord, write_line};
 use blockstop_recording::exchange::{Exchange, SharedExchange};
+use blockstop_recording::har::HarWriter;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::playback::Playback;
 use blockstop_recording::recording::RequestHead;
@@ -123,16 +124,37 @@ impl Exchanges {
 
     /// Holds one recording in memory at a time.
     pub fn export_recordings(&self, which: RecordingSet, out: &mut dyn Write) -> Result<()> {
-        let ids = self.store.recordings.ids(which)?;
-        self.store.recordings.name_of(*ids.first().ok_or(Error::NotFound("recording to export"))?)?;
+        let ids = self.exported_ids(which)?;
         write_line(out, &BundleHeader::of(ids.len())).map_err(Error::Export)?;
         ids.into_iter().try_for_each(|id| write_line(out, &self.record(id)?).map_err(Error::Export))
+    }
+
+    /// Holds one recording in memory at a time.
+    pub fn export_har(&self, which: RecordingSet, out: &mut dyn Write) -> Result<()> {
+        let ids = self.exported_ids(which)?;
+        let mut har = HarWriter::begin(out).map_err(Error::Export)?;
+        for id in ids {
+            har.add(&self.store.recordings.get(id)?, &self.request_body(id)?).map_err(Error::Export)?;
+        }
+        har.end().map_err(Error::Export)
+    }
+
+    /// Tells the length of each body, without decoding any, until `tell` fails.
+    pub fn each_size(&self, which: RecordingSet, mut tell: impl FnMut(usize) -> Result<()>) -> Result<()> {
+        self.store.recordings.ids(which)?.into_iter().try_for_each(|id| tell(self.store.recordings.get(id)?.body.len()))
     }
 
     /// The last response's body alone, as it arrived but for any compression and any key in it.
     pub fn export_body(&self, which: RecordingSet, out: &mut dyn Write) -> Result<()> {
         let id = self.store.recordings.ids(which)?.pop().ok_or(Error::NotFound("recording to export"))?;
         out.write_all(&self.store.recordings.get(id)?.body).map_err(Error::Export)
+    }
+
+    /// Fails before anything is written if there is none.
+    fn exported_ids(&self, which: RecordingSet) -> Result<Vec<ExchangeId>> {
+        let ids = self.store.recordings.ids(which)?;
+        self.store.recordings.name_of(*ids.first().ok_or(Error::NotFound("recording to export"))?)?;
+        Ok(ids)
     }
 
     fn live(&self, id: ExchangeId) -> Option<SharedExchange> {

@@ -105,7 +105,7 @@ pub struct CallView {
     pub mistakes: Option<Vec<Mistake>>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, PartialEq, Serialize, TS)]
 pub struct CallStep {
     pub name: &'static str,
     pub state: StepState,
@@ -203,7 +203,13 @@ fn moment_view(moment: ExchangeAt, until: Until) -> MomentView {
     MomentView { until, events: exchange.pipeline.log().len() as u32, along, label }
 }
 
-fn call_view(moment: ExchangeAt, position: usize, call: &Call, group: usize, mistakes: Vec<Mistake>) -> CallView {
+pub(crate) fn call_view(
+    moment: ExchangeAt,
+    position: usize,
+    call: &Call,
+    group: usize,
+    mistakes: Vec<Mistake>,
+) -> CallView {
     let exchange = moment.exchange;
     let tools = exchange.request.as_ref().and_then(|request| request.tools.as_deref());
     let is_misnamed = leak_in_name(&call.name, tools.unwrap_or_default()).is_some();

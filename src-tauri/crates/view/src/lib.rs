@@ -14,6 +14,7 @@ pub mod lines;
 pub mod markdown;
 pub mod moment;
 pub mod patch;
+pub mod player;
 pub mod readable;
 pub mod run;
 pub mod spending;

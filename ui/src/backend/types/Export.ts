@@ -2,5 +2,7 @@
 import type { ConversationId } from "./ConversationId";
 import type { ExportFormat } from "./ExportFormat";
 import type { RecordingSet } from "./RecordingSet";
+import type { ShareDraft } from "./ShareDraft";
+import type { ShareSource } from "./ShareSource";
 
-export type Export = { "conversation": { id: ConversationId, format: ExportFormat, } } | { "recordings": RecordingSet } | { "body": RecordingSet } | "demo";
+export type Export = { "conversation": { id: ConversationId, format: ExportFormat, } } | { "recordings": RecordingSet } | { "body": RecordingSet } | "demo" | { "har": RecordingSet } | { "share": { of: ShareSource, draft: ShareDraft, } };

@@ -14,6 +14,7 @@ use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::id::ExchangeId;
 use blockstop_view::curl::curl_command;
 use blockstop_view::diff::{NO_EARLIER_REQUEST, NO_WAITING_WRITE, file_changes, outline, request_changes};
+use blockstop_view::document::bug_report::bug_report;
 use blockstop_view::highlight::{Highlight, Selection, highlight};
 use blockstop_view::inspector::{ExchangeView, inspect};
 use blockstop_view::lines::page::Page;
@@ -92,6 +93,11 @@ impl Inspector {
     pub fn curl(&self, id: ExchangeId) -> Result<String> {
         let body = self.engine.exchanges.request_body(id)?;
         self.at(id, None, |now| curl_command(&now.exchange.recording.sent, now.exchange.pipeline.dialect(), &body))
+    }
+
+    pub fn bug_report(&self, id: ExchangeId, finding: usize) -> Result<String> {
+        let body = id.row().map(|_| self.engine.exchanges.request_body(id)).transpose()?.unwrap_or_default();
+        self.at(id, None, |now| bug_report(now.exchange, finding, &body))?.ok_or(Error::NotFound("finding"))
     }
 
     pub fn page(&self, request: &PageRequest) -> Result<Page> {

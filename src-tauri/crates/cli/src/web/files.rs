@@ -95,9 +95,9 @@ pub async fn prepare_download(
 ) -> Result<Json<Prepared>, BadRequest> {
     let tab = tab(&tabs, &query.client)?;
     let id = random_token()?;
-    let name = tab.client.export_name(export)?;
+    let name = tab.client.export_name(&export)?;
     let mut file = tempfile::tempfile().map_err(Error::Export)?;
-    tokio::task::block_in_place(|| tab.client.export(export, &mut file))?;
+    tokio::task::block_in_place(|| tab.client.export(&export, &mut file))?;
     file.rewind().map_err(Error::Export)?;
     tab.downloads.lock().insert(id.clone(), Download { name: name.clone(), file });
     Ok(Json(Prepared { id, name }))

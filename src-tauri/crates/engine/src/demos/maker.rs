@@ -1,9 +1,10 @@
 //! Makes a demo of a conversation or a capture. It keeps prompts, streams and results, and nothing of any request.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use blockstop_recording::bundle::DemoInfo;
+use blockstop_recording::call_run::CallStage;
 use blockstop_recording::demo::exchange::DemoExchange;
 use blockstop_recording::demo::file::Demo;
 use blockstop_recording::demo::perform::perform_reply;
@@ -11,19 +12,22 @@ use blockstop_recording::demo::replace::Replacements;
 use blockstop_recording::demo::script::{ScriptCall, ScriptReply};
 use blockstop_recording::demo_model::DEMO_MODEL;
 use blockstop_recording::id::ExchangeId;
+use blockstop_recording::thread::link::Link;
 use blockstop_recording::thread::observed::observed_runs;
 use blockstop_recording::units::size;
 use blockstop_wire::Dialect;
 use blockstop_wire::event::StopKind;
-use blockstop_wire::followup::ReturnedCalls;
+use blockstop_wire::followup::UserPrompt;
 use blockstop_wire::history::{Content, Message, ToolResult};
 use blockstop_wire::input::as_object;
+use blockstop_wire::read_request::read_request;
+use blockstop_wire::request::{Role, without_reminders};
 use blockstop_wire::words::excerpt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::error::{Error, Result};
-use crate::id::ConversationId;
+use crate::id::{CaptureId, ConversationId};
 use crate::saved::capture::RecordingSet;
 use crate::store::Store;
 
@@ -50,6 +54,23 @@ pub struct DemoPreview {
     pub found: BTreeMap<String, usize>,
     /// Why it cannot be saved as it is.
     pub problem: Option<String>,
+}
+
+/// An exchange that the user may keep or leave out.
+pub struct ListedExchange {
+    pub key: String,
+    /// `None` unless it is in the store.
+    pub id: Option<ExchangeId>,
+    /// What sets it apart in its run.
+    pub note: Option<&'static str>,
+    pub recorded: DemoExchange,
+    pub is_kept: bool,
+}
+
+impl ListedExchange {
+    pub fn new(key: String, recorded: DemoExchange) -> Self {
+        Self { key, id: None, note: None, recorded, is_kept: true }
+    }
 }
 
 pub struct DemoMaker {
@@ -98,36 +119,35 @@ impl DemoMaker {
         })
     }
 
-    /// Every exchange's key, with its exchange if it is kept. The prompt of a failure that is left out passes to its retry.
+    /// Every exchange's key, with its exchange if it is kept.
     fn chosen(&self, draft: &DemoDraft) -> Result<Vec<(String, Option<DemoExchange>)>> {
-        let exchanges = match draft.of {
-            RecordingSet::Conversation(id) => self.of_chat(id)?,
-            of => self.of_capture(&self.store.recordings.ids(of)?)?,
-        };
-        let kept = draft.kept.as_ref().map(HashSet::<&String>::from_iter);
-        let mut unanswered = None;
-        let chosen = exchanges.into_iter().map(|(key, mut recorded)| {
-            recorded.prompt = recorded.prompt.take().or(unanswered.take());
-            if kept.as_ref().is_none_or(|kept| kept.contains(&key)) {
-                return (key, Some(recorded));
-            }
-            unanswered = recorded
-                .prompt
-                .clone()
-                .filter(|_| !recorded.decoded().reply().stop_kind().is_some_and(StopKind::is_whole));
-            (key, None)
-        });
-        Ok(chosen.collect())
+        let mut exchanges = self.list(draft.of)?;
+        keep_only(&mut exchanges, draft.kept.as_deref());
+        Ok(exchanges.into_iter().map(|listed| (listed.key, listed.is_kept.then_some(listed.recorded))).collect())
     }
 
-    fn stored(&self, id: ExchangeId, prompt: Option<String>) -> Result<(String, DemoExchange)> {
+    pub fn list(&self, of: RecordingSet) -> Result<Vec<ListedExchange>> {
+        match of {
+            RecordingSet::Conversation(id) => self.of_chat(id),
+            RecordingSet::One(id) => self.of_capture(&[id], &HashMap::new()),
+            RecordingSet::Capture(id) => self.of_capture(&self.store.recordings.ids(of)?, &self.links(id)?),
+        }
+    }
+
+    fn links(&self, capture: CaptureId) -> Result<HashMap<ExchangeId, Link<ExchangeId>>> {
+        let rows = self.store.captures.changed_since(capture, -1)?;
+        Ok(rows.into_iter().filter_map(|row| Some((row.id, row.link?))).collect())
+    }
+
+    fn stored(&self, id: ExchangeId, prompt: Option<String>) -> Result<ListedExchange> {
         let recording = self.store.recordings.get(id)?;
         let runs = self.store.exchanges.runs_of(id)?;
-        Ok((format!("request {id}"), DemoExchange { prompt, recording, runs, captions: BTreeMap::new() }))
+        let recorded = DemoExchange { prompt, recording, runs, captions: BTreeMap::new() };
+        Ok(ListedExchange { id: Some(id), ..ListedExchange::new(format!("request {id}"), recorded) })
     }
 
     /// The current branch, with the failed exchanges on the way to each reply.
-    fn of_chat(&self, id: ConversationId) -> Result<Vec<(String, DemoExchange)>> {
+    fn of_chat(&self, id: ConversationId) -> Result<Vec<ListedExchange>> {
         let branch = self.store.messages.branch(self.store.conversations.get(id)?.head)?;
         let (mut exchanges, mut said) = (Vec::new(), Vec::new());
         let prompt = |said: &mut Vec<String>| Some(std::mem::take(said).join("\n\n")).filter(|text| !text.is_empty());
@@ -142,7 +162,8 @@ impl DemoMaker {
                         prompt: prompt(&mut said),
                         ..as_script(&stored.message, Message::results(later))
                     };
-                    exchanges.push((format!("message {}", stored.id), perform_reply(&reply, Dialect::Anthropic)));
+                    let performed = perform_reply(&reply, Dialect::Anthropic);
+                    exchanges.push(ListedExchange::new(format!("message {}", stored.id), performed));
                 }
                 Message::Assistant { .. } | Message::Result { .. } => {}
             }
@@ -157,32 +178,66 @@ impl DemoMaker {
         Ok(exchanges)
     }
 
-    /// Prompts and results are what the tapped program sent.
-    fn of_capture(&self, ids: &[ExchangeId]) -> Result<Vec<(String, DemoExchange)>> {
-        let (mut exchanges, mut asked) = (Vec::new(), None);
+    /// Prompts and results are what the tapped program sent, without the reminders that it hid in them.
+    fn of_capture(
+        &self,
+        ids: &[ExchangeId],
+        links: &HashMap<ExchangeId, Link<ExchangeId>>,
+    ) -> Result<Vec<ListedExchange>> {
+        let (mut exchanges, mut asked, mut subagents) = (Vec::new(), None, HashSet::new());
         for id in ids {
             let loaded = self.store.exchanges.load(*id)?;
             let exchange = loaded.lock();
             if exchange.is_non_model_request() || exchange.recording.close.is_none() {
                 continue;
             }
-            let path = exchange.recording.sent.path();
-            let prompt = ReturnedCalls::read(&path, &self.store.request_bodies.get(*id)?).prompt;
+            let prompt = newest_prompt(&exchange.recording.sent.path(), &self.store.request_bodies.get(*id)?);
+            let link = links.get(id).copied().unwrap_or_default();
             let is_retry = std::mem::replace(&mut asked, prompt.clone()) == prompt;
-            let (key, mut recorded) = self.stored(*id, prompt.filter(|_| !is_retry).map(|prompt| prompt.text))?;
+            let mut listed = self.stored(*id, prompt.filter(|_| !is_retry).map(|prompt| prompt.text))?;
+            if matches!(link, Link::Subagent(_)) || link.earlier().is_some_and(|earlier| subagents.contains(&earlier)) {
+                subagents.insert(*id);
+                listed.note = Some("subagent");
+            } else if matches!(link, Link::Retries(_)) {
+                listed.note = Some("retry");
+            }
             let follower = self
                 .store
                 .recordings
                 .follower_of(*id)?
                 .map(|follower| self.store.request_bodies.get(follower))
                 .transpose()?;
-            for (block, run) in observed_runs(&exchange, &follower.unwrap_or_default()) {
-                recorded.runs.entry(block).or_insert(run);
+            for (block, mut run) in observed_runs(&exchange, &follower.unwrap_or_default()) {
+                if let CallStage::Done { result, .. } = &mut run.stage {
+                    result.text = without_reminders(&result.text).0.into_owned();
+                }
+                listed.recorded.runs.entry(block).or_insert(run);
             }
-            exchanges.push((key, recorded));
+            exchanges.push(listed);
         }
         Ok(exchanges)
     }
+}
+
+/// `None` keeps all. The prompt of a failure that is left out passes to its retry.
+pub fn keep_only(exchanges: &mut [ListedExchange], kept: Option<&[String]>) {
+    let kept = kept.map(HashSet::<&String>::from_iter);
+    let mut unanswered = None;
+    for ListedExchange { key, recorded, is_kept, .. } in exchanges {
+        recorded.prompt = recorded.prompt.take().or(unanswered.take());
+        *is_kept = kept.as_ref().is_none_or(|kept| kept.contains(key));
+        if !*is_kept && !recorded.decoded().reply().stop_kind().is_some_and(StopKind::is_whole) {
+            unanswered.clone_from(&recorded.prompt);
+        }
+    }
+}
+
+/// The user's message that a request ends with. An agent may put system messages after it.
+fn newest_prompt(path: &str, body: &str) -> Option<UserPrompt> {
+    let messages = read_request(path, body)?.history.messages;
+    let position = messages.iter().rposition(|message| message.role != Role::System)?;
+    let text = without_reminders(&messages[position].user_text()?).0.trim().to_owned();
+    (!text.is_empty()).then_some(UserPrompt { position, text })
 }
 
 /// A reply that came in an import has no recording, so it is spoken anew.
@@ -208,7 +263,8 @@ fn as_script<'a>(message: &Message, results: impl Iterator<Item = (usize, &'a To
     reply
 }
 
-fn shortened(mut text: String) -> String {
+/// As much of a text as a preview shows.
+pub fn shortened(mut text: String) -> String {
     if text.len() > PREVIEW_BYTES {
         let rest = text.split_off(text.floor_char_boundary(PREVIEW_BYTES));
         text += &format!("\n… and {} more, which is saved and searched too.", size(rest.len()));

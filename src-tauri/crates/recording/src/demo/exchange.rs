@@ -30,17 +30,21 @@ pub struct ReadablePart {
 }
 
 impl ReadablePart {
-    fn plain(label: &str, text: &str) -> Self {
+    pub fn plain(label: &str, text: &str) -> Self {
         Self { label: label.into(), text: text.into(), is_json: false }
     }
 
-    fn json(label: &str, text: &str) -> Self {
+    pub fn json(label: &str, text: &str) -> Self {
         Self { is_json: true, ..Self::plain(label, text) }
     }
 
     /// How often each text to replace stands in it.
     pub fn count<'a>(&self, replacements: &'a Replacements) -> Vec<(&'a str, usize)> {
         replacements.count(&self.text, usize::from(self.is_json))
+    }
+
+    pub fn is_touched_by(&self, replacements: &Replacements) -> bool {
+        replacements.touch(&self.text, usize::from(self.is_json))
     }
 }
 
@@ -76,9 +80,9 @@ impl DemoExchange {
         parts
     }
 
-    /// With the replacements made, and without all that a demo does not need.
-    pub fn cleaned(&self, replacements: &Replacements) -> Result<Self, String> {
-        let (old, before) = (&self.recording, self.decoded());
+    /// Its status and how it ended, without its request, its headers or any address.
+    pub fn empty_recording(&self) -> Recording {
+        let old = &self.recording;
         let close = match old.close.clone() {
             Some(CloseReason::Broken { .. }) => CloseReason::Broken { cause: "end of file".into() },
             Some(CloseReason::Unreachable { .. }) => CloseReason::Unreachable { cause: "no connection".into() },
@@ -91,7 +95,26 @@ impl DemoExchange {
                 head.micros,
             )
         });
-        let mut recording = Recording::bare(head, close);
+        Recording::bare(head, close)
+    }
+
+    /// Each has a result, with the replacements made and no image.
+    pub fn cleaned_runs(&self, replacements: &Replacements) -> BTreeMap<usize, CallRun> {
+        let mut runs = self.runs.clone();
+        for run in runs.values_mut() {
+            run.abandon();
+            if let CallStage::Done { result, .. } = &mut run.stage {
+                result.text = replacements.in_text(&result.text);
+                result.images = Vec::new();
+            }
+        }
+        runs
+    }
+
+    /// With the replacements made, and without all that a demo does not need.
+    pub fn cleaned(&self, replacements: &Replacements) -> Result<Self, String> {
+        let (old, before) = (&self.recording, self.decoded());
+        let mut recording = self.empty_recording();
         let last = old.chunks.last().map_or(0, |last| last.micros);
         if old.is_success() {
             let body =
@@ -102,14 +125,7 @@ impl DemoExchange {
             recording.push(replacements.in_text(&String::from_utf8_lossy(&old.body)).as_bytes(), last);
         }
 
-        let mut runs = self.runs.clone();
-        for run in runs.values_mut() {
-            run.abandon();
-            if let CallStage::Done { result, .. } = &mut run.stage {
-                result.text = replacements.in_text(&result.text);
-                result.images = Vec::new();
-            }
-        }
+        let runs = self.cleaned_runs(replacements);
         let prompt = self.prompt.as_ref().map(|text| replacements.in_text(text));
         let cleaned = Self { prompt, recording, runs, captions: BTreeMap::new() };
 

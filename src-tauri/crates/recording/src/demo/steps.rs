@@ -53,6 +53,12 @@ pub struct Beat {
     pub label: String,
 }
 
+pub struct Caption {
+    /// How many events have arrived at its beat. `None` is after the end.
+    pub events: Option<usize>,
+    pub text: String,
+}
+
 impl StepPlayer {
     pub fn new(recorded: DemoExchange, number: usize) -> Self {
         let id = ExchangeId::Demo(NEXT_ID.fetch_add(1, Ordering::SeqCst));
@@ -154,6 +160,22 @@ impl StepPlayer {
         let gap = time(events).saturating_sub(self.steps.last().map_or(0, |last| time(last.events)));
         let pause = if self.recorded.recording.is_timed() { gap.min(LONGEST_PAUSE) } else { USUAL_PAUSE };
         self.steps.push(DemoStep { events, ended, pause, beat });
+    }
+
+    /// Those of beats that fall on one event are joined.
+    pub fn captions(&self) -> Vec<Caption> {
+        let mut captions: Vec<Caption> = Vec::new();
+        for step in &self.steps {
+            let Some(text) = step.beat.as_ref().and_then(|beat| self.recorded.captions.get(&beat.name)) else {
+                continue;
+            };
+            let events = (!step.ended).then_some(step.events);
+            match captions.last_mut().filter(|last| last.events == events) {
+                Some(last) => last.text += &format!(" {text}"),
+                None => captions.push(Caption { events, text: text.clone() }),
+            }
+        }
+        captions
     }
 
     pub fn step(&self) -> &DemoStep {

@@ -14,10 +14,11 @@ use serde_json::Value;
 use url::Url;
 
 use super::error::ImportError;
-use super::http::{HttpExchange, HttpReader, HttpRequest, HttpResponse};
+use super::http::{HttpExchange, HttpReader, HttpRequest, HttpResponse, UnreadableBody};
 use super::imported::{Keep, OnImported};
 use crate::headers::Headers;
 use crate::origin::{FileOrigin, Form};
+use crate::recording::CloseReason;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -40,6 +41,9 @@ struct HarMessage {
     headers: Option<Vec<HarHeader>>,
     #[serde(alias = "postData")]
     content: Option<HarContent>,
+    /// How the connection ended, in a file that Blockstop wrote.
+    #[serde(rename = "_close")]
+    close: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -99,6 +103,18 @@ impl From<HarEntry> for HttpExchange {
             .as_str()
             .and_then(|time| DateTime::from_str(time, Format::DateTimeWithOffset).ok()?.to_millis().ok());
         let (mut request, mut response) = (entry.request.unwrap_or_default(), entry.response.unwrap_or_default());
+        let mut status = response.status.as_u64().and_then(|code| code.try_into().ok()).filter(|code| *code > 0);
+        let body = match (response.take_body(), CloseReason::deserialize(&response.close)) {
+            (start, Ok(close)) if close.lacks_response() => {
+                Err(UnreadableBody { why: "the file holds none that can be read".into(), start })
+            }
+            // No byte came, as opposed to none being saved, so it counts as a request that failed.
+            (body, Ok(_)) if body.is_empty() => {
+                status.take_if(|status| (200..300).contains(status));
+                Ok(body)
+            }
+            (body, _) => Ok(body),
+        };
         Self {
             started_at: started_at.unwrap_or(0),
             micros: entry.time.as_f64().map_or(0, |millis| (millis * 1000.0) as u64),
@@ -108,11 +124,7 @@ impl From<HarEntry> for HttpExchange {
                 body: String::from_utf8_lossy_owned(request.take_body()),
                 method: request.method,
             },
-            response: HttpResponse {
-                status: response.status.as_u64().and_then(|code| code.try_into().ok()).filter(|code| *code > 0),
-                headers: response.headers(),
-                body: Ok(response.take_body()),
-            },
+            response: HttpResponse { status, headers: response.headers(), body },
             origin: FileOrigin::unmarked(Form::Har),
         }
     }

@@ -30,7 +30,12 @@ struct Union {
     branches: OnceLock<Vec<Validator>>,
 }
 
-pub fn describe(schema: &Value, input: &Value, input_bytes: usize) -> Option<String> {
+pub fn describe(
+    schema: &Value,
+    input: &Value,
+    input_bytes: usize,
+    wording: fn(&ValidationError) -> String,
+) -> Option<String> {
     let validator = with_plain_unions(schema)?;
     // Through references, one value can be reached in exponentially many ways, each with an error of its own.
     let faults: Vec<_> = if input_bytes > LISTED_BYTES || has_reference(schema) {
@@ -40,7 +45,7 @@ pub fn describe(schema: &Value, input: &Value, input_bytes: usize) -> Option<Str
     };
     let describe = |fault: &ValidationError| {
         let path = excerpt(&fault.instance_path().to_string(), 120);
-        excerpt(&format!("at {}, {}", if path.is_empty() { "the top level" } else { &path }, fault.masked()), 200)
+        excerpt(&format!("at {}, {}", if path.is_empty() { "the top level" } else { &path }, wording(fault)), 200)
     };
     Some(faults.iter().map(describe).collect::<Vec<_>>().join("; ")).filter(|faults| !faults.is_empty())
 }

@@ -22,6 +22,7 @@ blockquote { border-left: 3px solid #8884; margin-left: 0; padding-left: 1rem }
 table { border-collapse: collapse } td, th { border: 1px solid #8884; padding: .2rem .6rem }
 li > p, .note > div > p { margin: .2rem 0 }
 .note { display: flex; gap: .5em; align-items: baseline; font-size: .9em }
+.aside { font-size: .85rem; opacity: .75; overflow-wrap: anywhere }
 .html { white-space: pre-wrap }
 math { font-size: 1.1em } math[display=block] { margin: .8rem 0; overflow: auto hidden } mtd { padding: .25ex .4em }
 menclose[notation*=strike] { text-decoration: line-through }
@@ -33,6 +34,7 @@ pub fn page(title: &str, sections: &[Section], contents: &Contents) -> String {
     for section in sections {
         page += &match section {
             Section::Heading(name) => format!("<h2 class=\"role\">{name}</h2>\n"),
+            Section::Note(text) => format!("<p class=\"aside\">{}</p>\n", escaped(text)),
             Section::File(file) => match contents.get(&file.digest) {
                 Some(base64) if file.is_image() => format!(
                     "<figure><img alt=\"\" src=\"{}\"><figcaption>{}</figcaption></figure>\n",
@@ -98,7 +100,7 @@ fn one(node: &MarkdownNode) -> String {
     }
 }
 
-fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let mut html = String::new();
     // Writing to a string cannot fail.
     let _ = comrak::html::escape(&mut html, text);

@@ -1,6 +1,8 @@
 //! A Markdown document. Nothing that one section leaves open reaches into the next.
 
 use blockstop_recording::units::size;
+use blockstop_recording::untrusted::printable;
+use blockstop_wire::words::excerpt;
 
 use super::sections::Section;
 use crate::markdown::self_contained;
@@ -16,13 +18,35 @@ pub fn document(title: &str, sections: &[Section]) -> String {
         }
         Section::Markdown(text) => self_contained(text),
         Section::File(file) => format!("Attached: {} ({})", plain(&file.name), size(file.bytes)),
-        Section::Code { caption, text } => {
-            // Longer than any run inside, so that the text cannot end its own block.
-            let fence = "`".repeat(text.split(|char| char != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-            format!("{}:\n\n{fence}\n{text}\n{fence}", plain(caption))
-        }
+        Section::Note(text) => escaped(text),
+        Section::Code { caption, text } => format!("{}:\n\n{}", plain(caption), fenced(text)),
     });
     std::iter::once(title).chain(sections).collect::<Vec<_>>().join("\n\n")
+}
+
+pub(super) fn fenced(text: &str) -> String {
+    // Longer than any run inside, so that the text cannot end its own block.
+    let fence = "`".repeat(text.split(|char| char != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}\n{text}\n{fence}")
+}
+
+/// On one line, with nothing in it that is markup.
+pub(super) fn escaped(text: &str) -> String {
+    let (mut line, mut before) = (String::new(), None::<char>);
+    for char in printable(&excerpt(text, usize::MAX)).chars() {
+        let is_markup = match char {
+            // Inside a word, as in most names of tools, it stands for itself.
+            '_' => !before.is_some_and(char::is_alphanumeric),
+            '#' | '>' | '-' | '+' => before.is_none(),
+            _ => "\\`*[<&~$".contains(char),
+        };
+        if is_markup {
+            line.push('\\');
+        }
+        line.push(char);
+        before = Some(char);
+    }
+    line
 }
 
 fn plain(name: &str) -> String {

@@ -1,5 +1,7 @@
-//! A conversation's current branch as a document to read. Failed exchanges are evidence, not history, and stay out.
+//! Documents to read: a conversation's current branch, a capture, and one finding as a bug report.
 
+pub mod bug_report;
+pub mod capture;
 pub mod html;
 pub mod markdown;
 mod mathml;

@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 
 use blockstop_wire::Json;
+use blockstop_wire::finding::Severity;
 use blockstop_wire::history::{Content, Message, ToolResult};
 use blockstop_wire::input::readable;
 use blockstop_wire::media::Attachment;
 
 /// A piece of a readable document.
 pub enum Section<'a> {
-    Heading(&'static str),
+    /// In Blockstop's own words.
+    Heading(String),
+    /// One line of plain text.
+    Note(String),
     /// What the user typed, which is not Markdown.
     Typed(&'a str),
     Markdown(String),
@@ -20,15 +24,33 @@ pub enum Section<'a> {
     },
 }
 
+impl Section<'_> {
+    pub fn result(result: &ToolResult) -> Self {
+        Self::Code {
+            caption: if result.is_error { "Error result" } else { "Result" }.into(),
+            text: result.text.clone(),
+        }
+    }
+}
+
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Note => "Note",
+        Severity::Warning => "Warning",
+        Severity::Error => "Error",
+    }
+}
+
+/// A conversation's. Failed exchanges are evidence, not history, and stay out.
 pub fn sections<'a>(system: &'a str, history: &'a [Message]) -> Vec<Section<'a>> {
     let mut sections = Vec::new();
     if !system.trim().is_empty() {
-        sections.extend([Section::Heading("System prompt"), Section::Typed(system)]);
+        sections.extend([Section::Heading("System prompt".into()), Section::Typed(system)]);
     }
     for (position, message) in history.iter().enumerate() {
         let parts = match message {
             Message::User { text, attachments } => {
-                sections.push(Section::Heading("You"));
+                sections.push(Section::Heading("You".into()));
                 sections.extend(attachments.iter().map(Section::File).chain([Section::Typed(text)]));
                 continue;
             }
@@ -36,7 +58,7 @@ pub fn sections<'a>(system: &'a str, history: &'a [Message]) -> Vec<Section<'a>>
             Message::Assistant { parts, .. } => parts,
         };
         if matches!(sections.last(), Some(Section::Typed(_))) {
-            sections.push(Section::Heading("Assistant"));
+            sections.push(Section::Heading("Assistant".into()));
         }
         let results: HashMap<usize, &ToolResult> = Message::results(&history[position + 1..]).collect();
         let code = |caption: String, text: &str| Section::Code { caption, text: text.to_owned() };
@@ -52,9 +74,7 @@ pub fn sections<'a>(system: &'a str, history: &'a [Message]) -> Vec<Section<'a>>
                 (Content::Call { name, input, .. }, _) => {
                     sections.push(code(format!("Call {name}"), &readable(input)));
                     let result = results.get(&part.block);
-                    sections.extend(result.map(|result| {
-                        code(if result.is_error { "Error result" } else { "Result" }.into(), &result.text)
-                    }));
+                    sections.extend(result.copied().map(Section::result));
                     sections.extend(result.into_iter().flat_map(|result| &result.images).map(Section::File));
                 }
             }

@@ -7,7 +7,7 @@ use blockstop_recording::untrusted::printable;
 use blockstop_wire::Dialect;
 use blockstop_wire::any_dialect::{content_keys, unwrap_event};
 use blockstop_wire::event::FrameKind;
-use blockstop_wire::frame::{Container, ReadableFrame, readable};
+use blockstop_wire::frame::{Container, Framer, ReadableFrame, readable};
 use blockstop_wire::words::{count, excerpt};
 
 use super::page::{EventFilter, Line, Page, Span, Style, Viewport};
@@ -45,6 +45,16 @@ pub fn text(exchange: &Exchange, event: usize) -> String {
     };
     let inner = unwrap_event(name.as_deref(), &payload).map(|inner| format!("\n\n{}", inner.event));
     format!("{head}{payload}{}", inner.unwrap_or_default())
+}
+
+/// What an event carries, without its frame or its envelope.
+pub fn data(exchange: &Exchange, event: usize) -> String {
+    let mut data = String::new();
+    // One that cannot be framed again has nothing to show.
+    let _ = Framer::default().push(&[bytes(exchange, event), b"\n\n"].concat(), &mut |frame| {
+        data = unwrap_event(frame.name, frame.data).map_or_else(|| frame.data.to_owned(), |inner| inner.event);
+    });
+    data
 }
 
 pub fn all_text(moment: ExchangeAt) -> String {

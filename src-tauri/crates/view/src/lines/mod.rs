@@ -7,6 +7,7 @@
 mod bytes;
 mod diff;
 pub mod events;
+pub mod growing;
 pub mod page;
 pub mod pages;
 pub mod request;

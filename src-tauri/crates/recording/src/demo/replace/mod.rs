@@ -24,6 +24,7 @@ const CONTEXT_BYTES: usize = 24;
 /// An input in a request in a result is three layers of escapes deep.
 const DEEPEST: usize = 4;
 
+#[derive(Default)]
 pub struct Replacements(Vec<Rule>);
 
 struct Rule {
@@ -73,6 +74,24 @@ impl Replacements {
 
     pub fn in_text(&self, text: &str) -> String {
         applied(text, &self.edits(text, 0, &[]))
+    }
+
+    /// For a text that holds excerpts, each of which may break off inside what is sought.
+    pub fn in_excerpts(&self, text: &str) -> String {
+        let finished = |piece: &str| {
+            let stump = self.0.iter().find_map(|rule| Some((rule.begun.find(piece)?.start(), &rule.with)));
+            stump.map_or_else(|| piece.to_owned(), |(start, with)| format!("{}{with}", &piece[..start]))
+        };
+        self.in_text(text).split('…').map(finished).collect::<Vec<_>>().join("…")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether a text that is sought stands in `text`, or `text` breaks off inside one.
+    pub fn touch(&self, text: &str, layers: usize) -> bool {
+        self.0.iter().flat_map(|rule| [&rule.whole, &rule.begun]).any(|sought| !find(sought, text, layers).is_empty())
     }
 
     /// How often the text of each rule stands in `text`, under this many layers of escapes or more.
@@ -218,6 +237,12 @@ pub fn other_strings(body: &[u8]) -> String {
         }
     }
     listed
+}
+
+/// One event's data, without signatures and all that it echoes of its request.
+pub fn without_hidden_values(data: &str) -> String {
+    let cleaned = Replacements::default().in_stream(&write::sse(None, data)).unwrap_or_default().concat();
+    events_of(&cleaned).pop().map_or_default(|event| event.data)
 }
 
 pub fn stays(sought: &str) -> String {

@@ -1,0 +1,146 @@
+//! One exchange as a stranger may see it. Only what is decoded from it is ever passed on, and never its bytes, its
+//! headers or its address.
+
+use blockstop_wire::Json;
+use blockstop_wire::any_dialect::cited_sources;
+use blockstop_wire::finding::Severity;
+use blockstop_wire::read_request::read_request;
+use blockstop_wire::reply::BlockBody;
+use blockstop_wire::request::RequestInfo;
+
+use super::filter::{FindingFilter, without_accounts};
+use super::setup::{SetupChoice, SetupPart, WithheldPhrases, chosen_parts};
+use crate::call_run::CallRun;
+use crate::demo::exchange::{DemoExchange, ReadablePart};
+use crate::demo::replace::Replacements;
+use crate::demo::steps::{Caption, StepPlayer};
+use crate::exchange::{CheckedRequest, Exchange};
+use crate::failure::{Provider, explain_failure};
+use crate::notice::Notice;
+use crate::origin::FileOrigin;
+use crate::recording::{Recording, RequestHead};
+
+/// All that one file shows.
+#[derive(Default)]
+pub struct Shareable {
+    pub title: String,
+    pub about: String,
+    /// Its streams were written from a script, not recorded from a model.
+    pub scripted: bool,
+    pub exchanges: Vec<ShareableExchange>,
+}
+
+pub struct ShareableExchange {
+    pub number: usize,
+    /// What sets it apart in its run, such as `subagent`.
+    pub note: Option<&'static str>,
+    pub prompt: Option<String>,
+    /// Empty unless it was asked for, and differs from that of the requests before.
+    pub setup: Vec<SetupPart>,
+    pub exchange: Exchange,
+    /// Its API and its model.
+    pub about: String,
+    /// Why it gave no whole reply.
+    pub failure: Option<Notice>,
+    pub captions: Vec<Caption>,
+}
+
+impl ShareableExchange {
+    pub fn new(
+        number: usize,
+        recorded: &DemoExchange,
+        request_body: &str,
+        replacements: &Replacements,
+        choice: SetupChoice,
+    ) -> Result<Self, String> {
+        let request = read_request(&recorded.recording.sent.path(), request_body);
+        let withheld = request.as_ref().map_or_default(|request| WithheldPhrases::of(request, choice));
+        let mut setup = request.as_ref().map_or_default(|request| chosen_parts(request, choice));
+        for SetupPart { label, text } in &mut setup {
+            (*label, *text) = (replacements.in_text(label), replacements.in_text(text));
+        }
+
+        let CheckedRequest { info, check } = CheckedRequest::of(request);
+        let info = info.map(|info| renamed(info, replacements));
+        let runs = recorded.cleaned_runs(replacements);
+        let mut exchange = Exchange::new(stream(recorded, replacements)?, info, runs).checked(check);
+        let filter = FindingFilter { choice, withheld };
+        let reworded = exchange.reply().findings.iter().map(|finding| filter.message(&exchange, finding));
+        for (message, finding) in reworded.collect::<Vec<_>>().iter().zip(exchange.pipeline.findings_mut()) {
+            finding.message = replacements.in_excerpts(message);
+            finding.request_path = finding.request_path.as_deref().map(|path| replacements.in_text(path));
+        }
+        exchange.recording.sent = RequestHead::default();
+
+        let about = [exchange.pipeline.dialect().map(|dialect| dialect.api().title), exchange.reply().model.as_deref()];
+        let about = without_accounts(&about.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+        let mut captions = Vec::new();
+        if !recorded.captions.is_empty() {
+            captions = StepPlayer::new(recorded.clone(), number).captions();
+            captions.iter_mut().for_each(|caption| caption.text = replacements.in_text(&caption.text));
+        }
+        let prompt = recorded.prompt.as_deref().map(|text| replacements.in_text(text));
+        let failure = failure(&exchange, number);
+        Ok(Self { number, note: None, prompt, setup, exchange, about, failure, captions })
+    }
+
+    /// Every text in it that is not Blockstop's own.
+    pub fn parts(&self) -> Vec<ReadablePart> {
+        let (reply, plain) = (self.exchange.reply(), ReadablePart::plain);
+        let mut parts: Vec<_> = self.setup.iter().map(|part| plain(&part.label, &part.text)).collect();
+        parts.extend(self.prompt.iter().map(|text| plain("Prompt", text)));
+        if !self.about.is_empty() {
+            parts.push(plain("Model", &self.about));
+        }
+        for (position, block) in reply.blocks.iter().enumerate() {
+            parts.push(match &block.body {
+                BlockBody::Opaque { label, .. } => plain("Kind of block", label),
+                BlockBody::Text(text) => plain("Text", text.as_str()),
+                BlockBody::Thinking { text, .. } => plain("Thinking", text.as_str()),
+                BlockBody::Call(call) => ReadablePart::json(call.label(), call.raw.as_str()),
+            });
+            for source in cited_sources(&block.fields) {
+                let said: Vec<_> = [source.title, source.url, source.quote].into_iter().flatten().collect();
+                parts.push(plain("Source", &said.join("\n")));
+            }
+            let result = self.exchange.runs.get(&position).and_then(CallRun::result);
+            parts.extend(result.map(|result| plain("Result", &result.text)));
+        }
+        parts.extend(reply.findings.iter().map(|finding| plain(finding.code.name(), &finding.message)));
+        parts.extend(self.captions.iter().map(|caption| plain("Caption", &caption.text)));
+        parts
+    }
+}
+
+/// Framing a stream again mends what was wrong with its framing, so one with nothing to replace stays as it arrived.
+fn stream(recorded: &DemoExchange, replacements: &Replacements) -> Result<Recording, String> {
+    let old = &recorded.recording;
+    let is_touched = |part: &ReadablePart| part.is_touched_by(replacements);
+    let bare = DemoExchange { prompt: None, runs: Default::default(), ..recorded.clone() };
+    let recording = if !replacements.is_empty() && bare.parts().iter().any(is_touched) {
+        bare.cleaned(replacements)?.recording
+    } else {
+        Recording { body: bare.recording.body, chunks: bare.recording.chunks, ..recorded.empty_recording() }
+    };
+    let origin = old.origin.as_ref().map(|origin| FileOrigin::unmarked(origin.form));
+    Ok(Recording { sent: old.sent.clone(), remarks: old.remarks.clone(), origin, ..recording })
+}
+
+/// A call in which a name was replaced still has to fit its tool.
+fn renamed(mut request: RequestInfo, replacements: &Replacements) -> RequestInfo {
+    for tool in request.tools.iter_mut().flatten().filter(|_| !replacements.is_empty()) {
+        tool.name = replacements.in_text(&tool.name);
+        let schema = tool.schema.take();
+        tool.schema = schema.map(|schema| Json::parse(&replacements.in_text(schema.text())).unwrap_or(schema));
+    }
+    request
+}
+
+/// The chat's own words are advice to its user, so the gravest finding speaks in their place.
+fn failure(exchange: &Exchange, number: usize) -> Option<Notice> {
+    let provider = Provider { service: "The provider", model: "" };
+    let notice = explain_failure(exchange, number, provider).filter(|_| !exchange.is_unjudged())?.notice;
+    let findings = exchange.reply().findings.iter().filter(|finding| finding.severity > Severity::Note);
+    let gravest = findings.rev().max_by_key(|finding| (finding.code.has_place(), finding.severity));
+    Some(Notice { detail: gravest.map_or_default(|finding| finding.message.clone()), ..notice })
+}

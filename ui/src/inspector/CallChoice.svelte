@@ -1,0 +1,65 @@
+<!-- A chip for each call of a reply, above the panels of those that are shown. -->
+<script lang="ts">
+  import type { Snippet } from "svelte";
+
+  import type { CallCard } from "../backend/types/CallCard";
+  import ToneIcon from "../controls/ToneIcon.svelte";
+
+  interface Props {
+    calls: Pick<CallCard, "block" | "name" | "status">[];
+    /** The blocks of those that are shown. */
+    shown: number[];
+    /** Those of the call that is shown, if it is the only one. */
+    figures: string;
+    pick: (block: number) => void;
+    children: Snippet;
+  }
+  const { calls, shown, figures, pick, children }: Props = $props();
+</script>
+
+<div class="row chips">
+  {#each calls as { block, name, status }, at (block)}
+    <button class="button mono" aria-pressed={shown.includes(block)} title={status.text} onclick={() => pick(block)}>
+      <ToneIcon tone={status.tone} />
+      {at + 1}
+      {name}
+    </button>
+  {/each}
+  {#if shown.length === 1}
+    <span class="dim small clip ticker" style:min-width="{figures.length / 2}em">{figures}</span>
+  {/if}
+</div>
+<div class={["panels grow", { many: shown.length > 2 }]}>{@render children()}</div>
+
+<style>
+  .chips {
+    flex: none;
+    flex-wrap: wrap;
+    max-height: 106px;
+    overflow-y: auto;
+    padding: 12px var(--gutter) 0;
+    gap: 6px;
+  }
+
+  .button {
+    padding-left: 7px;
+    color: var(--dim);
+  }
+
+  .button[aria-pressed="true"] {
+    border-color: var(--accent);
+    color: var(--text);
+  }
+
+  .panels {
+    min-height: 0;
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    grid-auto-rows: minmax(min-content, 1fr);
+    overflow-y: auto;
+  }
+
+  .many {
+    grid-template-columns: repeat(2, minmax(0, 1fr));
+  }
+</style>
