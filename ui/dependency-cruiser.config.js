@@ -13,6 +13,7 @@ const FOLDERS = [
   "listen",
   "inspector",
   "chat",
+  "resend",
   "capture",
   "demo",
   "share",

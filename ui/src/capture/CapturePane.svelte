@@ -1,4 +1,4 @@
-<!-- A capture, as a run or as a table. -->
+<!-- A capture, as a table, or else as a run or a resend's variants. -->
 <script lang="ts">
   import type { Capture } from "../backend/types/Capture";
   import Menu from "../controls/Menu.svelte";
@@ -7,6 +7,7 @@
   import Segments from "../controls/Segments.svelte";
   import ListenerCard from "../listen/ListenerCard.svelte";
   import { captureMenu, share } from "../listen/recordingMenu";
+  import Resend from "../resend/Resend.svelte";
   import { captures } from "../stores/captures.svelte";
   import { goToNextFinding } from "../stores/findings";
   import { refreshCaptures } from "../stores/navigation";
@@ -46,26 +47,28 @@
       {capture.responses.toLocaleString("en")}
       {capture.responses === 1 ? "response" : "responses"}
     {/if}
-    {#if capture.running && !listener}<span class="tone-live">recording</span>{/if}
+    {#if capture.running && !listener && !capture.is_resend}<span class="tone-live">recording</span>{/if}
   </span>
   {#if capture.responses > 0}
     <Segments
       label="Show as"
-      options={{ run: "Run", table: "Table" }}
+      options={{ run: capture.is_resend ? "Variants" : "Run", table: "Table" }}
       bind:value={() => view, (next) => screen.changeCapture({ view: next })}
     />
     <Menu label="Reproduce the capture" choices={captureMenu({ capture: capture.id }, capture.name)}>Reproduce</Menu>
     <button class="button" onclick={() => share({ capture: capture.id }, capture.name)}>Share…</button>
   {/if}
   <button class="button" onclick={() => reporting(remove)}>Delete</button>
-  <PaneButton pane="inspector" />
+  {#if !captures.isComparing}<PaneButton pane="inspector" />{/if}
 </header>
 <div class="column top">
   {#if listener}<ListenerCard {listener} />{/if}
   {#each capture.notices as notice (notice)}<p class="small tone-live" role="status">{notice}</p>{/each}
   <ProblemLine />
 </div>
-{#if capture.responses === 0 || (capture.requests === 0 && capture.running && view === "run")}
+{#if capture.is_resend && view === "run"}
+  <Resend {capture} />
+{:else if capture.responses === 0 || (capture.requests === 0 && capture.running && view === "run")}
   <p class="empty">
     {capture.running ? "Waiting for a request." : "Nothing is left in this capture."}
     {#if listener}Run your program with its base URL set to the tap.{/if}

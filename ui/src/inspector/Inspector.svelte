@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Repeat from "@lucide/svelte/icons/repeat";
   import Unplug from "@lucide/svelte/icons/unplug";
   import { Tabs } from "bits-ui";
   import { untrack } from "svelte";
@@ -16,6 +17,7 @@
   import { demoPlayer } from "../stores/demoPlayer.svelte";
   import { inspector, type Tab } from "../stores/inspector.svelte";
   import { reporting } from "../stores/problem.svelte";
+  import { resendInspected } from "../stores/resend.svelte";
   import { screen } from "../stores/screen.svelte";
   import Timeline from "../timeline/Timeline.svelte";
   import { coalesce } from "../timing/coalesce";
@@ -143,9 +145,14 @@
           </button>
           <FaultPopover armed={captures.armed} />
         {/if}
+        {#if screen.isCapture && inspector.exchange !== null && !captures.current?.is_resend}
+          <button class="button" title="Send this request again, to see how often it breaks" onclick={resendInspected}>
+            <Repeat size={13} /> Resend
+          </button>
+        {/if}
         {#if inspector.exchange !== null && !screen.isDemo}<Menu
             label="Reproduce"
-            choices={recordingMenu({ one: inspector.exchange })}
+            choices={[{ text: "Resend this request…", pick: resendInspected }, ...recordingMenu({ one: inspector.exchange })]}
           />{/if}
       </div>
     </header>

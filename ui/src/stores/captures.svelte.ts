@@ -23,6 +23,10 @@ class Captures {
   readonly selected: ExchangeId | null = $derived(screen.capture?.selected ?? null);
   readonly filter: CaptureFilter = $derived(screen.capture?.filter ?? NO_FILTER);
   readonly follows: boolean = $derived(screen.capture?.follows ?? false);
+  /** A resend's variants have the whole window until one of its replies is picked. */
+  readonly isComparing: boolean = $derived(
+    this.current?.is_resend === true && this.view !== "table" && this.selected === null,
+  );
 
   /** Rejects with the reason. Only `navigation.ts` calls it, since the open capture may be gone afterwards. */
   load(): Promise<void> {

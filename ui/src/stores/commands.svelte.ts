@@ -11,9 +11,11 @@ import { dialog } from "./dialog.svelte";
 import { goToNextFinding } from "./findings";
 import { leaveField } from "./formDrafts.svelte";
 import { importer } from "./importer.svelte";
+import { inspector } from "./inspector.svelte";
 import { openBlankChat, showChat, stepThroughChats } from "./navigation";
 import { panes } from "./panes.svelte";
 import { reporting } from "./problem.svelte";
+import { resendInspected } from "./resend.svelte";
 import { screen } from "./screen.svelte";
 import { isShortcut, shortcutLabel } from "./shortcuts";
 import { trash } from "./trash.svelte";
@@ -46,6 +48,7 @@ const HANDLERS: Record<string, () => unknown> = {
   new: openBlankChat,
   import: () => importer.openDialog(),
   tap: () => dialog.open({ is: "tap" }),
+  resend: resendInspected,
   demos: () => dialog.open({ is: "demos" }),
   settings: () => dialog.open({ is: "settings", page: "connections" }),
   servers: () => dialog.open({ is: "settings", page: "servers" }),
@@ -84,7 +87,8 @@ class Commands {
   isAvailable(id: string): boolean {
     const needs = this.#find(id)?.needs ?? "nothing";
     const { isChat: chat, isCapture: capture } = screen;
-    return { nothing: true, chat, capture, title: !screen.isDemo, deletion: trash.last !== undefined }[needs];
+    const exchange = inspector.exchange !== null && !screen.isDemo;
+    return { nothing: true, chat, capture, exchange, title: !screen.isDemo, deletion: trash.last !== undefined }[needs];
   }
 
   /** Such as `Ctrl K`, or empty if it has no key. */

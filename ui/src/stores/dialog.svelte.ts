@@ -1,8 +1,10 @@
 // The dialog that is open. There is one at most, and what was typed into another is kept in `formDrafts`.
 
+import type { CaptureId } from "../backend/types/CaptureId";
 import type { RecordingSet } from "../backend/types/RecordingSet";
 import type { ShareFormat } from "../backend/types/ShareFormat";
 import type { ShareSource } from "../backend/types/ShareSource";
+import type { VariantId } from "../backend/types/VariantId";
 import { leaveField } from "./formDrafts.svelte";
 
 export type SettingsPage = "connections" | "servers" | "mocks" | "storage";
@@ -16,6 +18,8 @@ export type Dialog =
   | { is: "tap" }
   // What is to be served, or the port on which it is being served.
   | { is: "serve"; replay: RecordingSet | { port: number } }
+  // With the variant that is edited, or null for a new one.
+  | { is: "variant"; capture: CaptureId; from: VariantId | null }
   | { is: "demos" }
   | { is: "saveDemo"; of: RecordingSet; title: string }
   | { is: "share"; of: ShareSource; title: string; format?: ShareFormat };

@@ -88,6 +88,12 @@ class Inspector {
     if (panes.isFolded("inspector")) panes.toggle("inspector");
   }
 
+  /** For a capture's exchange that has calls, or may yet have. */
+  showCalls(exchange: ExchangeId): void {
+    this.show(exchange, "calls");
+    this.tab = "calls";
+  }
+
   switchTab(tab: Tab): void {
     this.#tabChange = { shown: this.exchange, latest: this.#latest, latestWithCalls: this.#latestWithCalls };
     this.tab = tab;

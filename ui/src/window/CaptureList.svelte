@@ -16,7 +16,7 @@
   const counted = (count: number): string => `${count.toLocaleString("en")} ${count === 1 ? "request" : "requests"}`;
 </script>
 
-{#each captures.list as { id, name, created_at, requests, broken, running } (id)}
+{#each captures.list as { id, name, created_at, requests, broken, running, is_resend } (id)}
   <button
     class="list-item row"
     aria-current={id === captures.current?.id}
@@ -25,7 +25,9 @@
   >
     <span class="clip grow">{name}</span>
     {#if running}<span class="row" role="img" aria-label="recording"><ToneIcon tone="live" /></span>{/if}
-    {#if broken > 0}
+    {#if is_resend}
+      <span class="dim small">{requests}</span>
+    {:else if broken > 0}
       <span class="tone-bad small">✕{broken}</span>
     {:else}
       <span class="dim small">{running ? requests : shortDate(created_at, Math.max(now, created_at))}</span>

@@ -5,6 +5,7 @@
   import Demos from "../demo/Demos.svelte";
   import SaveDemo from "../demo/SaveDemo.svelte";
   import ListenDialogs from "../listen/ListenDialogs.svelte";
+  import VariantDialog from "../resend/VariantDialog.svelte";
   import SettingsDialog from "../settings/SettingsDialog.svelte";
   import Share from "../share/Share.svelte";
   import Palette from "./Palette.svelte";
@@ -14,6 +15,7 @@
 <ImportDialog />
 <Modal name="folder" title="Pick the folder that the tools work in" width={540}><FolderForm /></Modal>
 <ListenDialogs />
+<VariantDialog />
 <Modal name="demos" title="Demos" width={560}><Demos /></Modal>
 <Modal name="saveDemo" title="Save as demo" width={900}>
   {#snippet children({ of, title })}<SaveDemo {of} {title} />{/snippet}

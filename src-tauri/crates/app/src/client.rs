@@ -19,6 +19,7 @@ use crate::export::Export;
 use crate::import::Import;
 use crate::inspector::Inspector;
 use crate::inspector::source::{InspectRequest, InspectResponse};
+use crate::resend::OpenResend;
 use crate::servers::SignIns;
 
 pub struct Client {
@@ -28,6 +29,7 @@ pub struct Client {
     pub inspector: Inspector,
     pub table: CaptureTable,
     pub run: CaptureRun,
+    pub resend: OpenResend,
     pub import: Import,
     pub sign_ins: SignIns,
 }
@@ -47,6 +49,7 @@ impl Client {
             chat: OpenChat::new(engine.clone()),
             inspector: Inspector::new(engine.clone(), demo.clone()),
             table: CaptureTable::new(rows.clone()),
+            resend: OpenResend::new(engine.clone(), rows.clone()),
             run: CaptureRun::new(engine.clone(), rows),
             import: Import::default(),
             sign_ins: SignIns::default(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use Requirement::{Capture, Chat, Deletion, Title};
+use Requirement::{Capture, Chat, Deletion, Exchange, Title};
 
 #[derive(Debug, Serialize, TS)]
 pub struct MenuCommand {
@@ -26,6 +26,8 @@ pub enum Requirement {
     Capture,
     /// A chat or a capture on the screen.
     Title,
+    /// A recorded exchange in the inspector.
+    Exchange,
     /// A delete that can still be undone.
     Deletion,
 }
@@ -44,6 +46,7 @@ pub const COMMANDS: &[MenuCommand] = &[
     command("File", "new", "New chat", Some("N")),
     command("File", "import", "Import…", Some("O")),
     command("File", "tap", "Tap another program…", Some("T")),
+    command("File", "resend", "Resend the inspected request…", None).needs(Exchange),
     command("File", "demos", "Demos…", Some("D")),
     command("File", "settings", "Settings…", Some(",")),
     command("File", "servers", "MCP servers…", None),

@@ -37,11 +37,14 @@ impl From<Error> for AppError {
     fn from(error: Error) -> Self {
         let kind = match error {
             Error::NotFound(_) | Error::UndoEnded => ErrorKind::NotFound,
-            Error::Busy | Error::TapRunning => ErrorKind::Busy,
+            Error::Busy | Error::Recording => ErrorKind::Busy,
             Error::Attachment { .. }
             | Error::BaseUrl(_)
             | Error::Demo { .. }
             | Error::EmptyPrompt
+            | Error::OtherApi { .. }
+            | Error::ProviderTools(_)
+            | Error::Resend(_)
             | Error::Setting(_)
             | Error::ToolFolder { .. } => ErrorKind::Invalid,
             Error::AwsCredentials(_)

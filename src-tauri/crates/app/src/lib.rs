@@ -14,6 +14,7 @@ pub mod folders;
 pub mod import;
 pub mod inspector;
 pub mod request;
+pub mod resend;
 pub mod servers;
 pub mod settings;
 pub mod share;

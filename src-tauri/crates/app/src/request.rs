@@ -17,6 +17,7 @@ use blockstop_engine::importer::ImportSource;
 use blockstop_engine::listeners::listener::ListenerInfo;
 use blockstop_engine::net::faults::Faults;
 use blockstop_engine::probe::ProbeResult;
+use blockstop_engine::resends::plan::Order;
 use blockstop_engine::saved::capture::RecordingSet;
 use blockstop_engine::saved::connection::Route;
 use blockstop_engine::saved::conversation::ScrollPosition;
@@ -29,12 +30,14 @@ use blockstop_engine::turns::input::{TurnOptions, UserInput};
 use blockstop_engine::window::PaneLayout;
 use blockstop_recording::branch::MessageWindow;
 use blockstop_recording::id::{ExchangeId, MessageId};
+use blockstop_recording::resend::variant::VariantId;
 use blockstop_view::demo_player::{DemoCommand, DemoView};
 use blockstop_view::highlight::{Highlight, Selection};
 use blockstop_view::lines::page::Page;
 use blockstop_view::lines::values::{FoundValue, ValueLookup};
 use blockstop_view::moment::Until;
 use blockstop_view::readable::request::RequestOutline;
+use blockstop_view::resend::form::VariantForm;
 use blockstop_view::timeline::Timeline;
 use blockstop_view::trail::TrailStep;
 use blockstop_wire::Json;
@@ -53,6 +56,7 @@ use crate::error::AppError;
 use crate::folders::complete_folder;
 use crate::import::{DropAction, ImportOutcome, drop_action};
 use crate::inspector::source::{InspectRequest, InspectResponse, PageRequest, TextSource};
+use crate::resend::{ResendChoices, ResendView};
 use crate::servers::{ImportedServers, KnownConfig, ServerView, configs_on_this_machine, import_servers, server_views};
 use crate::settings::{
     KeyStatus, SavedConnection, key_status, restart_server, save_connection, save_mock, save_server,
@@ -192,6 +196,18 @@ requests! { |client, engine|
         start_replay(engine, which, port, speed)?;
     StopListener { port: u16 } -> () = engine.listeners.stop(|listener| listener.port == port).await;
     Arm { port: Option<u16>, faults: Faults } -> () = arm(engine, port, faults)?;
+
+    // Resending
+    BeginResend { exchange: ExchangeId } -> CaptureId = engine.resends.begin(exchange)?;
+    Resend { capture: CaptureId, choices: ResendChoices } -> ResendView = client.resend.view(capture, &choices)?;
+    VariantForm { capture: CaptureId, id: Option<VariantId> } -> VariantForm = client.resend.form(capture, id)?;
+    SaveVariant { capture: CaptureId, replaces: Option<VariantId>, form: VariantForm } -> VariantId =
+        client.resend.save(capture, replaces, form)?;
+    RemoveVariant { capture: CaptureId, id: VariantId } -> () = engine.resends.remove_variant(capture, id)?;
+    LeaveOutProviderTools { capture: CaptureId, ids: Vec<VariantId> } -> Vec<VariantId> =
+        client.resend.leave_out_provider_tools(capture, &ids)?;
+    SendBatch { capture: CaptureId, order: Order } -> () = client.resend.send(capture, &order).await?;
+    StopBatch { capture: CaptureId } -> () = engine.resends.stop(|id| id == capture).await;
 
     // Demos
     Demos {} -> Vec<DemoRow> = engine.demos.list();

@@ -4,18 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use blockstop_engine::Engine;
-use blockstop_engine::base_url::parse_base_url;
-use blockstop_engine::connections::default_url;
 use blockstop_engine::error::Error;
 use blockstop_engine::id::ConversationId;
-use blockstop_engine::saved::connection::{Connection, Route};
-use blockstop_engine::saved::options::{ChatOptions, Permission};
+use blockstop_engine::saved::options::Permission;
 use blockstop_engine::turns::input::{TurnOptions, UserInput};
-use blockstop_wire::Dialect;
 use blockstop_wire::abilities::Effort;
 use blockstop_wire::request::ToolChoice;
-use url::Url;
 
+use crate::connection::{ConnectionArgs, first_options};
 use crate::exit::{Exit, Outcome};
 use crate::listen::FaultArgs;
 use crate::progress::TurnPrinter;
@@ -26,15 +22,8 @@ use crate::terminal::tell;
 pub struct Args {
     /// The message to send
     prompt: String,
-    /// A connection from the window's settings, by name
-    #[arg(long, value_name = "NAME")]
-    connection: Option<String>,
-    /// anthropic (the default), bedrock-invoke, bedrock-converse, openai-chat, openai-responses, gemini or ollama
-    #[arg(long, value_name = "DIALECT")]
-    api: Option<Dialect>,
-    /// The server, as the vendor's SDK takes it. The key in the environment is sent to it
-    #[arg(long, value_name = "URL")]
-    base_url: Option<String>,
+    #[command(flatten)]
+    connection: ConnectionArgs,
     /// The model
     #[arg(long, value_name = "ID")]
     model: Option<String>,
@@ -127,25 +116,9 @@ async fn start(engine: &Arc<Engine>, args: &Args) -> Result<ConversationId, Erro
     };
     let mut options = match &latest {
         Some(latest) => latest.options.clone(),
-        None => ChatOptions {
-            route: engine.connections.list()?.first().map_or(Route::Demo, |(id, _)| Route::Saved(*id)),
-            ..ChatOptions::default()
-        },
+        None => first_options(engine)?,
     };
-    if let Some(name) = &args.connection {
-        let saved =
-            engine.connections.list()?.into_iter().find(|(_, saved)| saved.service().eq_ignore_ascii_case(name));
-        options.model = None;
-        options.route = Route::Saved(saved.ok_or(Error::NotFound("saved connection"))?.0);
-    }
-    let mut explicit_url = None;
-    if args.api.is_some() || args.base_url.is_some() || args.model.is_some() || args.max_tokens.is_some() {
-        let (connection, url) = named(engine, args, &options).await?;
-        options.route = Route::Named(connection);
-        options.model = None;
-        options.max_tokens = None;
-        explicit_url = url;
-    }
+    let explicit_url = args.connection.apply(engine, &mut options, args.model.as_deref(), args.max_tokens).await?;
     options.folder = args.folder.clone().or(options.folder);
     options.parallel &= !args.no_parallel;
     options.choice = args.tool_choice.clone().unwrap_or(options.choice);
@@ -185,26 +158,4 @@ async fn start(engine: &Arc<Engine>, args: &Args) -> Result<ConversationId, Erro
     };
     engine.turns.send(id, &UserInput { text: args.prompt.clone(), ..UserInput::default() }, turn_options).await?;
     Ok(id)
-}
-
-/// The connection that the options name, and its URL if the user named that too. What the options leave
-/// out comes from the connection in use, or else from the vendor.
-async fn named(engine: &Engine, args: &Args, current: &ChatOptions) -> Result<(Connection, Option<Url>), Error> {
-    let in_use = (current.route != Route::Demo).then_some(engine.connections.of(current)?);
-    let dialect = args.api.or(in_use.as_ref().map(|in_use| in_use.dialect)).unwrap_or(Dialect::Anthropic);
-    let in_use = in_use.filter(|in_use| in_use.dialect == dialect);
-    let (url, explicit) = match (&args.base_url, &in_use) {
-        (Some(url), _) => (url.clone(), true),
-        (None, Some(in_use)) => (in_use.base_url.to_string(), false),
-        (None, None) => default_url(dialect).await,
-    };
-    let url = parse_base_url(&url)?;
-    let model =
-        args.model.as_deref().or(in_use.as_ref().map(|in_use| in_use.model.as_str())).unwrap_or(dialect.vendor().model);
-    let max_tokens = args.max_tokens.or(in_use.as_ref().and_then(|in_use| in_use.max_tokens));
-    let mut connection = Connection::new(dialect, &url, model, max_tokens)?;
-    if let Some(same) = in_use.filter(|in_use| in_use.base_url == connection.base_url) {
-        connection = Connection { model: connection.model, max_tokens, ..same };
-    }
-    Ok((connection, explicit.then_some(url)))
 }

@@ -1,6 +1,7 @@
 //! The `blockstop` command. Results go to standard output, progress and errors to standard error.
 
 mod chat;
+mod connection;
 mod demo;
 mod exit;
 mod export;
@@ -10,6 +11,7 @@ mod listen;
 mod outlet;
 mod progress;
 mod report;
+mod resend;
 mod servers;
 mod share;
 mod tap_command;
@@ -36,6 +38,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Run one turn of a conversation
     Chat(Box<chat::Args>),
+    /// Send a recorded request again, to see how often it breaks
+    Resend(Box<resend::Args>),
     /// List conversations and captures, with their ids
     List(list::Args),
     /// Print a conversation, the request that it would send next, recordings, or a player of them
@@ -57,6 +61,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Inspect(args) => inspect::run(&args),
         Command::Chat(args) => chat::run(&args),
+        Command::Resend(args) => resend::run(&args),
         Command::List(args) => list::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Tap(args) => listen::tap(&args),

@@ -27,6 +27,7 @@ use crate::net::client::HttpClients;
 use crate::net::faults::FaultInjector;
 use crate::next_request::RequestEncoder;
 use crate::probe::Prober;
+use crate::resends::Resends;
 use crate::store::Store;
 use crate::tools::Tools;
 use crate::tools::mocks::MockTools;
@@ -53,6 +54,7 @@ pub struct Engine {
     pub mocks: Arc<MockTools>,
     pub prober: Prober,
     pub requests: Arc<RequestEncoder>,
+    pub resends: Arc<Resends>,
     pub servers: Arc<McpServers>,
     pub tools: Arc<Tools>,
     pub trash: Arc<Trash>,
@@ -79,10 +81,10 @@ impl Engine {
         Ok(Arc::new(engine))
     }
 
-    /// Ends every turn, leaving each call answered, and every tap, replay, MCP server and offer to undo.
+    /// Ends every turn, leaving each call answered, and every tap, replay, resend, MCP server and offer to undo.
     pub async fn quit(&self) {
         self.turns.quit().await;
-        tokio::join!(self.listeners.stop(|_| true), self.servers.stop_all());
+        tokio::join!(self.listeners.stop(|_| true), self.resends.stop(|_| true), self.servers.stop_all());
         self.trash.empty().await;
     }
 
@@ -122,6 +124,14 @@ impl Engine {
             budget: budget.clone(),
         };
         let listeners = Arc::new(Listeners::new(changes.clone(), targets, clients));
+        let resends = Arc::new(Resends {
+            store: store.clone(),
+            changes: changes.clone(),
+            connections: connections.clone(),
+            exchanges: exchanges.clone(),
+            captures: captures.clone(),
+            batches: Default::default(),
+        });
         let demos = Arc::new(DemoLibrary::new(store.home.join("demos")));
         let trash = Arc::new(Trash {
             changes: changes.clone(),
@@ -129,6 +139,7 @@ impl Engine {
             turns: turns.clone(),
             captures: captures.clone(),
             listeners: listeners.clone(),
+            resends: resends.clone(),
             connections: connections.clone(),
             servers: servers.clone(),
             mocks: mocks.clone(),
@@ -157,6 +168,7 @@ impl Engine {
             listeners,
             mocks,
             requests,
+            resends,
             servers,
             tools,
             trash,

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use blockstop_recording::import::error::ImportError;
 use blockstop_recording::redact::credentials::without_query_values;
+use blockstop_recording::resend::original::ResendError;
+use blockstop_wire::Dialect;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,8 +28,14 @@ pub enum Error {
         "Another Blockstop is in the middle of a turn in this conversation. Wait for it to finish, or start a new conversation."
     )]
     Busy,
-    #[error("A tap in another program is recording into this capture. Stop it first.")]
-    TapRunning,
+    #[error("A tap or a resend is recording into this capture, here or in another program. Stop it first.")]
+    Recording,
+    #[error("This request cannot be resent: {0}.")]
+    Resend(#[from] ResendError),
+    #[error("The request is in the {} API, and {service} is set up for {}. Nothing was sent.", .recorded.api().title, .spoken.api().title)]
+    OtherApi { recorded: Dialect, service: String, spoken: Dialect },
+    #[error("The request has tools that the provider would run itself: {}. Nothing was sent.", .0.join(", "))]
+    ProviderTools(Vec<String>),
     #[error("Port {port} of 127.0.0.1 cannot be used: {cause}. Pick another.")]
     Port { port: u16, cause: io::Error },
     #[error("The export could not be written: {0}.")]

@@ -76,6 +76,11 @@ impl Exchanges {
         Ok(SharedExchange::new(id, None, exchange))
     }
 
+    /// A stored one, for the caller alone.
+    pub fn decode(&self, id: ExchangeId) -> Result<Exchange> {
+        self.store.exchanges.decode(id)
+    }
+
     pub fn request_head(&self, id: ExchangeId) -> Result<RequestHead> {
         self.store.recordings.request_head(id)
     }

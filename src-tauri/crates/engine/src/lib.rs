@@ -26,6 +26,7 @@ pub mod net;
 pub mod next_request;
 pub mod private_files;
 pub mod probe;
+pub mod resends;
 pub mod run_exchange;
 pub mod saved;
 mod search_hits;

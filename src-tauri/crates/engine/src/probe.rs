@@ -87,7 +87,7 @@ impl Prober {
 }
 
 async fn try_once(destination: &Destination, request: &EncodedRequest) -> Result<Option<ExchangeFailure>> {
-    let (exchange, arrivals) = destination.send(request).await;
+    let (exchange, arrivals) = destination.send(&request.path, &request.body, &[]).await;
     let (exchange, sent) = (Mutex::new(exchange), Instant::now());
     let run = ExchangeRun { exchange: &exchange, storage: None, sent, timeouts: Timeouts::default() };
     run.run(arrivals, &mut Deadline(sent + PATIENCE)).await?;

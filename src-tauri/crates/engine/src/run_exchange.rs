@@ -1,5 +1,5 @@
-//! Reads one exchange off the network: decodes it, stores it as it grows, and watches the clocks. Turns and a
-//! connection's Test all send their requests through [`ExchangeRun::run`].
+//! Reads one exchange off the network: decodes it, stores it as it grows, and watches the clocks. Turns, resends
+//! and a connection's Test all send their requests through [`ExchangeRun::run`].
 
 use std::pin::pin;
 use std::time::Duration;

@@ -20,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::id::{CaptureId, ConnectionId, ConversationId};
 use crate::listeners::Listeners;
 use crate::mcp::servers::McpServers;
+use crate::resends::Resends;
 use crate::saved::connection::Route;
 use crate::tools::mocks::MockTools;
 use crate::turns::Turns;
@@ -53,6 +54,7 @@ pub struct Trash {
     pub(crate) turns: Arc<Turns>,
     pub(crate) captures: Arc<Captures>,
     pub(crate) listeners: Arc<Listeners>,
+    pub(crate) resends: Arc<Resends>,
     pub(crate) connections: Arc<Connections>,
     pub(crate) servers: Arc<McpServers>,
     pub(crate) mocks: Arc<MockTools>,
@@ -142,6 +144,7 @@ impl Trash {
             }
             Deletable::Capture(id) => {
                 self.listeners.stop(|listener| listener.capture == Some(*id)).await;
+                self.resends.stop(|capture| capture == *id).await;
                 self.captures.lock(*id)?;
                 // Stopping a tap that saw nothing has removed its capture.
                 let Some(capture) = self.captures.list()?.into_iter().find(|capture| capture.id == *id) else {

@@ -14,6 +14,7 @@ pub struct ExchangeFailure {
     pub notice: Notice,
     /// Whether sending the same request again can help.
     pub retryable: bool,
+    pub is_rate_limit: bool,
     /// The server's words, if it answered with nothing but an error.
     pub rejection: Option<Rejection>,
     /// What went wrong, without what that did to the conversation.
@@ -76,7 +77,19 @@ pub fn explain_failure(exchange: &Exchange, number: usize, provider: Provider) -
     let retryable = retryable
         && !matches!(recording.close, Some(CloseReason::Cut | CloseReason::Stopped | CloseReason::Interrupted));
     let title = format!("Request {number} {happened}");
-    Some(ExchangeFailure { notice: Notice { kind, title, detail, has_text }, retryable, rejection, cause })
+    let is_rate_limit = recording.head.as_ref().is_some_and(|head| head.status == 429)
+        || reply.error.as_ref().is_some_and(names_rate_limit);
+    Some(ExchangeFailure {
+        notice: Notice { kind, title, detail, has_text },
+        retryable,
+        is_rate_limit,
+        rejection,
+        cause,
+    })
+}
+
+fn names_rate_limit(error: &ProviderError) -> bool {
+    is_throttle(&format!("{} {}", error.kind, error.message)) || error.kind.contains("rate_limit")
 }
 
 fn http_error(head: &ResponseHead, error: Option<ProviderError>, body: &str, url: &str, provider: Provider) -> Cause {
@@ -88,7 +101,7 @@ fn http_error(head: &ResponseHead, error: Option<ProviderError>, body: &str, url
         None => format!(": {}", sentence(&excerpt(body, 200))),
     };
     let about_model = error.as_ref().is_some_and(|error| error.message.to_lowercase().contains("model"));
-    let throttled = error.as_ref().is_some_and(|error| is_throttle(&format!("{} {}", error.kind, error.message)));
+    let throttled = error.as_ref().is_some_and(names_rate_limit);
     let (kind, happened, advice) = match status {
         400 if throttled => (NoticeKind::Failed, "hit a rate limit", String::new()),
         400 | 413 | 422 if is_overflow(body) => {

@@ -23,6 +23,7 @@ pub mod origin;
 pub mod playback;
 pub mod recording;
 pub mod redact;
+pub mod resend;
 mod saved_form;
 pub mod schema;
 pub mod share;

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use blockstop_recording::recording::RequestHead;
-use blockstop_wire::snapshot::Snapshot;
-use similar::{ChangeTag, TextDiff};
+use blockstop_wire::snapshot::{Row, RowKind, Snapshot};
+use similar::{ChangeTag, DiffOp, TextDiff};
 
 /// After this the diff is still right, but may not be the shortest.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(500);
@@ -35,22 +35,49 @@ pub fn file_changes(path: &Path, before: Option<&str>, after: &str) -> String {
 fn unified(title: &str, before: &str, after: &str) -> String {
     // Split only at LF, as the view does, so that no other break can hide a line's sign.
     let [before, after] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&before, &after);
     let mut text = format!("@ {title}\n");
-    for (at, hunk) in diff.grouped_ops(3).iter().enumerate() {
+    for (at, hunk) in changed_lines(&before, &after, 3).into_iter().enumerate() {
         text += if at > 0 { "@ …\n" } else { "" };
-        for change in hunk.iter().flat_map(|op| diff.iter_changes(op)) {
-            let sign = match change.tag() {
-                ChangeTag::Equal => "  ",
-                ChangeTag::Insert => "+ ",
-                ChangeTag::Delete => "- ",
-            };
-            text.extend([
-                sign,
-                change.value(),
-                if change.value().ends_with('\n') { "" } else { "\n@ No line break at the end\n" },
-            ]);
+        for (sign, line) in hunk {
+            text.extend([sign, ' ']);
+            text.extend([line, if line.ends_with('\n') { "" } else { "\n@ No line break at the end\n" }]);
         }
+    }
+    text
+}
+
+/// Each run of changes with `context` lines around it, and each line with its sign: `+`, `-` or a space.
+pub(crate) fn changed_lines<'a>(before: &[&'a str], after: &[&'a str], context: usize) -> Vec<Vec<(char, &'a str)>> {
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(before, after);
+    let signed = |op: &DiffOp| {
+        let changes = op.iter_changes(before, after).map(|change| match change.tag() {
+            ChangeTag::Equal => (' ', change.value()),
+            ChangeTag::Insert => ('+', change.value()),
+            ChangeTag::Delete => ('-', change.value()),
+        });
+        changes.collect::<Vec<_>>()
+    };
+    diff.grouped_ops(context).iter().map(|hunk| hunk.iter().flat_map(signed).collect()).collect()
+}
+
+/// JSON with one value on each line, and every key and number as it was spelt. Anything else is left as it is.
+pub(crate) fn indented(json: &str) -> String {
+    let snapshot = Snapshot::of(json);
+    if !snapshot.is_complete() || snapshot.error().is_some() {
+        return json.to_owned();
+    }
+    let (mut text, mut previous) = (String::new(), None::<&Row>);
+    for row in snapshot.rows() {
+        let closes = matches!(row.kind, RowKind::ObjectEnd | RowKind::ArrayEnd);
+        match previous.map(Row::is_container) {
+            None => {}
+            Some(true) if closes => {}
+            Some(opens) => {
+                text.extend([if opens || closes { "\n" } else { ",\n" }, &"  ".repeat(row.depth.into())]);
+            }
+        }
+        text.extend([&json[row.key()], if row.key().is_empty() { "" } else { ": " }, &json[row.value()]]);
+        previous = Some(row);
     }
     text
 }

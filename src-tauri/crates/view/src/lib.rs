@@ -16,6 +16,7 @@ pub mod moment;
 pub mod patch;
 pub mod player;
 pub mod readable;
+pub mod resend;
 pub mod run;
 pub mod spending;
 pub mod status;

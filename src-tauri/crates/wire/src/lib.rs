@@ -30,6 +30,7 @@ pub mod read_request;
 pub mod reply;
 pub mod request;
 pub mod request_check;
+pub mod resend;
 pub mod rewind;
 pub mod snapshot;
 pub mod words;

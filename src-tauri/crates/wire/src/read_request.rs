@@ -44,6 +44,20 @@ pub fn read_request_info(path: &str, body: &str) -> Option<RequestInfo> {
     Some(settings(dialect, path, &body).into())
 }
 
+/// All that a body with no path fits equally well.
+pub(crate) fn likeliest_dialects(text: &str) -> Vec<Dialect> {
+    let body = Object::parse(text).unwrap_or_default();
+    let mut candidates = by_tools(candidates("", &body), &body);
+    let owner = by_messages(&candidates, &body);
+    let most = candidates.first().map(|dialect| own_keys(*dialect, &body));
+    candidates.retain(|dialect| owner.map_or(Some(own_keys(*dialect, &body)) == most, |owner| owner == *dialect));
+    candidates
+}
+
+fn own_keys(dialect: Dialect, body: &Object) -> usize {
+    dialect.api().reader.own_keys.iter().filter(|key| body.has(key)).count()
+}
+
 fn settings<'a>(dialect: Dialect, path: &str, body: &Object<'a>) -> SentSettings<'a> {
     let mut settings = (dialect.api().reader.settings)(body);
     settings.model = settings.model.or_else(|| (dialect.api().paths.model_in)(path));
@@ -56,10 +70,7 @@ fn candidates(path: &str, body: &Object) -> Vec<Dialect> {
     let by_path = Dialect::for_path(path);
     let mut candidates: Vec<_> =
         Dialect::ALL.into_iter().filter(|dialect| (dialect.api().reader.is_request)(body)).collect();
-    candidates.sort_by_key(|dialect| {
-        let own_keys = dialect.api().reader.own_keys.iter().filter(|key| body.has(key)).count();
-        Reverse((by_path == Some(*dialect), own_keys))
-    });
+    candidates.sort_by_key(|dialect| Reverse((by_path == Some(*dialect), own_keys(*dialect, body))));
     candidates
 }
 

@@ -1,6 +1,7 @@
 //! Responses, written for a person: one in full, one in a line, or many in a summary.
 
 mod json;
+pub mod resend;
 pub mod run;
 mod styles;
 

@@ -1,4 +1,4 @@
-//! Captures: listing, searching, renaming, pinning and deleting them, and closing those whose tap has ended.
+//! Captures: listing, searching, renaming, pinning and deleting them, and closing those whose tap or resend has ended.
 
 pub mod budget;
 mod linker;
@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::recording::CloseReason;
+use blockstop_recording::resend::trial::{Outcome, Trial};
 use blockstop_recording::summary::ExchangeSummary;
 use blockstop_recording::thread::added::AddedMessages;
 use parking_lot::Mutex;
@@ -92,9 +93,9 @@ impl Captures {
         self.store.captures.pin(id, pinned)
     }
 
-    /// Fails while a tap records into it.
+    /// Fails while a tap or a resend records into it.
     pub(crate) fn lock(&self, id: CaptureId) -> Result<Lock> {
-        self.store.locks.try_lock(LockTarget::Capture(id))?.ok_or(Error::TapRunning)
+        self.store.locks.try_lock(LockTarget::Capture(id))?.ok_or(Error::Recording)
     }
 
     pub(crate) fn delete(&self, id: CaptureId) -> Result<()> {
@@ -114,24 +115,31 @@ impl Captures {
     }
 
     pub(crate) fn recover_abandoned(&self) -> Result<()> {
-        for id in self.store.captures.running_taps()? {
+        for id in self.store.captures.running()? {
             if let Some(lock) = self.store.locks.try_lock(LockTarget::Capture(id))? {
-                self.close_tap(id, &lock)?;
+                self.close(id, &lock)?;
             }
         }
         Ok(())
     }
 
-    /// Ends what a tap left open, whether it was stopped or died.
-    pub(crate) fn close_tap(&self, id: CaptureId, _held: &Lock) -> Result<()> {
-        for (open, summary) in self.store.captures.unfinished(id)? {
+    /// Ends what a tap or a resend left open, whether it was stopped or died.
+    pub(crate) fn close(&self, id: CaptureId, _held: &Lock) -> Result<()> {
+        for (open, summary, trial) in self.store.captures.unfinished(id)? {
             let loaded = self.store.exchanges.load(open)?;
             let mut exchange = loaded.lock();
             exchange.close(CloseReason::Interrupted);
             let mut flushed = FlushPosition::all_of(&exchange.recording);
             self.store.recordings.flush(open, &exchange, &mut flushed)?;
-            self.store.captures.set_summary(open, &ExchangeSummary::priced(&summary.source, &exchange))?;
+            let summary = ExchangeSummary::priced(&summary.source, &exchange);
+            match trial {
+                None => self.store.captures.set_summary(open, &summary)?,
+                Some(trial) => {
+                    let summary = ExchangeSummary { broken: false, ..summary };
+                    self.store.captures.end_trial(open, &summary, &Trial { outcome: Outcome::Stopped, ..trial })?;
+                }
+            }
         }
-        self.store.captures.end_tap(id)
+        self.store.captures.mark_ended(id)
     }
 }

@@ -13,7 +13,6 @@ use blockstop_recording::recording::{Recording, RequestHead};
 use blockstop_recording::redact::secrets::{Secrets, key_from_environment};
 use blockstop_wire::abilities::ListedModel;
 use blockstop_wire::read_request::read_request_info;
-use blockstop_wire::request::EncodedRequest;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use reqwest::RequestBuilder;
@@ -68,27 +67,32 @@ impl Destination {
         Ok(Self { secrets: secrets.clone(), client: clients.to(&url)?, connection, url, entered, signer })
     }
 
-    /// Nothing is sent until the stream is polled.
-    pub async fn send(&self, request: &EncodedRequest) -> (Exchange, BoxStream<'static, Arrival>) {
-        let url = self.url_of(&request.path);
-        let mut headers = self.headers();
+    /// Nothing is sent until the stream is polled. `recorded` are headers of a request that is sent again.
+    pub async fn send(
+        &self,
+        path: &str,
+        body: &str,
+        recorded: &[(String, String)],
+    ) -> (Exchange, BoxStream<'static, Arrival>) {
+        let url = self.url_of(path);
+        let mut headers = self.headers(recorded);
         let signature = match &self.signer {
-            Some(signer) => signer.sign(&url, &headers, &request.body).await,
+            Some(signer) => signer.sign(&url, &headers, body).await,
             None => Ok(Headers::new()),
         };
         let failure = signature.map(|added| headers.extend(added)).err();
         let sent = RequestHead::new("POST", &url, pairs(&headers));
-        let builder = with_headers(self.client.post(url).body(request.body.clone()), headers);
+        let builder = with_headers(self.client.post(url).body(body.to_owned()), headers);
         let response = match failure {
             None => arrivals(builder).boxed(),
             Some(error) => stream::iter([Arrival::Failed { cause: error.to_string(), connected: false }]).boxed(),
         };
-        let info = read_request_info(&request.path, &request.body);
+        let info = read_request_info(path, body);
         (Exchange::live(Recording::new(sent), info, self.secrets.known()), response)
     }
 
     fn get(&self, path: &str) -> RequestBuilder {
-        with_headers(self.client.get(self.url_of(path)), self.headers())
+        with_headers(self.client.get(self.url_of(path)), self.headers(&[]))
     }
 
     fn url_of(&self, path: &str) -> Url {
@@ -100,15 +104,19 @@ impl Destination {
         url
     }
 
-    /// The user's own headers replace ours of the same name.
-    fn headers(&self) -> Headers {
+    /// The user's own headers replace recorded ones of the same name, and those replace ours.
+    fn headers(&self, recorded: &[(String, String)]) -> Headers {
         let api = self.connection.dialect.api();
         let usual =
             [("content-type", "application/json"), ("user-agent", concat!("blockstop/", env!("CARGO_PKG_VERSION")))];
         let usual = usual.iter().chain(api.headers).map(|(name, value)| (*name, value.to_string()));
         let ours = usual.chain(self.entered.key.iter().flat_map(|key| (api.key_headers)(key, &self.connection.host())));
-        let kept = ours.filter(|(name, _)| self.entered.headers.iter().all(|(other, _)| other != name));
-        kept.map(|(name, value)| (name.to_owned(), value)).chain(self.entered.headers.iter().cloned()).collect()
+        let mut headers: Headers = ours.map(|(name, value)| (name.to_owned(), value)).collect();
+        for preferred in [recorded, &self.entered.headers] {
+            headers.retain(|(name, _)| preferred.iter().all(|(other, _)| other != name));
+            headers.extend_from_slice(preferred);
+        }
+        headers
     }
 
     /// None if the server lists none.

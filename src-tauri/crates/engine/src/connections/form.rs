@@ -1,9 +1,7 @@
 //! What the settings screen shows and saves. No secret ever goes back to it.
 
-use blockstop_recording::redact::credentials::without_credential_fields;
+use blockstop_recording::resend::variant::read_extra_fields;
 use blockstop_wire::Dialect;
-use blockstop_wire::any_dialect::is_reserved_key;
-use blockstop_wire::json::Fields;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -115,16 +113,6 @@ impl ConnectionForm {
 }
 
 fn checked_body(text: &str) -> Result<&str> {
-    let refuse = |why: String| Err(Error::Setting(format!("The extra body fields cannot be used: {why}.")));
-    match serde_json::from_str::<Fields>(text) {
-        _ if text.is_empty() => Ok(text),
-        Err(error) => refuse(format!("they must be one JSON object ({error})")),
-        Ok(_) if without_credential_fields(text) != text => {
-            refuse("they hold a credential, and are stored in the open; use a header".into())
-        }
-        Ok(fields) => match fields.keys().find(|key| is_reserved_key(key)) {
-            Some(key) => refuse(format!("\"{key}\" is set by Blockstop")),
-            None => Ok(text),
-        },
-    }
+    let refuse = |why| Error::Setting(format!("The extra body fields cannot be used: {why}."));
+    read_extra_fields(text).map(|_| text.trim_prefix('\u{feff}')).map_err(refuse)
 }

@@ -5,5 +5,6 @@ pub mod client;
 mod descriptors;
 pub mod faults;
 pub mod loopback;
+pub(crate) mod retry;
 pub mod tls;
 pub mod token;

@@ -1,6 +1,7 @@
-//! Captures: named lists of recordings that came from a tap or an import.
+//! Captures: named lists of recordings that came from a tap, an import or a resend.
 
 use blockstop_recording::id::ExchangeId;
+use blockstop_recording::resend::trial::Trial;
 use blockstop_recording::summary::ExchangeSummary;
 use blockstop_recording::thread::link::Link;
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,8 @@ pub struct Capture {
     pub broken: u32,
     /// Where its tap forwarded to, if it came from one.
     pub upstream: Option<String>,
-    /// A tap is recording into it, in this program or another.
+    pub is_resend: bool,
+    /// A tap or a resend is recording into it, in this program or another.
     pub running: bool,
     /// How many of its exchanges the disk budget has removed.
     #[serde(skip)]
@@ -39,6 +41,8 @@ pub struct Captured {
     pub summary: ExchangeSummary,
     /// `None` until the threads of a capture in an older format have been found.
     pub link: Option<Link<ExchangeId>>,
+    /// `None` unless its capture is a resend.
+    pub trial: Option<Trial>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, TS)]

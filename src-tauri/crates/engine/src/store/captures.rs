@@ -6,6 +6,7 @@ use blockstop_recording::clock::now;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::import::imported::SavedExchange;
 use blockstop_recording::recording::Recording;
+use blockstop_recording::resend::trial::Trial;
 use blockstop_recording::summary::ExchangeSummary;
 use blockstop_recording::thread::added::AddedMessages;
 use blockstop_recording::thread::link::ThreadStep;
@@ -61,20 +62,24 @@ impl CaptureStore {
     /// The lock is taken before the capture is marked as running, so recovery cannot come between.
     pub fn begin_tap(&self, name: &str, upstream: &str) -> Result<(CaptureId, Lock)> {
         let id = self.database.write_captures(|db| self.begin_capture(db, name, Some(upstream)))?;
-        let lock = self.locks.try_lock(LockTarget::Capture(id))?.ok_or(Error::TapRunning)?;
-        self.database.write_captures(|db| db.execute("UPDATE captures SET running = 1 WHERE id = ?", [id]))?;
-        Ok((id, lock))
+        let lock = self.locks.try_lock(LockTarget::Capture(id))?.ok_or(Error::Recording)?;
+        self.mark_running(id).map(|()| (id, lock))
+    }
+
+    /// For whoever holds its lock.
+    pub fn mark_running(&self, id: CaptureId) -> Result<()> {
+        self.database.write_captures(|db| db.execute("UPDATE captures SET running = 1 WHERE id = ?", [id]).map(drop))
     }
 
     /// A tap that saw nothing leaves nothing.
-    pub fn end_tap(&self, id: CaptureId) -> Result<()> {
+    pub fn mark_ended(&self, id: CaptureId) -> Result<()> {
         self.database.write_captures(|db| {
             db.execute("UPDATE captures SET running = 0 WHERE id = ?", [id])?;
-            db.execute("DELETE FROM captures WHERE id = ?1 AND revision = 0", [id]).map(drop)
+            db.execute("DELETE FROM captures WHERE id = ?1 AND revision = 0 AND upstream NOT NULL", [id]).map(drop)
         })
     }
 
-    pub fn running_taps(&self) -> Result<Vec<CaptureId>> {
+    pub fn running(&self) -> Result<Vec<CaptureId>> {
         self.database.rows("SELECT id FROM captures WHERE running", [], |row| row.get(0))
     }
 
@@ -88,6 +93,30 @@ impl CaptureStore {
     ) -> Result<ExchangeId> {
         let request = self.request_bodies.prepare(request)?;
         self.database.write_captures(|db| self.begin_captured(db, capture, recording, &request, summary, step))
+    }
+
+    pub fn begin_trial(
+        &self,
+        capture: CaptureId,
+        recording: &Recording,
+        request: &str,
+        summary: &ExchangeSummary,
+        trial: &Trial,
+    ) -> Result<ExchangeId> {
+        let request = self.request_bodies.prepare(request)?;
+        self.database.write_lightly(|db| {
+            let id = self.begin_captured(db, capture, recording, &request, summary, &ThreadStep::default())?;
+            self.put_trial(db, id, trial).map(|()| id)
+        })
+    }
+
+    pub fn end_trial(&self, id: ExchangeId, summary: &ExchangeSummary, trial: &Trial) -> Result<()> {
+        self.database
+            .write_captures(|db| self.put_trial(db, id, trial).and_then(|()| self.put_summary(db, id, summary)))
+    }
+
+    pub fn count(&self, id: CaptureId) -> Result<u32> {
+        self.database.row("capture", "SELECT count(*) FROM captured WHERE capture = ?", [id], |row| row.get(0))
     }
 
     pub fn set_summary(&self, id: ExchangeId, summary: &ExchangeSummary) -> Result<()> {
@@ -119,7 +148,8 @@ impl CaptureStore {
 
     pub fn all(&self) -> Result<Vec<Capture>> {
         let sql = "SELECT captures.id, name, count(capture), total(broken), upstream, running, removed, created_at,
-                count(capture) - (SELECT count(*) FROM captured WHERE capture = captures.id AND non_model)
+                count(capture) - (SELECT count(*) FROM captured WHERE capture = captures.id AND non_model),
+                EXISTS (SELECT 1 FROM resends WHERE capture = captures.id)
             FROM captures LEFT JOIN captured ON capture = captures.id WHERE NOT purged
             GROUP BY captures.id ORDER BY captures.id DESC";
         self.database.rows(sql, [], |row| {
@@ -131,6 +161,7 @@ impl CaptureStore {
                 requests: row.get(8)?,
                 broken: row.get::<_, f64>(3)? as u32,
                 upstream: row.get(4)?,
+                is_resend: row.get(9)?,
                 running: row.get(5)?,
                 removed: row.get::<_, u32>(6)? as usize,
                 notices: Vec::new(),
@@ -143,7 +174,7 @@ impl CaptureStore {
     }
 
     pub fn changed_since(&self, id: CaptureId, revision: i64) -> Result<Vec<Captured>> {
-        let sql = "SELECT id, revision, pinned, summary, link FROM captured WHERE capture = ? AND revision > ?
+        let sql = "SELECT id, revision, pinned, summary, link, trial FROM captured WHERE capture = ? AND revision > ?
             ORDER BY revision LIMIT ?";
         let mut all: Vec<Captured> = Vec::new();
         loop {
@@ -155,6 +186,7 @@ impl CaptureStore {
                     pinned: row.get(2)?,
                     summary: parsed(row, 3)?,
                     link: parsed(row, 4)?,
+                    trial: parsed(row, 5)?,
                 })
             })?;
             let is_last = some.len() < ROWS_AT_ONCE;
@@ -165,12 +197,17 @@ impl CaptureStore {
         }
     }
 
-    pub fn unfinished(&self, id: CaptureId) -> Result<Vec<(ExchangeId, ExchangeSummary)>> {
-        let sql = "SELECT id, summary FROM captured WHERE capture = ? AND worth IS NULL";
-        self.database.rows(sql, [id], |row| Ok((parsed(row, 0)?, parsed(row, 1)?)))
+    pub fn unfinished(&self, id: CaptureId) -> Result<Vec<(ExchangeId, ExchangeSummary, Option<Trial>)>> {
+        let sql = "SELECT id, summary, trial FROM captured WHERE capture = ? AND worth IS NULL";
+        self.database.rows(sql, [id], |row| Ok((parsed(row, 0)?, parsed(row, 1)?, parsed(row, 2)?)))
     }
 
-    fn begin_capture(&self, db: &Transaction, name: &str, upstream: Option<&str>) -> rusqlite::Result<CaptureId> {
+    pub(super) fn begin_capture(
+        &self,
+        db: &Transaction,
+        name: &str,
+        upstream: Option<&str>,
+    ) -> rusqlite::Result<CaptureId> {
         let upstream = upstream.map(|upstream| self.database.secrets.mask(upstream.to_owned()));
         let sql = "INSERT INTO captures (name, upstream, created_at) VALUES (?, ?, ?) RETURNING id";
         db.query_row(sql, params![name, upstream, now()], |row| row.get(0))
@@ -206,6 +243,11 @@ impl CaptureStore {
             db.prepare_cached(sql)?.execute(params![self.database.json(&step.added), id.row()])?;
         }
         Ok(())
+    }
+
+    fn put_trial(&self, db: &Transaction, id: ExchangeId, trial: &Trial) -> rusqlite::Result<()> {
+        let sql = "UPDATE captured SET trial = ? WHERE id = ?";
+        db.prepare_cached(sql)?.execute(params![self.database.json(trial), id.row()]).map(drop)
     }
 
     fn put_summary(&self, db: &Transaction, id: ExchangeId, summary: &ExchangeSummary) -> rusqlite::Result<()> {

@@ -171,16 +171,23 @@ impl ExchangeStore {
 
     /// Decodes a stored exchange, or a capture's recording, again.
     pub fn load(&self, id: ExchangeId) -> Result<SharedExchange> {
+        Ok(SharedExchange::new(id, self.number_of(id)?, self.decode(id)?))
+    }
+
+    fn number_of(&self, id: ExchangeId) -> Result<Option<usize>> {
         let sql = "SELECT number FROM attempts WHERE id = ?";
-        let number = self.database.rows(sql, [id.row()], |row| Ok(row.get::<_, u32>(0)? as usize))?.pop();
+        Ok(self.database.rows(sql, [id.row()], |row| Ok(row.get::<_, u32>(0)? as usize))?.pop())
+    }
+
+    pub fn decode(&self, id: ExchangeId) -> Result<Exchange> {
         let recording = self.recordings.get(id)?;
         let (path, body) = (recording.sent.path(), self.request_bodies.get(id)?);
         // A chat's own requests are built to their API's rules. Only another program's are checked.
-        let CheckedRequest { info: request, check } = match number {
+        let CheckedRequest { info: request, check } = match self.number_of(id)? {
             Some(_) => CheckedRequest { info: read_request_info(&path, &body), check: None },
             None => CheckedRequest::of(read_request(&path, &body)),
         };
-        Ok(SharedExchange::new(id, number, Exchange::new(recording, request, self.runs_of(id)?).checked(check)))
+        Ok(Exchange::new(recording, request, self.runs_of(id)?).checked(check))
     }
 
     pub fn runs_of(&self, id: ExchangeId) -> Result<BTreeMap<usize, CallRun>> {

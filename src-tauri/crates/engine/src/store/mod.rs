@@ -19,6 +19,7 @@ mod open;
 pub mod recordings;
 pub mod removal;
 mod request_bodies;
+pub mod resends;
 pub mod servers;
 pub mod settings;
 mod tool_use;
@@ -43,6 +44,7 @@ use messages::MessageStore;
 use recordings::RecordingStore;
 use removal::Removal;
 use request_bodies::RequestBodyStore;
+use resends::ResendStore;
 use servers::ServerStore;
 use settings::SettingStore;
 
@@ -59,6 +61,7 @@ pub struct Store {
     pub recordings: RecordingStore,
     pub removal: Removal,
     pub request_bodies: RequestBodyStore,
+    pub resends: ResendStore,
     pub servers: ServerStore,
     pub settings: SettingStore,
     /// The data folder.
@@ -97,14 +100,16 @@ impl Store {
             recordings: recordings.clone(),
             request_bodies: request_bodies.clone(),
         };
+        let captures = CaptureStore {
+            database: shared(),
+            locks: locks.clone(),
+            exchanges: exchanges.clone(),
+            recordings: recordings.clone(),
+            request_bodies: request_bodies.clone(),
+        };
         Self {
-            captures: CaptureStore {
-                database: shared(),
-                locks: locks.clone(),
-                exchanges: exchanges.clone(),
-                recordings: recordings.clone(),
-                request_bodies: request_bodies.clone(),
-            },
+            resends: ResendStore { database: shared(), captures: captures.clone() },
+            captures,
             capture_index: CaptureIndex { database: shared() },
             connections: ConnectionStore { database: shared() },
             conversations: ConversationStore { database: shared() },

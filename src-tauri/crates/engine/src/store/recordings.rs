@@ -147,6 +147,13 @@ impl RecordingStore {
         self.database.row("recording", sql, [id.row()], |row| row.get(0))
     }
 
+    /// The name of the capture or the chat that it is in.
+    pub fn owner_of(&self, id: ExchangeId) -> Result<String> {
+        let sql = "SELECT name FROM captured JOIN captures ON captures.id = capture WHERE captured.id = ?1 UNION
+            SELECT title FROM attempts JOIN conversations ON conversations.id = conversation WHERE attempts.id = ?1";
+        self.database.row("recording", sql, [id.row()], |row| row.get(0))
+    }
+
     /// The recording whose request carried this one's results back.
     pub fn follower_of(&self, id: ExchangeId) -> Result<Option<ExchangeId>> {
         let sql = "SELECT follower FROM captured WHERE id = ?1 UNION

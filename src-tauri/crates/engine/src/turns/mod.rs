@@ -9,7 +9,6 @@ mod handover;
 pub mod input;
 mod recover;
 mod resume;
-mod retry;
 mod run;
 
 use std::collections::HashMap;

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use crate::abilities::{Abilities, ListedModel};
 use crate::event::{Event, FrameLabel};
+use crate::fields;
 use crate::frame::{Container, Frame, write};
-use crate::json::{Fields, member};
+use crate::json::{Fields, Json, member};
 use crate::object::Object;
 use crate::request::{Adapted, Features, RequestChecks, RequestRules, RequestSpec, SentHistory, SentSettings};
 
@@ -36,6 +37,7 @@ pub struct Api {
     pub(crate) reader: RequestReader,
     /// The rules that a recorded request is held against.
     pub(crate) checks: RequestChecks,
+    pub resend: ResendRules,
 
     /// What its events travel in.
     pub container: Container,
@@ -103,6 +105,33 @@ pub(crate) struct RequestReader {
     pub is_own_item: fn(&Object) -> bool,
     pub settings: for<'a> fn(&Object<'a>) -> SentSettings<'a>,
     pub history: for<'a> fn(&Object<'a>) -> SentHistory<'a>,
+}
+
+/// What sending a recorded request again takes.
+pub struct ResendRules {
+    /// The recorded headers that say how its body is to be read. No other goes with it.
+    pub kept_headers: &'static [&'static str],
+    /// The member that holds the request itself, where a service wraps it.
+    pub(crate) wrapper: Option<&'static str>,
+    /// Members that an SDK's call or another service's body has, and that the API itself refuses.
+    pub(crate) foreign_keys: &'static [&'static str],
+    /// Gives a system prompt to a body that has none.
+    pub(crate) add_system: fn(&mut Fields, &str),
+}
+
+impl ResendRules {
+    pub(super) const fn adding_system(add_system: fn(&mut Fields, &str)) -> Self {
+        Self { kept_headers: &[], wrapper: None, foreign_keys: &[], add_system }
+    }
+}
+
+/// For a dialect whose system prompt is its first message.
+pub(super) fn add_system_message(body: &mut Fields, text: &str) {
+    let Some(mut messages) = member::<Vec<Json>>(body, "messages") else {
+        return body.extend(fields! { "system": text });
+    };
+    messages.insert(0, Json::of(&fields! { "role": "system", "content": text }));
+    body.extend(fields! { "messages": messages });
 }
 
 /// The keys in a dialect's events, by what their values are.

@@ -5,6 +5,10 @@ pub(super) const STREAM: &str = ":streamRawPredict";
 pub(super) const WHOLE: &str = ":rawPredict";
 pub(super) const COUNT_TOKENS: &str = "/count-tokens:rawPredict";
 
+pub(crate) fn is_operation(end: &str) -> bool {
+    without_operation(end).is_some()
+}
+
 fn without_operation(path: &str) -> Option<&str> {
     path.strip_suffix(STREAM).or_else(|| path.strip_suffix(WHOLE))
 }

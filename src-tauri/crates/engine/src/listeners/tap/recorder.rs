@@ -103,7 +103,7 @@ pub fn start_recorder(
     let thread = std::thread::Builder::new().name("tap recorder".into()).spawn(move || {
         recorder.run(&inbox);
         recorder.guarded(Recorder::flush);
-        recorder.guarded(|recorder| recorder.targets.captures.close_tap(capture, &lock));
+        recorder.guarded(|recorder| recorder.targets.captures.close(capture, &lock));
         drop(recorder);
         let _ = keeper.join();
     });

@@ -8,8 +8,11 @@ mod offered;
 pub(super) mod read;
 pub(super) mod write;
 
-use super::api::{Api, AuthHeaders, CitationPaths, EventKeys, ModelList, Paths, Vendor, bearer, named_sse};
+use super::api::{
+    Api, AuthHeaders, CitationPaths, EventKeys, ModelList, Paths, ResendRules, Vendor, bearer, named_sse,
+};
 use super::{bedrock, model_list, vertex};
+use crate::fields;
 use crate::frame::Container;
 use crate::media::MediaLimits;
 use crate::request::RequestRules;
@@ -61,6 +64,11 @@ pub const API: Api = Api {
     encode: encode::encode,
     reader: read::READER,
     checks: check::CHECKS,
+    resend: ResendRules {
+        kept_headers: &["anthropic-version", "anthropic-beta"],
+        foreign_keys: &["anthropic_version"],
+        ..ResendRules::adding_system(|body, text| body.extend(fields! { "system": text }))
+    },
 
     container: Container::Sse,
     framed,

@@ -6,8 +6,9 @@ mod encode;
 mod read;
 mod write;
 
-use super::api::{Api, CitationPaths, EventKeys, Paths, bearer};
+use super::api::{Api, CitationPaths, EventKeys, Paths, ResendRules, bearer};
 use super::{anthropic, bedrock};
+use crate::fields;
 use crate::frame::Container;
 use crate::media::MediaLimits;
 use crate::request::RequestRules;
@@ -47,6 +48,10 @@ pub const API: Api = Api {
     encode: encode::encode,
     reader: read::READER,
     checks: check::CHECKS,
+    resend: ResendRules {
+        foreign_keys: &["modelId"],
+        ..ResendRules::adding_system(|body, text| body.extend(fields! { "system": [fields! { "text": text }] }))
+    },
 
     container: Container::Binary,
     framed: bedrock::framed,

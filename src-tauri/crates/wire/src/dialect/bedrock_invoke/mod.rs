@@ -4,7 +4,7 @@ mod decode;
 mod encode;
 mod read;
 
-use super::api::{Api, EventKeys, Paths, bearer};
+use super::api::{Api, EventKeys, Paths, ResendRules, bearer};
 use super::{anthropic, bedrock};
 use crate::frame::Container;
 use crate::media::MediaLimits;
@@ -40,6 +40,7 @@ pub const API: Api = Api {
     },
     encode: encode::encode,
     reader: read::READER,
+    resend: ResendRules { foreign_keys: &[], ..anthropic::API.resend },
 
     container: Container::Binary,
     framed: encode::framed,

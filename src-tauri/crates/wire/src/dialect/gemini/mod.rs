@@ -11,7 +11,8 @@ mod read;
 mod stop;
 mod write;
 
-use super::api::{Api, AuthHeaders, CitationPaths, EventKeys, ModelList, Paths, Vendor, bearer};
+use super::api::{Api, AuthHeaders, CitationPaths, EventKeys, ModelList, Paths, ResendRules, Vendor, bearer};
+use crate::fields;
 use crate::frame::{self, Container};
 use crate::media::MediaLimits;
 use crate::request::RequestRules;
@@ -62,6 +63,13 @@ pub const API: Api = Api {
     encode: encode::encode,
     reader: read::READER,
     checks: check::CHECKS,
+    resend: ResendRules {
+        wrapper: Some("request"),
+        foreign_keys: &["model", "session_id"],
+        ..ResendRules::adding_system(|body, text| {
+            body.extend(fields! { "systemInstruction": fields! { "parts": [fields! { "text": text }] } });
+        })
+    },
 
     container: Container::Sse,
     framed: |event| frame::write::sse(None, event),

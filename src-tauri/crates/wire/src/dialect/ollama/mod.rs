@@ -8,7 +8,7 @@ mod write;
 
 use serde_json::Value;
 
-use super::api::{Api, CitationPaths, EventKeys, ModelList, Paths, Vendor, bearer};
+use super::api::{Api, CitationPaths, EventKeys, ModelList, Paths, ResendRules, Vendor, add_system_message, bearer};
 use crate::abilities::{Abilities, Effort, ListedModel};
 use crate::frame::{self, Container};
 use crate::media::MediaLimits;
@@ -64,6 +64,7 @@ pub const API: Api = Api {
     encode: encode::encode,
     reader: read::READER,
     checks: check::CHECKS,
+    resend: ResendRules::adding_system(add_system_message),
 
     container: Container::Json,
     framed: frame::write::line,

@@ -8,7 +8,7 @@ mod quirks;
 mod read;
 mod write;
 
-use super::api::{Api, CitationPaths, EventKeys, ModelList, Paths, Vendor};
+use super::api::{Api, CitationPaths, EventKeys, ModelList, Paths, ResendRules, Vendor, add_system_message};
 use super::{anthropic, model_list, openai};
 use crate::frame::{self, Container};
 use crate::media::MediaLimits;
@@ -58,6 +58,7 @@ pub const API: Api = Api {
     encode: encode::encode,
     reader: read::READER,
     checks: check::CHECKS,
+    resend: ResendRules::adding_system(add_system_message),
 
     container: Container::Sse,
     framed: |event| frame::write::sse(None, event),

@@ -1,6 +1,7 @@
 //! OpenAI's Responses API, used statelessly: nothing is stored there, and every item is sent back.
 
 mod call_kind;
+pub mod chain;
 mod check;
 mod decode;
 mod encode;
@@ -12,8 +13,9 @@ mod read;
 pub mod socket;
 mod write;
 
-use super::api::{Api, CitationPaths, EventKeys, Paths, named_sse};
+use super::api::{Api, CitationPaths, EventKeys, Paths, ResendRules, named_sse};
 use super::openai_chat;
+use crate::fields;
 use crate::request::RequestRules;
 
 const PATH: &str = "/responses";
@@ -34,6 +36,7 @@ pub const API: Api = Api {
     encode: encode::encode,
     reader: read::READER,
     checks: check::CHECKS,
+    resend: ResendRules::adding_system(|body, text| body.extend(fields! { "instructions": text })),
 
     framed: named_sse,
     undumped_last_event: None,
