@@ -152,7 +152,10 @@
         {/if}
         {#if inspector.exchange !== null && !screen.isDemo}<Menu
             label="Reproduce"
-            choices={[{ text: "Resend this request…", pick: resendInspected }, ...recordingMenu({ one: inspector.exchange })]}
+            choices={[
+              { text: "Resend this request…", pick: resendInspected },
+              ...recordingMenu({ one: inspector.exchange }),
+            ]}
           />{/if}
       </div>
     </header>

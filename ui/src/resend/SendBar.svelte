@@ -21,7 +21,9 @@
   const { capture, view, isCurrent }: Props = $props();
   const choices = resendState(untrack(() => capture.id));
 
-  const picked = $derived(view.connections.find(({ route }) => JSON.stringify(route) === JSON.stringify(choices.route)));
+  const picked = $derived(
+    view.connections.find(({ route }) => JSON.stringify(route) === JSON.stringify(choices.route)),
+  );
   const connections: Choice[] = $derived([
     ...view.connections.map(({ route, name, host }) => ({
       text: name,

@@ -84,7 +84,10 @@
   {/each}
   {#if card.findings.length > MOST_FINDINGS}
     <p class="small dim">
-      {card.findings.slice(MOST_FINDINGS).map(({ count, name }) => `${count}× ${name}`).join(", ")}
+      {card.findings
+        .slice(MOST_FINDINGS)
+        .map(({ count, name }) => `${count}× ${name}`)
+        .join(", ")}
     </p>
   {/if}
   {#each card.notes as note (note)}<p class="small dim">{note}</p>{/each}

@@ -23,10 +23,7 @@
           Remove
         </button>
       {/if}
-      <button
-        class="link small accent"
-        onclick={() => dialog.open({ is: "variant", capture, from: card.variant })}
-      >
+      <button class="link small accent" onclick={() => dialog.open({ is: "variant", capture, from: card.variant })}>
         Edit
       </button>
     </div>

@@ -67,7 +67,9 @@
 <form class="column" onsubmit={submitting(save, (why) => (error = why))}>
   <div class="form grow">
     <div class="row pair">
-      <label class="grow">Name <input class="field" placeholder="After what it changes" bind:value={form.name} /></label>
+      <label class="grow">
+        Name <input class="field" placeholder="After what it changes" bind:value={form.name} />
+      </label>
       <label class="grow">
         Model <input class="field mono" spellcheck="false" placeholder={recorded.model} bind:value={form.model} />
       </label>
@@ -115,8 +117,7 @@
             class="field"
             rows={recorded.system.length === 1 || before.length > 600 ? 17 : 3}
             placeholder="None"
-            bind:value={form.system[at]}
-          ></textarea>
+            bind:value={form.system[at]}></textarea>
         </label>
       {/each}
     {:else}
@@ -127,8 +128,7 @@
           rows="9"
           spellcheck="false"
           placeholder={'{"temperature": 0}'}
-          bind:value={form.options}
-        ></textarea>
+          bind:value={form.options}></textarea>
         <span class="small dim note">Objects are merged, lists are joined, and null removes a member.</span>
       </label>
       <label class="check">

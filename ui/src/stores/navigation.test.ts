@@ -12,6 +12,7 @@ const CAPTURE: Capture = {
   requests: 3,
   broken: 1,
   upstream: null,
+  is_resend: false,
   running: false,
   notices: [],
 };

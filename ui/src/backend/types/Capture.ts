@@ -13,9 +13,9 @@ requests: number, broken: number,
 /**
  * Where its tap forwarded to, if it came from one.
  */
-upstream: string | null, 
+upstream: string | null, is_resend: boolean, 
 /**
- * A tap is recording into it, in this program or another.
+ * A tap or a resend is recording into it, in this program or another.
  */
 running: boolean, 
 /**

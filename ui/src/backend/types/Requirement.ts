@@ -3,4 +3,4 @@
 /**
  * What must be there for a command to be available.
  */
-export type Requirement = "nothing" | "chat" | "capture" | "title" | "deletion";
+export type Requirement = "nothing" | "chat" | "capture" | "title" | "exchange" | "deletion";
