@@ -17,7 +17,7 @@ pub fn edit_request() -> Value {
     json!({
         "model": "claude-sonnet-4-6", "max_tokens": 100, "stream": true, "system": "Be brief.",
         "tools": [{ "name": "Edit", "description": "Replaces text.", "input_schema": schema }],
-        "messages": [{ "role": "user", "content": "Fix calc.py" }],
+        "messages": [{ "role": "user", "content": [{ "type": "text", "text": "Fix calc.py" }] }],
     })
 }
 
@@ -243,7 +243,7 @@ async fn a_request_from_a_websocket_goes_with_the_history_that_it_left_out() {
         let body = world.provider.last().body;
         let [asked, call, answered] = body["input"].as_array().unwrap().as_slice() else { panic!("{body}") };
         assert_eq!((&asked["content"], &call["call_id"], answered), (&json!("Read it"), &json!("call_0"), &result));
-        assert!(body.get("previous_response_id").is_none() && body["stream"] == true);
+        assert!(body["previous_response_id"].is_null() && body["type"].is_null() && body["stream"] == true, "{body}");
     }
 }
 

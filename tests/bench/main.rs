@@ -7,6 +7,7 @@ mod inputs;
 mod library;
 mod markdown;
 mod measure;
+mod resend;
 mod runs;
 mod streams;
 #[path = "../support/mod.rs"]
@@ -28,6 +29,7 @@ async fn main() {
         ("waits", waits::run().boxed_local()),
         ("library", library::run().boxed_local()),
         ("runs", runs::run().boxed_local()),
+        ("resend", resend::run().boxed_local()),
         ("tap", tap::run().boxed_local()),
         ("tap-peer", tap_peer::run().boxed_local()),
         ("inputs", inputs::run(Platform::Desktop).boxed_local()),

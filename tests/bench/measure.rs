@@ -174,3 +174,21 @@ pub fn frame_rates(frames: &[[f64; 3]]) -> String {
     let (longest, long) = (gaps.iter().copied().fold(0.0, f64::max), gaps.iter().filter(|gap| **gap > 50.0).count());
     format!("{rates:.0?} frames a second by quarter, longest {longest:.0} ms, {long} over 50 ms")
 }
+
+/// Opens two captures in turn, ten times, and times each from the click to the frame that has an element like `css`.
+pub async fn opening_times<'a>(window: &Window, names: [&'a str; 2], css: &str) -> [(&'a str, Vec<f64>); 2] {
+    let mut times = names.map(|name| (name, Vec::new()));
+    for _ in 0..10 {
+        for (name, times) in &mut times {
+            let click = format!(
+                "[...document.querySelectorAll('nav button')].find((one) => one.textContent.includes({name:?})).click()"
+            );
+            let shown = format!(
+                "document.querySelector('h1').textContent.includes({name:?}) && document.querySelector({css:?})"
+            );
+            times.push(window.time(&click, &shown).await);
+            tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+        }
+    }
+    times
+}

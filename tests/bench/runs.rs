@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use crate::library::sentence;
-use crate::measure::spread;
+use crate::measure::{opening_times, spread};
 use crate::support::agent::{AgentRun, Thread};
 use crate::support::browser::Window;
 use crate::support::world::World;
@@ -47,20 +47,7 @@ pub async fn run() {
     importing.close().await;
     let window = Window::open(&world.home()).await;
     window.sees("nav", shapes[0].0).await;
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..10 {
-        for ((name, _), times) in shapes.iter().zip(&mut times) {
-            let click = format!(
-                "[...document.querySelectorAll('nav button')].find((one) => one.textContent.includes({name:?})).click()"
-            );
-            let shown = format!(
-                "document.querySelector('h1').textContent.includes({name:?}) && document.querySelector('[aria-label=Run] .card')"
-            );
-            times.push(window.time(&click, &shown).await);
-            tokio::time::sleep(std::time::Duration::from_millis(500)).await;
-        }
-    }
-    for ((name, _), times) in shapes.iter().zip(times) {
+    for (name, times) in opening_times(&window, shapes.map(|(name, _)| name), "[aria-label=Run] .card").await {
         println!("Opening {name}: {:.0} ms the first time; {}", times[0], spread(times.clone()));
     }
     window.close().await;

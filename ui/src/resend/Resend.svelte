@@ -57,7 +57,7 @@
         <Plus size={13} /> Add a variant
       </button>
     </div>
-    <div class="cards">
+    <div class="cards" style:max-width="{view.cards.length * 480}px">
       {#each view.cards as card (card.key)}
         <VariantCard capture={id} {card} isShown={card === shown && view.cards.length > 1} />
       {/each}

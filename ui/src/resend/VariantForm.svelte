@@ -68,7 +68,7 @@
   <div class="form grow">
     <div class="row pair">
       <label class="grow">
-        Name <input class="field" placeholder="After what it changes" bind:value={form.name} />
+        Name <input class="field" placeholder="Optional" bind:value={form.name} />
       </label>
       <label class="grow">
         Model <input class="field mono" spellcheck="false" placeholder={recorded.model} bind:value={form.model} />
@@ -95,7 +95,7 @@
             pick: () => (toolAt = at),
           }))}
         >
-          {tool.name}
+          Tool: {tool.name}
         </Menu>
       {/if}
     </div>
@@ -115,7 +115,7 @@
           {recorded.system.length > 1 ? `Part ${at + 1} of ${recorded.system.length}` : "System prompt"}
           <textarea
             class="field"
-            rows={recorded.system.length === 1 || before.length > 600 ? 17 : 3}
+            rows={recorded.system.length === 1 || before.length > 600 ? 17 : 2}
             placeholder="None"
             bind:value={form.system[at]}></textarea>
         </label>

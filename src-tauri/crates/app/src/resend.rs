@@ -10,6 +10,7 @@ use blockstop_engine::resends::plan::{Order, check_count};
 use blockstop_engine::saved::capture::Captured;
 use blockstop_engine::saved::connection::{Connection, Route};
 use blockstop_recording::cost::PriceBasis;
+use blockstop_recording::demo_model::DEMO_MODEL;
 use blockstop_recording::resend::original::{Original, ResendError};
 use blockstop_recording::resend::variant::{Variant, VariantId};
 use blockstop_view::resend::card::{TrialRow, VariantCard, VariantFacts};
@@ -128,7 +129,7 @@ impl OpenResend {
         let mut provider_tools: Vec<_> = chosen.iter().flat_map(|made| made.provider_tools.clone()).collect();
         provider_tools.sort_unstable();
         provider_tools.dedup();
-        let connections = self.connections(&loaded.dialects)?;
+        let connections = self.connections(&loaded)?;
         let picked = connections.iter().find(|(route, _)| Some(route) == choices.route.as_ref());
         let refusal = check_count(chosen.len(), choices.times).err().map(|error| error.to_string());
         let refusal = refusal.or_else(|| chosen.iter().find_map(|made| made.refusal.clone()));
@@ -194,10 +195,14 @@ impl OpenResend {
         resends.start(capture, ready, Box::new(|_, _, _| ()))
     }
 
-    fn connections(&self, dialects: &[Dialect]) -> Result<Vec<(Route, Connection)>> {
+    fn connections(&self, loaded: &Loaded) -> Result<Vec<(Route, Connection)>> {
         let saved = self.engine.connections.list()?.into_iter().map(|(id, connection)| (Route::Saved(id), connection));
-        let all = saved.chain([(Route::Demo, self.engine.connections.get(&Route::Demo)?)]);
-        Ok(all.filter(|(_, connection)| dialects.contains(&connection.dialect)).collect())
+        let mut all: Vec<_> = saved.filter(|(_, connection)| loaded.dialects.contains(&connection.dialect)).collect();
+        // Its replies are scripted, so they say nothing about another model's request.
+        if loaded.parts.model == DEMO_MODEL {
+            all.push((Route::Demo, self.engine.connections.get(&Route::Demo)?));
+        }
+        Ok(all)
     }
 
     fn load(&self, capture: CaptureId) -> Result<MappedMutexGuard<'_, Loaded>> {
@@ -250,7 +255,7 @@ impl Loaded {
 
 impl ResendConnection {
     fn of((route, connection): (Route, Connection)) -> Self {
-        let host = if route == Route::Demo { "built in" } else { connection.base_url.authority() };
+        let host = if route == Route::Demo { "scripted" } else { connection.base_url.authority() };
         Self { name: connection.service().to_owned(), host: host.to_owned(), route }
     }
 }

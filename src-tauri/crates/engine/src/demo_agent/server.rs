@@ -26,7 +26,8 @@ pub const DEMO_LABEL: &str = "Demo agent · scripted";
 
 /// It has no port, because signed thinking must stay valid when the server moves to another.
 pub fn demo_connection() -> Result<Connection> {
-    Connection::new(Dialect::Anthropic, &parse_base_url("http://127.0.0.1")?, DEMO_MODEL, None)
+    let connection = Connection::new(Dialect::Anthropic, &parse_base_url("http://127.0.0.1")?, DEMO_MODEL, None)?;
+    Ok(Connection { name: "Demo agent".into(), ..connection })
 }
 
 /// Starts on first use.

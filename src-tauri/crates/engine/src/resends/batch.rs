@@ -89,7 +89,7 @@ impl Batch {
                 () = self.handle.reached(Phase::Stopping) => break,
                 () = self.handle.wait_out_rate_limit() => {}
             }
-            if limits == 0 && !self.handle.take_turn(variant.id) || self.send(variant, cached, limits).await? {
+            if !self.handle.take_turn(variant.id) || self.send(variant, cached, limits).await? {
                 break;
             }
         }
@@ -119,7 +119,7 @@ impl Batch {
             if is_answered {
                 self.handle.count(&trial);
             } else {
-                self.handle.hold_for(retry_delay(exchange.recording.head.as_ref(), limits));
+                self.handle.put_back(variant.id, retry_delay(exchange.recording.head.as_ref(), limits));
             }
             let summary =
                 ExchangeSummary { broken: trial.outcome.is_broken(), ..ExchangeSummary::priced(&source, &exchange) };

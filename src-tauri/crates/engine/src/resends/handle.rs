@@ -87,8 +87,10 @@ impl BatchHandle {
         }
     }
 
-    pub(super) fn hold_for(&self, delay: Duration) {
+    /// For a request that has met a rate limit. None starts before the delay has passed.
+    pub(super) fn put_back(&self, variant: VariantId, delay: Duration) {
         let (state, delay) = (&mut *self.state.lock(), delay.min(LONGEST_WAIT));
+        *state.progress.unsent.entry(variant).or_default() += 1;
         state.not_before = state.not_before.max(Instant::now() + delay);
         state.progress.waits_until = state.progress.waits_until.max(now() + delay.as_millis() as i64);
     }

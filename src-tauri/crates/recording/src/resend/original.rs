@@ -1,7 +1,8 @@
 //! The recorded request that a resend starts from. It holds nothing of where that request went.
 
 use blockstop_wire::Dialect;
-use blockstop_wire::dialect::responses_chain::{needs_history, with_history};
+use blockstop_wire::dialect::responses_chain::with_history;
+use blockstop_wire::dialect::responses_socket::as_post_body;
 use blockstop_wire::event::Usage;
 use blockstop_wire::finding::Code;
 use blockstop_wire::resend::{ChangeError, RecordedRequest};
@@ -69,9 +70,10 @@ impl Original {
             }
             Some(_) => {}
         }
-        let body = if recording.sent.is_for_websocket() && needs_history(&body) {
-            let earlier = earlier.map(|saved| (saved.request, saved.recording.body));
-            with_history(&body, earlier).ok_or(ResendError::LacksHistory)?
+        let body = if recording.sent.is_for_websocket() {
+            let body = as_post_body(&body).ok_or(ChangeError::Unreadable)?;
+            with_history(&body, earlier.map(|saved| (saved.request, saved.recording.body)))
+                .ok_or(ResendError::LacksHistory)?
         } else {
             body
         };

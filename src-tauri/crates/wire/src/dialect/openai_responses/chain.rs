@@ -8,10 +8,6 @@ use crate::object::{Object, RawJson};
 
 const PREVIOUS: &str = "previous_response_id";
 
-pub fn needs_history(body: &str) -> bool {
-    Object::parse(body).is_some_and(|body| body.has(PREVIOUS))
-}
-
 /// `earlier` gives requests with their responses, the latest first. `None` if one of the chain is not among them.
 pub fn with_history(body: &str, mut earlier: impl Iterator<Item = (String, Vec<u8>)>) -> Option<String> {
     let mut fields: Fields = serde_json::from_str(body).ok()?;
