@@ -22,10 +22,10 @@ pub async fn run() {
     world.provider.overlook_rules();
     let reply = Reply::text(&sentence(30)).writes("a.md", &sentence(200)).speak(world.dialect);
     world.provider.refuses(Answer::by_event(&reply), |_| true);
-    let python =
-        std::fs::canonicalize(concat!(env!("CARGO_MANIFEST_DIR"), "/../target/sdks")).unwrap().join("bin/python");
+    let python = program("../peers/python/bin/python");
     for (name, messages) in [("short.json", 1), ("long.json", 1001)] {
-        let message = |at| serde_json::json!({ "role": (["user", "assistant"][at % 2]), "content": sentence(160) });
+        let message =
+            |at: usize| serde_json::json!({ "role": (["user", "assistant"][at % 2]), "content": sentence(160) });
         let tools = serde_json::json!([{ "name": "write_file", "input_schema": { "required": ["path"] } }]);
         let messages: Vec<_> = (0..messages).map(message).collect();
         let body = serde_json::json!({
