@@ -2,6 +2,7 @@
 
 /** The folders of `src`. Each may import only those before it. */
 const FOLDERS = [
+  "style",
   "timing",
   "backend",
   "stores",
@@ -39,7 +40,7 @@ export default {
       name: "every-folder-has-a-place-in-the-order",
       severity: "error",
       from: {},
-      to: { path: "^src/[^/]+/", pathNot: [within(FOLDERS), within(["style"])] },
+      to: { path: "^src/[^/]+/", pathNot: within(FOLDERS) },
     },
     {
       name: "only-desktop-imports-tauri",

@@ -301,6 +301,17 @@ impl Window {
         path
     }
 
+    /// Makes Chromium a phone of this width.
+    pub async fn narrow_to(&self, width: u32) {
+        let screen = json!({ "width": width, "height": 680, "deviceScaleFactor": 2, "mobile": true });
+        self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+    }
+
+    /// All that follows happens in the page's first frame.
+    pub async fn enter_frame(&self) {
+        self.client.enter_frame(0).await.unwrap();
+    }
+
     async fn devtools(&self, command: &str, parameters: Value) {
         let Host::Browser { driver_port, .. } = self.host else { panic!("only Chromium has DevTools") };
         let session = self.client.session_id().await.unwrap().unwrap();

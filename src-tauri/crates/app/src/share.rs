@@ -25,7 +25,7 @@ use crate::demo::OpenDemo;
 
 /// A browser holds all of a player in memory.
 const PLAYER_REQUESTS: usize = 1000;
-const PLAYER_BYTES: usize = 64 << 20;
+const PLAYER_BYTES: usize = 64_000_000;
 const TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Copy, Debug, Deserialize, TS)]

@@ -200,6 +200,8 @@ impl DemoMaker {
                 listed.note = Some("subagent");
             } else if matches!(link, Link::Retries(_)) {
                 listed.note = Some("retry");
+            } else if exchange.request.as_ref().is_some_and(|request| request.is_warm_up) {
+                listed.note = Some("warm-up");
             }
             let follower = self
                 .store

@@ -42,10 +42,6 @@ impl ReadablePart {
     pub fn count<'a>(&self, replacements: &'a Replacements) -> Vec<(&'a str, usize)> {
         replacements.count(&self.text, usize::from(self.is_json))
     }
-
-    pub fn is_touched_by(&self, replacements: &Replacements) -> bool {
-        replacements.touch(&self.text, usize::from(self.is_json))
-    }
 }
 
 impl DemoExchange {

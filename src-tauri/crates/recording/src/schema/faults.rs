@@ -47,7 +47,9 @@ pub fn describe(
         let path = excerpt(&fault.instance_path().to_string(), 120);
         excerpt(&format!("at {}, {}", if path.is_empty() { "the top level" } else { &path }, wording(fault)), 200)
     };
-    Some(faults.iter().map(describe).collect::<Vec<_>>().join("; ")).filter(|faults| !faults.is_empty())
+    let mut faults: Vec<_> = faults.iter().map(describe).collect();
+    faults.dedup();
+    Some(faults.join("; ")).filter(|faults| !faults.is_empty())
 }
 
 fn has_reference(schema: &Value) -> bool {

@@ -115,9 +115,13 @@ impl ShareableExchange {
 /// Framing a stream again mends what was wrong with its framing, so one with nothing to replace stays as it arrived.
 fn stream(recorded: &DemoExchange, replacements: &Replacements) -> Result<Recording, String> {
     let old = &recorded.recording;
-    let is_touched = |part: &ReadablePart| part.is_touched_by(replacements);
     let bare = DemoExchange { prompt: None, runs: Default::default(), ..recorded.clone() };
-    let recording = if !replacements.is_empty() && bare.parts().iter().any(is_touched) {
+    let is_touched = || {
+        // Citations can split a name between two blocks of text.
+        let mut texts = bare.parts().into_iter().map(|part| part.text).chain([bare.decoded().reply().text()]);
+        texts.any(|text| replacements.touch(&text))
+    };
+    let recording = if !replacements.is_empty() && is_touched() {
         bare.cleaned(replacements)?.recording
     } else {
         Recording { body: bare.recording.body, chunks: bare.recording.chunks, ..recorded.empty_recording() }

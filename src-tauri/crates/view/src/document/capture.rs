@@ -12,7 +12,7 @@ pub fn sections(exchanges: &[ShareableExchange]) -> Vec<Section<'_>> {
     let code = |caption: String, text: &str| Section::Code { caption, text: text.to_owned() };
     for ShareableExchange { number, note, prompt, setup, exchange, about, failure, .. } in exchanges {
         if let Some(prompt) = prompt {
-            sections.extend([Section::Heading("User".into()), Section::Typed(prompt)]);
+            sections.extend([Section::Heading("Prompt".into()), Section::Typed(prompt)]);
         }
         let note = note.map_or_default(|note| format!(" ({note})"));
         sections.push(Section::Heading(format!("Request {number}{note}")));

@@ -90,8 +90,8 @@ impl Replacements {
     }
 
     /// Whether a text that is sought stands in `text`, or `text` breaks off inside one.
-    pub fn touch(&self, text: &str, layers: usize) -> bool {
-        self.0.iter().flat_map(|rule| [&rule.whole, &rule.begun]).any(|sought| !find(sought, text, layers).is_empty())
+    pub fn touch(&self, text: &str) -> bool {
+        self.0.iter().flat_map(|rule| [&rule.whole, &rule.begun]).any(|sought| !find(sought, text, 0).is_empty())
     }
 
     /// How often the text of each rule stands in `text`, under this many layers of escapes or more.
