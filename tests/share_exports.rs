@@ -42,7 +42,7 @@ async fn a_har_file_is_valid_and_imports_with_the_same_verdicts() {
     for dialect in Dialect::ALL {
         let world = World::speaking(dialect).await;
         let whole = Reply::text("東京").reads("in.txt").calls("read_file", r#"{"path": 7}"#).calls("t", "{oops}");
-        let spoken = whole.speak(dialect);
+        let spoken = Reply::new().calls_as("call_9", "t", json!({ "a": "b".repeat(200) })).speak(dialect);
         world.provider.will_say(whole).will(Answer::cut(&spoken, spoken.before_stop() / 2, End::Close));
         world.turn("Go").await;
         for answer in [Answer::cut(&spoken, 0, End::Close), Answer::rejection(400, "No")] {

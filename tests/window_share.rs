@@ -74,7 +74,7 @@ async fn hostile_text_in_every_field_stays_text_and_loads_nothing() {
     window.sees("[aria-label=Result]", "result</script>").await;
     window.click_on("nav button", "Findings").await;
     window.sees("[aria-label=Findings]", "error</script>").await;
-    window.script("document.querySelectorAll('a').forEach((link) => link.click())").await;
+    window.script("document.querySelectorAll('a:not([title^=http])').forEach((link) => link.click())").await;
 
     let state =
         "return [top.owned ?? null, document.scripts.length, document.querySelectorAll('img, u, [onerror]').length,
@@ -101,7 +101,7 @@ async fn a_player_scrubs_and_plays_on_a_phone_and_in_a_sandboxed_frame() {
     window.sees(SNAPSHOT, "query: \"what a dropped conn").await;
     window.sees("aside", "cut at byte 30").await;
     window.sees("nav", "Chat").await;
-    assert_eq!(window.script("return document.querySelector('footer').scrollWidth").await, 360);
+    assert_eq!(window.script("return document.querySelector('main').scrollWidth").await, 360);
     assert_eq!(window.audit("the player").await, "");
 
     window.visit(&address(&world, "page.html")).await;

@@ -1,5 +1,7 @@
 <!-- A capture, as a table, or else as a run or a resend's variants. -->
 <script lang="ts">
+  import Share from "@lucide/svelte/icons/share";
+
   import type { Capture } from "../backend/types/Capture";
   import Menu from "../controls/Menu.svelte";
   import PaneButton from "../controls/PaneButton.svelte";
@@ -56,7 +58,14 @@
       bind:value={() => view, (next) => screen.changeCapture({ view: next })}
     />
     <Menu label="Reproduce the capture" choices={captureMenu({ capture: capture.id }, capture.name)}>Reproduce</Menu>
-    <button class="button" onclick={() => share({ capture: capture.id }, capture.name)}>Share…</button>
+    <button
+      class="button icon"
+      aria-label="Share…"
+      title="Share…"
+      onclick={() => share({ capture: capture.id }, capture.name)}
+    >
+      <Share size={14} />
+    </button>
   {/if}
   <button class="button" onclick={() => reporting(remove)}>Delete</button>
   {#if !captures.isComparing}<PaneButton pane="inspector" />{/if}

@@ -28,6 +28,7 @@ export function recordingMenu(recordings: RecordingSet): Choice[] {
 export function captureMenu(recordings: RecordingSet, title: string): Choice[] {
   return [
     { text: "Serve all of it…", pick: () => dialog.open({ is: "serve", replay: recordings }) },
+    { text: "Share all of it…", pick: () => share(recordings, title) },
     { text: "Export all of it as .blockstop…", pick: () => save({ recordings }) },
     { text: "Export as HAR…", pick: () => save({ har: recordings }) },
     { text: "Export as Markdown…", pick: () => share(recordings, title, "markdown") },

@@ -1,6 +1,5 @@
 //! Sharing: what the user has chosen to show, what that would hold, and the file.
 
-use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 
 use blockstop_engine::Engine;
@@ -12,7 +11,7 @@ use blockstop_recording::call_run::CallRun;
 use blockstop_recording::demo::file::Demo;
 use blockstop_recording::demo::replace::Replacements;
 use blockstop_recording::demo_model::DEMO_MODEL;
-use blockstop_recording::share::exchange::{Shareable, ShareableExchange};
+use blockstop_recording::share::exchange::{Shareable, ShareableExchange, ShareableMaker};
 use blockstop_recording::share::setup::SetupChoice;
 use blockstop_recording::units::size;
 use blockstop_view::document::{capture, html, markdown};
@@ -75,8 +74,9 @@ pub struct Sharing<'a> {
 
 impl<'a> Sharing<'a> {
     pub fn of_recordings(engine: &'a Engine, which: RecordingSet, draft: &'a ShareDraft) -> Result<Self> {
-        // A chat's other branches are not shared, so only what has been listed can be counted.
-        if draft.format == ShareFormat::Player && !matches!(which, RecordingSet::Conversation(_)) {
+        // Listing decodes every stream. A chat's other branches are not shared, and must not be counted.
+        let is_all = draft.kept.is_none() && !matches!(which, RecordingSet::Conversation(_));
+        if draft.format == ShareFormat::Player && is_all {
             let mut load = PlayerLoad::default();
             engine.exchanges.each_size(which, |bytes| load.add(bytes))?;
         }
@@ -99,60 +99,46 @@ impl<'a> Sharing<'a> {
         Ok(Self { draft, engine, info, exchanges: all })
     }
 
+    /// A request in which the replacements cannot be made is shown as it is.
     pub fn preview(&self) -> Result<DemoPreview> {
-        let none = Replacements::default();
         let (replacements, mut problem) = match Replacements::new(&self.draft.replacements) {
             Ok(replacements) => (replacements, None),
             Err(why) => (Replacements::default(), Some(why)),
         };
-        let (mut exchanges, mut found, mut seen) = (Vec::new(), BTreeMap::new(), HashSet::new());
+        let (mut exchanges, mut maker) = (Vec::new(), ShareableMaker::new(replacements, self.draft.setup));
         for (number, listed) in (1..).zip(&self.exchanges) {
-            if !listed.is_kept {
-                exchanges.push((listed.key.clone(), Vec::new()));
-                continue;
+            let mut parts = Vec::new();
+            if listed.is_kept {
+                let shown = self.exchange(number, listed, &mut maker).or_else(|why| {
+                    problem.get_or_insert(why.to_string());
+                    self.exchange(number, listed, &mut ShareableMaker::default())
+                });
+                parts.extend(shown?.parts().into_iter().map(|part| (part.label, shortened(part.text))));
             }
-            let mut shown = self.exchange(number, listed, &none)?;
-            let is_new = seen.insert(shown.setup.clone());
-            shown.setup.retain(|_| is_new);
-            if !replacements.is_empty() {
-                for (sought, count) in shown.parts().iter().flat_map(|part| part.count(&replacements)) {
-                    *found.entry(sought.to_owned()).or_default() += count;
-                }
-                match self.exchange(number, listed, &replacements) {
-                    Ok(replaced) => shown = replaced,
-                    Err(why) => problem = problem.or(Some(why.to_string())),
-                }
-                shown.setup.retain(|_| is_new);
-            }
-            let parts = shown.parts().into_iter().map(|part| (part.label, shortened(part.text)));
-            exchanges.push((listed.key.clone(), parts.collect()));
+            exchanges.push((listed.key.clone(), parts));
         }
-        Ok(DemoPreview { exchanges, found, problem })
+        Ok(DemoPreview { exchanges, found: maker.found, problem })
     }
 
     pub fn shareable(&self) -> Result<Shareable> {
         let replacements = Replacements::new(&self.draft.replacements).map_err(Error::Setting)?;
-        let (mut exchanges, mut seen) = (Vec::new(), HashSet::new());
-        for (number, listed) in (1..).zip(&self.exchanges).filter(|(_, listed)| listed.is_kept) {
-            let mut shown = self.exchange(number, listed, &replacements)?;
-            if !seen.insert(shown.setup.clone()) {
-                shown.setup.clear();
-            }
-            exchanges.push(shown);
-        }
+        let mut maker = ShareableMaker::new(replacements, self.draft.setup);
+        let kept = (1..).zip(&self.exchanges).filter(|(_, listed)| listed.is_kept);
+        let exchanges: Vec<_> = kept.map(|(number, listed)| self.exchange(number, listed, &mut maker)).collect::<Result<_>>()?;
         exchanges.first().ok_or(Error::NotFound("reply to share"))?;
         let is_scripted = |shown: &ShareableExchange| shown.exchange.reply().model.as_deref() == Some(DEMO_MODEL);
         Ok(Shareable {
             title: self.draft.shown_title(),
-            about: replacements.in_text(&self.info.about),
+            about: maker.replacements.in_text(&self.info.about),
             scripted: self.info.scripted || exchanges.iter().any(is_scripted),
             exchanges,
+            found: maker.found,
         })
     }
 
-    fn exchange(&self, number: usize, listed: &ListedExchange, with: &Replacements) -> Result<ShareableExchange> {
+    fn exchange(&self, number: usize, listed: &ListedExchange, maker: &mut ShareableMaker) -> Result<ShareableExchange> {
         let body = listed.id.map(|id| self.engine.exchanges.request_body(id)).transpose()?.unwrap_or_default();
-        let shown = ShareableExchange::new(number, &listed.recorded, &body, with, self.draft.setup);
+        let shown = maker.make(number, &listed.recorded, &body);
         let shown = shown.map_err(|why| Error::Setting(format!("Request {number}: {why}")))?;
         Ok(ShareableExchange { note: listed.note, ..shown })
     }

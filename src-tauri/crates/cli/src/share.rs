@@ -69,7 +69,7 @@ fn print(sharing: &Sharing, draft: &ShareDraft) -> Outcome {
         return Err("A player is a file for a browser. Send it to one, as in: > player.html".into());
     }
     let shareable = sharing.shareable()?;
-    let contents = contents(&shareable);
+    let (contents, found) = (contents(&shareable), shareable.found.clone());
     let mut file = Vec::new();
     draft.format.write(shareable, &mut file)?;
 
@@ -84,7 +84,7 @@ fn print(sharing: &Sharing, draft: &ShareDraft) -> Outcome {
     if draft.replacements.is_empty() {
         tell("Prompts, inputs and results stand as they were, with any names and paths in them (--replace TEXT WITH).");
     } else {
-        for (text, times) in sharing.preview()?.found {
+        for (text, times) in found {
             tell(&format!("{} was found {}.", quote(&text, 80), count(times, "time")));
         }
     }

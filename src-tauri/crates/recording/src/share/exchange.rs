@@ -1,6 +1,8 @@
 //! One exchange as a stranger may see it. Only what is decoded from it is ever passed on, and never its bytes, its
 //! headers or its address.
 
+use std::collections::{BTreeMap, HashSet};
+
 use blockstop_wire::Json;
 use blockstop_wire::any_dialect::cited_sources;
 use blockstop_wire::finding::Severity;
@@ -21,13 +23,14 @@ use crate::origin::FileOrigin;
 use crate::recording::{Recording, RequestHead};
 
 /// All that one file shows.
-#[derive(Default)]
 pub struct Shareable {
     pub title: String,
     pub about: String,
     /// Its streams were written from a script, not recorded from a model.
     pub scripted: bool,
     pub exchanges: Vec<ShareableExchange>,
+    /// How often each text to replace was met. This is for the user, and goes into no file.
+    pub found: BTreeMap<String, usize>,
 }
 
 pub struct ShareableExchange {
@@ -35,7 +38,7 @@ pub struct ShareableExchange {
     /// What sets it apart in its run, such as `subagent`.
     pub note: Option<&'static str>,
     pub prompt: Option<String>,
-    /// Empty unless it was asked for, and differs from that of the requests before.
+    /// The parts that were asked for, and that no request before it had.
     pub setup: Vec<SetupPart>,
     pub exchange: Exchange,
     /// Its API and its model.
@@ -45,17 +48,34 @@ pub struct ShareableExchange {
     pub captions: Vec<Caption>,
 }
 
-impl ShareableExchange {
-    pub fn new(
-        number: usize,
-        recorded: &DemoExchange,
-        request_body: &str,
-        replacements: &Replacements,
-        choice: SetupChoice,
-    ) -> Result<Self, String> {
+/// Makes the exchanges of one file, in their order.
+#[derive(Default)]
+pub struct ShareableMaker {
+    pub replacements: Replacements,
+    /// How often each text to replace has been met.
+    pub found: BTreeMap<String, usize>,
+    choice: SetupChoice,
+    /// Each part of a setup is given once.
+    given: HashSet<SetupPart>,
+}
+
+impl ShareableMaker {
+    pub fn new(replacements: Replacements, choice: SetupChoice) -> Self {
+        Self { replacements, choice, ..Self::default() }
+    }
+
+    pub fn make(&mut self, number: usize, recorded: &DemoExchange, request_body: &str) -> Result<ShareableExchange, String> {
+        let (replacements, choice) = (&self.replacements, self.choice);
         let request = read_request(&recorded.recording.sent.path(), request_body);
         let withheld = request.as_ref().map_or_default(|request| WithheldPhrases::of(request, choice));
         let mut setup = request.as_ref().map_or_default(|request| chosen_parts(request, choice));
+        setup.retain(|part| self.given.insert(part.clone()));
+        if !replacements.is_empty() {
+            let of_setup = setup.iter().map(|part| ReadablePart::plain(&part.label, &part.text));
+            for (sought, count) in of_setup.chain(recorded.parts()).flat_map(|part| part.count(replacements)) {
+                *self.found.entry(sought.to_owned()).or_default() += count;
+            }
+        }
         for SetupPart { label, text } in &mut setup {
             (*label, *text) = (replacements.in_text(label), replacements.in_text(text));
         }
@@ -81,9 +101,11 @@ impl ShareableExchange {
         }
         let prompt = recorded.prompt.as_deref().map(|text| replacements.in_text(text));
         let failure = failure(&exchange, number);
-        Ok(Self { number, note: None, prompt, setup, exchange, about, failure, captions })
+        Ok(ShareableExchange { number, note: None, prompt, setup, exchange, about, failure, captions })
     }
+}
 
+impl ShareableExchange {
     /// Every text in it that is not Blockstop's own.
     pub fn parts(&self) -> Vec<ReadablePart> {
         let (reply, plain) = (self.exchange.reply(), ReadablePart::plain);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use blockstop_wire::read_request::SentRequest;
-use blockstop_wire::request::without_reminders;
+use blockstop_wire::request::{Role, SentBlock, without_reminders};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -31,8 +31,13 @@ pub struct SetupPart {
 /// The parts that were asked for.
 pub fn chosen_parts(request: &SentRequest, choice: SetupChoice) -> Vec<SetupPart> {
     let mut parts = Vec::new();
-    if let Some(text) = request.history.system_prompt().filter(|_| choice.system_prompt) {
-        parts.push(SetupPart { label: "System prompt".into(), text: without_reminders(&text).0.into_owned() });
+    // A system message in the middle of the history is an agent's reminder.
+    let opening = request.history.messages.iter().take_while(|message| message.role == Role::System);
+    let blocks = request.history.system.iter().chain(opening.flat_map(|message| &message.blocks));
+    let texts: Vec<_> = blocks.filter_map(SentBlock::text).filter(|_| choice.system_prompt).collect();
+    if !texts.is_empty() {
+        let text = without_reminders(&texts.join("\n\n")).0.into_owned();
+        parts.push(SetupPart { label: "System prompt".into(), text });
     }
     for tool in request.settings.tools.iter().flatten().filter(|_| choice.tools) {
         let read = serde_json::from_str::<serde_json::Value>(tool.raw.get()).unwrap_or_default();

@@ -23,7 +23,7 @@ pub struct PlayerData {
 }
 
 impl PlayerData {
-    pub fn new(Shareable { title, about, scripted, exchanges }: Shareable) -> Self {
+    pub fn new(Shareable { title, about, scripted, exchanges, .. }: Shareable) -> Self {
         Self { title, about, scripted, requests: exchanges.into_iter().map(PlayerRequest::new).collect() }
     }
 
