@@ -10,6 +10,8 @@ const REQUEST_PAUSE = 400;
 /** A recording with no timing goes at this pace, or faster if it would take longer than that in all. */
 const UNTIMED_PAUSE = 80;
 const UNTIMED_REQUEST = 20_000;
+/** Events that came in a burst go at this share of that pause, so that they can be seen. */
+const BURST_SHARE = 0.2;
 const READING_PAUSE_PER_CHARACTER = 30;
 
 /** The moment after its last event. */
@@ -100,9 +102,10 @@ export class Playback {
     const request = this.requests[at];
     const finding = request?.findings[nth];
     if (!request || !finding) return;
-    // Only the end shows that a call was cut.
-    const isAtEnd = finding.event + 1 >= request.along.length || finding.code === "input-cut";
-    this.goTo((this.starts[at] ?? 0) + (isAtEnd ? endOf(request) : finding.event + 1));
+    // A call's fault may show only after the event that holds it, as when it was cut.
+    const call = request.calls.find(({ block }) => block === finding.block && finding.severity === "error");
+    const moment = call?.stage.find(([, { fault }]) => fault !== null)?.[0] ?? finding.event + 1;
+    this.goTo((this.starts[at] ?? 0) + Math.min(moment, endOf(request)));
     this.inspect(at, finding.block);
   }
 
@@ -141,7 +144,9 @@ export class Playback {
     const reading = (captions.find(([to]) => to === moment)?.[1].length ?? 0) * READING_PAUSE_PER_CHARACTER;
     const next = along[moment];
     if (next === undefined) return reading + (moment > along.length ? REQUEST_PAUSE : UNTIMED_PAUSE);
-    if (!timeline?.timed) return reading + Math.min(UNTIMED_PAUSE, UNTIMED_REQUEST / along.length);
-    return reading + Math.min(LONGEST_PAUSE, (next - (along[moment - 1] ?? 0)) / 1000);
+    const untimed = Math.min(UNTIMED_PAUSE, UNTIMED_REQUEST / along.length);
+    if (!timeline?.timed) return reading + untimed;
+    const recorded = (next - (along[moment - 1] ?? 0)) / 1000;
+    return reading + Math.max(untimed * BURST_SHARE, Math.min(LONGEST_PAUSE, recorded));
   }
 }

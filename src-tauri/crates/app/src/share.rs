@@ -124,7 +124,8 @@ impl<'a> Sharing<'a> {
         let replacements = Replacements::new(&self.draft.replacements).map_err(Error::Setting)?;
         let mut maker = ShareableMaker::new(replacements, self.draft.setup);
         let kept = (1..).zip(&self.exchanges).filter(|(_, listed)| listed.is_kept);
-        let exchanges: Vec<_> = kept.map(|(number, listed)| self.exchange(number, listed, &mut maker)).collect::<Result<_>>()?;
+        let exchanges: Vec<_> =
+            kept.map(|(number, listed)| self.exchange(number, listed, &mut maker)).collect::<Result<_>>()?;
         exchanges.first().ok_or(Error::NotFound("reply to share"))?;
         let is_scripted = |shown: &ShareableExchange| shown.exchange.reply().model.as_deref() == Some(DEMO_MODEL);
         Ok(Shareable {
@@ -136,7 +137,12 @@ impl<'a> Sharing<'a> {
         })
     }
 
-    fn exchange(&self, number: usize, listed: &ListedExchange, maker: &mut ShareableMaker) -> Result<ShareableExchange> {
+    fn exchange(
+        &self,
+        number: usize,
+        listed: &ListedExchange,
+        maker: &mut ShareableMaker,
+    ) -> Result<ShareableExchange> {
         let body = listed.id.map(|id| self.engine.exchanges.request_body(id)).transpose()?.unwrap_or_default();
         let shown = maker.make(number, &listed.recorded, &body);
         let shown = shown.map_err(|why| Error::Setting(format!("Request {number}: {why}")))?;

@@ -64,7 +64,12 @@ impl ShareableMaker {
         Self { replacements, choice, ..Self::default() }
     }
 
-    pub fn make(&mut self, number: usize, recorded: &DemoExchange, request_body: &str) -> Result<ShareableExchange, String> {
+    pub fn make(
+        &mut self,
+        number: usize,
+        recorded: &DemoExchange,
+        request_body: &str,
+    ) -> Result<ShareableExchange, String> {
         let (replacements, choice) = (&self.replacements, self.choice);
         let request = read_request(&recorded.recording.sent.path(), request_body);
         let withheld = request.as_ref().map_or_default(|request| WithheldPhrases::of(request, choice));
