@@ -96,15 +96,7 @@ async fn a_player_scrubs_and_plays_on_a_phone_and_in_a_sandboxed_frame() {
     let world = World::new().await;
     world.put("player.html", export(&world, &["--demo", "4"]).await.out);
     world.put("page.html", "<main><h1>A post</h1><iframe src=player.html sandbox=allow-scripts width=900 height=640>");
-    let window = Window::browse(&address(&world, "player.html")).await;
-    window.narrow_to(360).await;
-    window.sees(SNAPSHOT, "query: \"what a dropped conn").await;
-    window.sees("aside", "cut at byte 30").await;
-    window.sees("nav", "Chat").await;
-    assert_eq!(window.script("return document.querySelector('main').scrollWidth").await, 360);
-    assert_eq!(window.audit("the player").await, "");
-
-    window.visit(&address(&world, "page.html")).await;
+    let window = Window::browse(&address(&world, "page.html")).await;
     window.enter_frame().await;
     window.click_on("nav button", "Findings").await;
     window.sees("[aria-label=Findings]", "connection-dropped").await;
@@ -125,6 +117,14 @@ async fn a_player_scrubs_and_plays_on_a_phone_and_in_a_sandboxed_frame() {
     window.click("Play").await;
     window.sees(MESSAGES, "and is never sent.").await;
     window.sees(SNAPSHOT, "limit: 3").await;
+
+    window.visit(&address(&world, "player.html")).await;
+    window.narrow_to(360).await;
+    window.sees(SNAPSHOT, "query: \"what a dropped conn").await;
+    window.sees("aside", "cut at byte 30").await;
+    window.sees("nav", "Chat").await;
+    assert_eq!(window.script("return document.querySelector('main').scrollWidth").await, 360);
+    assert_eq!(window.audit("the player").await, "");
     window.close().await;
 }
 
