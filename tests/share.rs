@@ -216,3 +216,25 @@ async fn too_many_requests_are_refused_with_the_limit_and_nothing_is_written() {
     assert_eq!((refused.code, refused.out.as_str()), (2, ""));
     assert_holds!(refused.err, "up to 1,000 requests and 64");
 }
+
+#[tokio::test]
+async fn a_transcript_gives_its_prompts_and_results_with_no_stump_of_a_name() {
+    let world = World::new().await;
+    let line = |id: &str, parent: Option<&str>, message: Value| {
+        let kind = &message["role"];
+        json!({ "type": kind, "uuid": id, "parentUuid": parent, "sessionId": "s", "message": message }).to_string()
+    };
+    let reply = |id: &str, block: Value, stop: &str| json!({ "role": "assistant", "id": id, "content": [block], "stop_reason": stop });
+    let call = json!({ "type": "tool_use", "id": "toolu_1", "name": "read", "input": {} });
+    let result = json!({ "type": "tool_result", "tool_use_id": "toolu_1", "content": "Zorblatt,".repeat(500) });
+    let lines = [
+        line("a", None, json!({ "role": "user", "content": "Who is it?" })),
+        line("b", Some("a"), reply("msg_1", call, "tool_use")),
+        line("c", Some("b"), json!({ "role": "user", "content": [result] })),
+        line("d", Some("c"), reply("msg_2", json!({ "type": "text", "text": "Them." }), "end_turn")),
+    ];
+    import(&world, lines.join("\n"));
+    let player = player_of_capture(&world, &["--replace", "Zorblatt", "X"]).await;
+    assert_holds!(player, "Who is it?", "X,X,X", "Them.");
+    assert_lacks!(player, "Zor");
+}

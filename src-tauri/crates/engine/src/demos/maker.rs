@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use blockstop_recording::bundle::DemoInfo;
-use blockstop_recording::call_run::CallStage;
+use blockstop_recording::call_run::{CallRun, CallStage};
 use blockstop_recording::demo::exchange::DemoExchange;
 use blockstop_recording::demo::file::Demo;
 use blockstop_recording::demo::perform::perform_reply;
@@ -14,6 +14,7 @@ use blockstop_recording::demo_model::DEMO_MODEL;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::thread::link::Link;
 use blockstop_recording::thread::observed::observed_runs;
+use blockstop_recording::thread::result::ResultExcerpt;
 use blockstop_recording::units::size;
 use blockstop_wire::Dialect;
 use blockstop_wire::event::StopKind;
@@ -185,13 +186,23 @@ impl DemoMaker {
         links: &HashMap<ExchangeId, Link<ExchangeId>>,
     ) -> Result<Vec<ListedExchange>> {
         let (mut exchanges, mut asked, mut subagents) = (Vec::new(), None, HashSet::new());
+        let mut calls = HashMap::new();
         for id in ids {
             let loaded = self.store.exchanges.load(*id)?;
             let exchange = loaded.lock();
             if exchange.is_non_model_request() || exchange.recording.close.is_none() {
                 continue;
             }
-            let prompt = newest_prompt(&exchange.recording.sent.path(), &self.store.request_bodies.get(*id)?);
+            let body = self.store.request_bodies.get(*id)?;
+            let mut prompt = newest_prompt(&exchange.recording.sent.path(), &body);
+            // An agent's transcript has no requests, and only the start of each prompt and result.
+            if body.is_empty() {
+                let added = self.store.captures.added_by(*id)?;
+                let text = added.prompts.join("\n\n");
+                prompt = (!text.is_empty()).then_some(UserPrompt { position: exchanges.len(), text });
+                add_results(&mut exchanges, &calls, added.results);
+                calls.extend(exchange.reply().calls().map(|(block, call)| (call.id.clone(), (exchanges.len(), block))));
+            }
             let link = links.get(id).copied().unwrap_or_default();
             let is_retry = std::mem::replace(&mut asked, prompt.clone()) == prompt;
             let mut listed = self.stored(*id, prompt.filter(|_| !is_retry).map(|prompt| prompt.text))?;
@@ -231,6 +242,15 @@ pub fn keep_only(exchanges: &mut [ListedExchange], kept: Option<&[String]>) {
         if !*is_kept && !recorded.decoded().reply().stop_kind().is_some_and(StopKind::is_whole) {
             unanswered.clone_from(&recorded.prompt);
         }
+    }
+}
+
+/// `calls` has the position of each call's exchange, and of its block, by its id.
+fn add_results(exchanges: &mut [ListedExchange], calls: &HashMap<String, (usize, usize)>, results: Vec<ResultExcerpt>) {
+    for ResultExcerpt { id, text, failed, .. } in results {
+        let Some((position, block)) = calls.get(&id) else { continue };
+        let run = CallRun::answered(ToolResult { is_error: failed, ..ToolResult::ok(&text) });
+        exchanges[*position].recorded.runs.entry(*block).or_insert(run);
     }
 }
 

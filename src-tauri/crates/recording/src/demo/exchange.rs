@@ -100,7 +100,7 @@ impl DemoExchange {
         for run in runs.values_mut() {
             run.abandon();
             if let CallStage::Done { result, .. } = &mut run.stage {
-                result.text = replacements.in_text(&result.text);
+                result.text = replacements.in_excerpts(&result.text);
                 result.images = Vec::new();
             }
         }
@@ -122,7 +122,7 @@ impl DemoExchange {
         }
 
         let runs = self.cleaned_runs(replacements);
-        let prompt = self.prompt.as_ref().map(|text| replacements.in_text(text));
+        let prompt = self.prompt.as_ref().map(|text| replacements.in_excerpts(text));
         let cleaned = Self { prompt, recording, runs, captions: BTreeMap::new() };
 
         // The result is decoded again and held against what was meant, so that no slip above can leak or mislead.

@@ -104,7 +104,7 @@ impl ShareableMaker {
             captions = StepPlayer::new(recorded.clone(), number).captions();
             captions.iter_mut().for_each(|caption| caption.text = replacements.in_text(&caption.text));
         }
-        let prompt = recorded.prompt.as_deref().map(|text| replacements.in_text(text));
+        let prompt = recorded.prompt.as_deref().map(|text| replacements.in_excerpts(text));
         let failure = failure(&exchange, number);
         Ok(ShareableExchange { number, note: None, prompt, setup, exchange, about, failure, captions })
     }

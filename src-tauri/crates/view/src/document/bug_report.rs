@@ -5,10 +5,11 @@ use blockstop_recording::exchange::Exchange;
 use blockstop_recording::share::filter::{FindingFilter, without_accounts};
 use blockstop_recording::share::setup::{SetupChoice, WithheldPhrases};
 use blockstop_recording::untrusted::printable;
+use blockstop_wire::call_id::is_made_up;
 use blockstop_wire::finding::{Code, Finding};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::read_request::read_request;
-use blockstop_wire::reply::{BlockBody, Call};
+use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::request::{Role, SentBlock};
 use blockstop_wire::words::{count, excerpt};
 
@@ -79,35 +80,40 @@ fn excerpts(exchange: &Exchange, finding: &Finding, call: Option<&Call>) -> Vec<
     if !finding.code.has_place() || log.is_empty() {
         return Vec::new();
     }
-    let block = finding.block.and_then(|block| reply.blocks.get(block));
     let event = |event: usize| {
         let text = without_hidden_values(&events::data(exchange, event));
-        (format!("Event {event} of {}", log.len()), window(&text, 0, EVENT_BYTES))
+        (format!("Event {event}"), window(&text, 0, EVENT_BYTES))
     };
     let here = (finding.place.event as usize).min(log.len() - 1);
-    match (finding.code, call, block.map(|block| &block.body)) {
-        (_, Some(call), _)
+    match (finding.code, call) {
+        (_, Some(call))
             if let Some(at) = call.verdict.as_ref().and_then(Verdict::error_at)
                 && is_about_input(finding.code) =>
         {
             let around = window(call.raw.as_str(), at.saturating_sub(AROUND_BYTES), 2 * AROUND_BYTES);
             vec![(format!("The input around byte {at}"), around)]
         }
-        (Code::InputCut | Code::Runaway, Some(call), _) => {
-            vec![("The end of the input".into(), end_of(call.raw.as_str()))]
+        (Code::InputCut, Some(call)) => {
+            let raw = call.raw.as_str();
+            vec![(
+                "The end of the input".into(),
+                window(raw, raw.len().saturating_sub(2 * AROUND_BYTES), 2 * AROUND_BYTES),
+            )]
         }
-        (Code::Runaway, _, Some(BlockBody::Text(text) | BlockBody::Thinking { text, .. })) => {
-            vec![("The end of the text".into(), end_of(text.as_str()))]
-        }
-        (code, Some(call), _) if is_about_input(code) => {
+        (code, Some(call)) if is_about_input(code) => {
             vec![("The input".into(), window(call.raw.as_str(), 0, 4 * AROUND_BYTES))]
         }
-        // The message quotes the markup, of which one event holds only a piece.
-        (Code::CallAsText, ..) => Vec::new(),
-        // What is wrong with these shows only beside what came before.
-        (Code::IdChanged | Code::IndexReused | Code::CumulativeFragments | Code::OutOfOrder | Code::IndexGap, ..)
-            if here > 0 =>
-        {
+        // The message quotes the markup or the loop, of which one event holds only a piece.
+        (Code::CallAsText | Code::Runaway, _) => Vec::new(),
+        (Code::IdMissing | Code::IndexMissing, _) if let Some(opened) = opening(reply, finding) => {
+            vec![event(opened)]
+        }
+        // What is wrong with these shows only beside another event.
+        (Code::CumulativeFragments, Some(call)) => {
+            let filled = call.fragments.iter().filter(|fragment| fragment.end > 0);
+            filled.take(2).map(|fragment| event(fragment.place.event as usize)).collect()
+        }
+        (Code::IdChanged | Code::IndexReused | Code::OutOfOrder | Code::IndexGap, _) if here > 0 => {
             vec![event(here - 1), event(here)]
         }
         _ => vec![event(here)],
@@ -120,8 +126,14 @@ fn is_about_input(code: Code) -> bool {
         || matches!(code, Code::MarkupLeaked | Code::PlaceholderRemoved | Code::SchemaMismatch)
 }
 
-fn end_of(text: &str) -> String {
-    window(text, text.len().saturating_sub(2 * AROUND_BYTES), 2 * AROUND_BYTES)
+/// The event that began the call which the finding names.
+fn opening(reply: &Reply, finding: &Finding) -> Option<usize> {
+    let mut begun = reply.calls().map(|(block, call)| (reply.blocks[block].opened.place.event, call));
+    let (event, _) = match finding.code {
+        Code::IdMissing => begun.find(|(_, call)| is_made_up(&call.id))?,
+        _ => begun.rfind(|(event, _)| *event <= finding.place.event)?,
+    };
+    Some(event as usize)
 }
 
 fn window(text: &str, from: usize, bytes: usize) -> String {

@@ -79,10 +79,11 @@ impl Replacements {
     /// For a text that holds excerpts, each of which may break off inside what is sought.
     pub fn in_excerpts(&self, text: &str) -> String {
         let finished = |piece: &str| {
-            let stump = self.0.iter().find_map(|rule| Some((rule.begun.find(piece)?.start(), &rule.with)));
-            stump.map_or_else(|| piece.to_owned(), |(start, with)| format!("{}{with}", &piece[..start]))
+            let stump = |cut| self.0.iter().find_map(|rule| Some((rule.begun.find(cut)?.start(), &rule.with)));
+            let stump = piece.strip_suffix('…').and_then(stump);
+            stump.map_or_else(|| piece.to_owned(), |(start, with)| format!("{}{with}…", &piece[..start]))
         };
-        self.in_text(text).split('…').map(finished).collect::<Vec<_>>().join("…")
+        self.in_text(text).split_inclusive('…').map(finished).collect()
     }
 
     pub fn is_empty(&self) -> bool {
