@@ -30,7 +30,7 @@ export function captureMenu(recordings: RecordingSet, title: string): Choice[] {
     { text: "Serve all of it…", pick: () => dialog.open({ is: "serve", replay: recordings }) },
     { text: "Share all of it…", pick: () => share(recordings, title) },
     { text: "Export all of it as .blockstop…", pick: () => save({ recordings }) },
-    { text: "Export as HAR…", pick: () => save({ har: recordings }) },
+    { text: "Export as HAR…", detail: "with whole requests", pick: () => save({ har: recordings }) },
     { text: "Export as Markdown…", pick: () => share(recordings, title, "markdown") },
     { text: "Export as HTML…", pick: () => share(recordings, title, "html") },
     { text: "Save as demo…", pick: () => dialog.open({ is: "saveDemo", of: recordings, title }) },
