@@ -73,7 +73,7 @@
     min-height: 0;
     display: grid;
     grid-template-columns: minmax(0, 1fr);
-    align-content: start;
+    grid-auto-rows: max-content;
     gap: 14px;
     padding: 14px var(--gutter) 32px;
     overflow-y: auto;

@@ -69,10 +69,10 @@
   }
 </script>
 
-<form class="column" onsubmit={submitting(send, (why) => (problem.message = why))}>
+<form onsubmit={submitting(send, (why) => (problem.message = why))}>
   {#if view.progress}
     {const { ended, total } = $derived(view.progress)}
-    <div class="row line">
+    <div class="row wraps">
       <span class="figures" role="status">{ended} of {total}</span>
       <progress class="grow" aria-label="Replies so far" max={total} value={ended}></progress>
       {#if waiting > 0}<span class="small tone-live figures">Rate limit: waiting {waiting} s</span>{/if}
@@ -81,9 +81,9 @@
       </button>
     </div>
   {:else if capture.running}
-    <p class="row line tone-live" role="status">Another Blockstop is sending.</p>
+    <p class="row wraps tone-live" role="status">Another Blockstop is sending.</p>
   {:else}
-    <div class="row line">
+    <div class="row wraps">
       <label class="row">
         <input class="field compact figures" type="number" min="1" aria-label="Times" bind:value={choices.times} />
         {view.chosen.length > 1 ? "of each to" : choices.times === 1 ? "time to" : "times to"}
@@ -98,7 +98,7 @@
       </button>
     </div>
     {#if tools}
-      <div class="row line tools">
+      <div class="row wraps tools">
         <p class="note">The provider would run its own tools for each request: <span class="mono">{tools}</span>.</p>
         <label class="row small">
           <input type="checkbox" bind:checked={() => allowed === consent, (on) => (allowed = on ? consent : null)} />
@@ -114,12 +114,14 @@
 <style>
   form {
     flex: none;
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
     gap: 10px;
     padding: 10px var(--gutter);
     border-bottom: 1px solid var(--line);
   }
 
-  .line {
+  .wraps {
     flex-wrap: wrap;
     min-height: 26px;
   }
@@ -138,7 +140,7 @@
   }
 
   .note {
-    flex: 1 1 140px;
+    flex: 1 1 110px;
     overflow-wrap: anywhere;
   }
 

@@ -31,7 +31,7 @@
 </script>
 
 <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_noninteractive_element_interactions (its name is a button that does the same) -->
-<section class={["column", { shown: isShown }]} aria-label={card.label} onclick={show}>
+<section class={{ shown: isShown }} aria-label={card.label} onclick={show}>
   <div class="row">
     <button class="clip grow" aria-pressed={isShown} title={card.label}><b>{card.label}</b></button>
     <input
@@ -76,8 +76,9 @@
   {#if card.comparison}<p class="small tone-{card.comparison.tone}">{card.comparison.text}</p>{/if}
   {#each card.findings.slice(0, MOST_FINDINGS) as { name, count, tone, message, exchange } (name)}
     <button class="small finding" title={message} onclick={() => inspector.show(exchange, "findings")}>
-      {count}× <span class="mono tone-{tone}">{name}</span>
-      <span class="dim">{message}</span>
+      <span class="clamped">
+        {count}× <span class="mono tone-{tone}">{name}</span> <span class="dim">{message}</span>
+      </span>
     </button>
   {:else}
     {#if card.replies > 0}<p class="small dim">No findings</p>{/if}
@@ -95,15 +96,14 @@
 
 <style>
   section {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    align-content: start;
     gap: 3px;
     padding: 12px 14px 14px;
     border: 1px solid var(--line);
     border-radius: var(--radius-card);
     background: var(--pane);
-  }
-
-  section > * {
-    flex: none;
   }
 
   .shown {
@@ -151,8 +151,11 @@
     background: none;
   }
 
-  .finding {
-    max-height: 4.7em;
+  .clamped {
+    display: -webkit-box;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 3;
+    line-clamp: 3;
     overflow: hidden;
     overflow-wrap: anywhere;
   }
