@@ -126,13 +126,15 @@ async fn a_broken_reply_fails_the_command_and_a_rate_limit_is_only_waited_out() 
     let limit = || Answer::error(429, "rate_limit_error", "Slow down");
     let in_stream =
         "event: error\ndata: {\"type\":\"error\",\"error\":{\"type\":\"rate_limit_error\",\"message\":\"No\"}}\n\n";
-    let in_stream = Answer::http(200, "text/event-stream", in_stream).header("retry-after-ms", "1");
+    let begun = valid().speak(world.dialect).events[..3].concat();
+    let in_stream =
+        Answer::http(200, "text/event-stream", [&begun, in_stream.as_bytes()].concat()).header("retry-after-ms", "1");
     world.provider.will(limit()).will_say(valid()).will(in_stream).will(limit()).will_say(valid()).will_say(valid());
     let output = resend(&world, &["folder/a.har", "--times", "3", "--json"]).await;
     assert_eq!((output.code, world.provider.requests().len()), (0, 6), "{}", output.err);
     assert_eq!(json_lines(&output).iter().filter(|line| line["calls"][0]["verdict"] == "valid").count(), 3);
     assert_eq!(json_lines(&output).len(), 3);
-    assert_holds!(output.err, "0 of 3 broken", "Waited out 3 rate limits");
+    assert_holds!(output.err, "0 of 3 broken", "Not counted: 3 rate limits");
     assert_eq!(world.engine.captures.list().unwrap()[0].broken, 0);
 
     let spoken = valid().speak(world.dialect);
@@ -143,6 +145,8 @@ async fn a_broken_reply_fails_the_command_and_a_rate_limit_is_only_waited_out() 
             (&Reply::text(r#"<tool_call>{"name": "Edit", "arguments": {}}</tool_call>"#).speak(world.dialect)).into(),
             "call-as-text",
         ),
+        ((&Reply::text("I will edit it.").stops("tool_use").speak(world.dialect)).into(), "stop-reason-mismatch"),
+        ((&Reply::new().stops("max_tokens").speak(world.dialect)).into(), "token-limit"),
         (Answer::cut(&spoken, spoken.before_stop(), End::Close), "connection-dropped"),
     ] {
         world.provider.start_over().will(answer).will_say(valid());
@@ -168,6 +172,39 @@ async fn a_request_that_keeps_being_refused_is_given_up_and_has_no_rate() {
         assert_holds!(output.out, "no reply", "Bad key", "The rest were not sent");
         assert_lacks!(output.out, "broken");
     }
+}
+
+#[tokio::test]
+async fn a_passing_overload_costs_only_the_requests_that_met_it() {
+    let world = world_with(&edit_request()).await;
+    let spoken = valid().speak(world.dialect);
+    let overloaded = Answer::error(529, "overloaded_error", "Overloaded");
+    for _ in 0..4 {
+        world.provider.will(overloaded.clone().held());
+    }
+    let child = command(&world, &["folder/a.har", "--times", "8"]).spawn().unwrap();
+    eventually("a few requests", async || (world.provider.requests().len() == 4).then_some(())).await;
+    world.provider.refuses((&spoken).into(), |_| true);
+    (0..4).for_each(|_| world.provider.release());
+    assert_holds!(
+        String::from_utf8(child.wait_with_output().await.unwrap().stdout).unwrap(),
+        "0 of 4 broken",
+        "4× no reply"
+    );
+}
+
+#[tokio::test]
+async fn a_har_from_a_gateway_and_with_no_response_body_still_gives_its_request() {
+    let world = World::new().await;
+    let mut file: Value = serde_json::from_str(&har("http://127.0.0.1:9", &edit_request())).unwrap();
+    file["log"]["entries"][0]["request"]["url"] = "http://127.0.0.1:9/proxy/llm".into();
+    file["log"]["entries"][0]["response"]["content"] = json!({});
+    world.put("a.har", file.to_string());
+    assert_eq!(resend(&world, &["folder/a.har"]).await.code, 0);
+    let sent = world.provider.last();
+    assert_eq!((sent.path.as_str(), sent.headers["anthropic-beta"].as_str()), ("/v1/messages", "edits-1"));
+    resend(&world, &["folder/a.har", "--anthropic-beta", "other-2"]).await;
+    assert_eq!(world.provider.last().headers["anthropic-beta"], "other-2");
 }
 
 #[tokio::test]

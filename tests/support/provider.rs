@@ -108,6 +108,12 @@ impl Answer {
         Self { chunks: vec![Some(chunks.concat())], ..spoken.into() }
     }
 
+    /// Its body waits for a release.
+    pub fn held(mut self) -> Self {
+        self.chunks.insert(0, None);
+        self
+    }
+
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
         self.headers.retain(|(other, _)| *other != name);
         self.headers.push((name, value.into()));

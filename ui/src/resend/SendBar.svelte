@@ -75,7 +75,7 @@
     <div class="row wraps">
       <span class="figures" role="status">{ended} of {total}</span>
       <progress class="grow" aria-label="Replies so far" max={total} value={ended}></progress>
-      {#if waiting > 0}<span class="small tone-live figures">Rate limit: waiting {waiting} s</span>{/if}
+      {#if waiting > 0}<span class="small tone-live figures">The server is busy: waiting {waiting} s</span>{/if}
       <button class="button" type="button" onclick={() => reporting(() => api.stopBatch({ capture: capture.id }))}>
         Stop
       </button>

@@ -76,7 +76,7 @@ pub struct VariantRow {
 pub struct ResendProgress {
     pub total: u32,
     pub ended: u32,
-    /// When the last rate limit ends, in milliseconds since 1970.
+    /// When the last wait for the server ends, in milliseconds since 1970.
     pub waits_until: i64,
 }
 

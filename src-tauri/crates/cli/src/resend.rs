@@ -25,11 +25,13 @@ use crate::exit::{Exit, Outcome};
 use crate::report;
 use crate::terminal::{interrupted, tell};
 
+const BETA_HEADER: &str = "anthropic-beta";
+
 type Failure = Box<dyn std::error::Error>;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "No tool is run. Exit status: 0 no reply was broken; 1 one was, or a request got none; 2 nothing was sent."
+    after_help = "No tool is run. Exit status: 0 no reply was broken; 1 one was, or a request got none; 2 wrong usage or unreadable input."
 )]
 pub struct Args {
     /// A file with the request: HAR, .blockstop, a cassette, a log, or its body alone; - is standard input
@@ -56,6 +58,9 @@ pub struct Args {
     /// Another description for one of the request's tools
     #[arg(long, value_name = "TOOL=TEXT", value_parser = description)]
     description: Vec<ToolChange>,
+    /// That header, in place of the recorded one. A log, a curl command or a body alone is read without its headers
+    #[arg(long, value_name = "BETAS")]
+    anthropic_beta: Option<String>,
     /// Take out the tools that the provider runs itself, such as web fetch, code execution and mcp_servers
     #[arg(long, conflicts_with = "allow_provider_tools")]
     without_provider_tools: bool,
@@ -82,22 +87,21 @@ pub fn run(args: &Args) -> Outcome {
                 .into(),
         );
     }
-    let variants = args.variants()?;
-    check_count(variants.len(), args.times)?;
+    check_count(args.model.len().max(1), args.times)?;
     tokio::runtime::Runtime::new()?.block_on(async {
         let engine = Engine::open_default()?;
-        let outcome = resend(&engine, args, &variants).await;
+        let outcome = resend(&engine, args).await;
         engine.quit().await;
         outcome
     })
 }
 
 impl Args {
-    fn variants(&self) -> Result<Vec<(VariantId, Variant)>, Failure> {
+    fn variants(&self, original: &Original) -> Result<Vec<(VariantId, Variant)>, Failure> {
         let patch = read_extra_fields(self.patch.as_deref().unwrap_or_default());
         let changes = RequestChanges {
             model: None,
-            system: self.system.clone().map(|system| vec![system]),
+            system: self.system.as_ref().map(|text| original.request().parts().system_replaced(text)),
             tools: self.description.clone(),
             patch: patch.map_err(|why| format!("The fields of --patch cannot be used: {why}."))?,
             without_provider_tools: self.without_provider_tools,
@@ -147,8 +151,13 @@ impl Args {
     }
 }
 
-async fn resend(engine: &Engine, args: &Args, variants: &[(VariantId, Variant)]) -> Outcome {
-    let original = blocking(|| args.original(engine))?;
+async fn resend(engine: &Engine, args: &Args) -> Outcome {
+    let mut original = blocking(|| args.original(engine))?;
+    if let Some(betas) = &args.anthropic_beta {
+        original.headers.retain(|(name, _)| name != BETA_HEADER);
+        original.headers.push((BETA_HEADER.into(), betas.trim().into()));
+    }
+    let variants = &args.variants(&original)?;
     let ready = args.prepare(engine, &original, variants).await?;
     let models = ready.models();
     let mut interrupted = pin!(interrupted()?);
@@ -167,10 +176,11 @@ async fn resend(engine: &Engine, args: &Args, variants: &[(VariantId, Variant)])
             () = &mut interrupted, if !is_stopped => {
                 (is_stopped, exit) = (true, Exit::Failed);
                 engine.resends.stop(|_| true).await;
+                tell("Stopped.");
             }
             next = trials.recv() => {
                 let Some((id, summary, trial)) = next else { break };
-                if trial.outcome.is_broken() || matches!(trial.outcome, TrialOutcome::NoReply(_)) {
+                if trial.outcome.is_broken() || matches!(trial.outcome, TrialOutcome::NoReply { .. }) {
                     exit = Exit::Failed;
                 }
                 blocking(|| printer.print(id, &summary, &trial))?;

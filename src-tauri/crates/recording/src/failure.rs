@@ -77,8 +77,11 @@ pub fn explain_failure(exchange: &Exchange, number: usize, provider: Provider) -
     let retryable = retryable
         && !matches!(recording.close, Some(CloseReason::Cut | CloseReason::Stopped | CloseReason::Interrupted));
     let title = format!("Request {number} {happened}");
-    let is_rate_limit = recording.head.as_ref().is_some_and(|head| head.status == 429)
+    // OpenAI answers 429 to a request that is larger than the limit itself, and no wait helps that.
+    let is_too_large = reply.error.as_ref().is_some_and(|error| error.message.starts_with("Request too large"));
+    let is_limited = recording.head.as_ref().is_some_and(|head| head.status == 429)
         || reply.error.as_ref().is_some_and(names_rate_limit);
+    let is_rate_limit = is_limited && !is_too_large;
     Some(ExchangeFailure {
         notice: Notice { kind, title, detail, has_text },
         retryable,

@@ -89,6 +89,23 @@ fn each_part_of_a_system_prompt_keeps_its_place_and_a_blank_one_goes() {
 }
 
 #[test]
+fn a_new_system_prompt_takes_the_last_opening_parts_place_and_leaves_later_ones() {
+    let message = |role: &str, text: &str| json!({ "role": role, "content": text });
+    let messages = [message("system", "a"), message("developer", "b"), message("user", "Hi"), message("system", "c")];
+    let body = json!({ "messages": messages }).to_string();
+    assert_eq!(RecordedRequest { path: CHAT, body: &body }.parts().system_replaced("new"), ["", "new", "c"]);
+}
+
+#[test]
+fn a_patched_model_goes_where_its_api_takes_it() {
+    let changes = RequestChanges { patch: blockstop_wire::fields! { "model": "new" }, ..Default::default() };
+    let body = json!({ "messages": [] });
+    let sent = vary(CONVERSE, &body, &changes);
+    assert_eq!((sent.path.as_str(), sent.body), ("/model/new/converse-stream", body.to_string()));
+    assert_eq!(varied_body(CHAT, &body, &changes)["model"], "new");
+}
+
+#[test]
 fn a_change_to_a_tool_that_is_not_there_is_refused() {
     let body = json!({ "model": "m", "input": [], "tools": [{ "type": "custom", "name": "patch" }] }).to_string();
     let refusal = |name: &str| {
@@ -128,6 +145,19 @@ fn the_providers_tools_are_found_wherever_they_stand_and_only_they_are_removed()
                     "tools": [hosted_shell, { "type": "shell" }] }),
             "conversation mcp shell",
             json!({ "model": "m", "input": added(typed(&["apply_patch"])), "tools": [{ "type": "shell" }] }),
+        ),
+        (
+            CHAT,
+            json!({ "model": "m:online", "messages": [], "venice_parameters": { "enable_web_search": "on" } }),
+            ":online enable_web_search",
+            json!({ "model": "m", "messages": [], "venice_parameters": {} }),
+        ),
+        (
+            RESPONSES,
+            json!({ "model": "m", "input": [{ "type": "mcp_approval_response", "approve": true }],
+                    "tools": [{ "type": "web_search" }, { "type": "shell" }], "tool_choice": { "type": "web_search" } }),
+            "mcp_approval_response web_search",
+            json!({ "model": "m", "input": [], "tools": [{ "type": "shell" }] }),
         ),
         (
             GEMINI,

@@ -87,7 +87,7 @@ impl Batch {
             tokio::select! {
                 biased;
                 () = self.handle.reached(Phase::Stopping) => break,
-                () = self.handle.wait_out_rate_limit() => {}
+                () = self.handle.wait_for_server() => {}
             }
             if !self.handle.take_turn(variant.id) || self.send(variant, cached, limits).await? {
                 break;
@@ -100,7 +100,7 @@ impl Batch {
     async fn send(&self, variant: &PlannedVariant, cached: &watch::Sender<bool>, limits: u32) -> Result<bool> {
         let (Ready { plan, destination }, request) = (&self.ready, &variant.request);
         let (exchange, arrivals) = destination.send(&request.path, &request.body, &plan.headers).await;
-        let trial = Trial::open(variant.id, destination.connection.service());
+        let trial = Trial::open(variant.id, destination.connection.service(), destination.connection.base_url.as_str());
         let (shared, source) = blocking(|| self.begin(exchange, variant, &trial))?;
         let _live = self.exchanges.go_live(shared.clone());
         self.changes.announce_captures();
@@ -110,16 +110,17 @@ impl Batch {
 
         blocking(|| {
             let exchange = shared.lock();
-            let mut trial = trial.ended(&exchange, &request.model, variant.expected);
+            let mut trial = trial.ended(&exchange, &request.model, &variant.expected);
             if trial.outcome == Outcome::RateLimited && limits == RATE_LIMITS {
-                trial.outcome =
-                    Outcome::NoReply(format!("{} met a rate limit {limits} times in a row.", trial.service));
+                let cause = format!("{} met a rate limit {limits} times in a row.", trial.service);
+                trial.outcome = Outcome::NoReply { cause, retryable: false };
             }
+            let delay = |retries| retry_delay(exchange.recording.head.as_ref(), retries);
             let is_answered = trial.outcome != Outcome::RateLimited;
             if is_answered {
-                self.handle.count(&trial);
+                self.handle.count(&trial, sent.into(), delay);
             } else {
-                self.handle.put_back(variant.id, retry_delay(exchange.recording.head.as_ref(), limits));
+                self.handle.put_back(variant.id, delay(limits));
             }
             let summary =
                 ExchangeSummary { broken: trial.outcome.is_broken(), ..ExchangeSummary::priced(&source, &exchange) };

@@ -24,7 +24,7 @@ pub struct Progress {
     /// How many requests of each variant have yet to start. It is empty once the batch is over.
     pub unsent: BTreeMap<VariantId, u32>,
     pub given_up: Vec<VariantId>,
-    /// When the last rate limit ends, in milliseconds since 1970.
+    /// When the last wait for the server ends, in milliseconds since 1970.
     pub waits_until: i64,
     /// Why the batch could not go on.
     pub problem: Option<String>,
@@ -48,7 +48,14 @@ pub(super) enum Phase {
 struct BatchState {
     progress: Progress,
     not_before: Instant,
-    failures: HashMap<VariantId, u32>,
+    failures: HashMap<VariantId, Failures>,
+}
+
+/// Requests in a row that got no reply.
+#[derive(Clone, Copy)]
+struct Failures {
+    count: u32,
+    last: Instant,
 }
 
 impl BatchHandle {
@@ -77,7 +84,7 @@ impl BatchHandle {
     }
 
     /// Another request may meet a rate limit meanwhile, and make the wait longer.
-    pub(super) async fn wait_out_rate_limit(&self) {
+    pub(super) async fn wait_for_server(&self) {
         loop {
             let not_before = self.state.lock().not_before;
             if not_before <= Instant::now() {
@@ -87,12 +94,11 @@ impl BatchHandle {
         }
     }
 
-    /// For a request that has met a rate limit. None starts before the delay has passed.
+    /// For a request that has met a rate limit.
     pub(super) fn put_back(&self, variant: VariantId, delay: Duration) {
-        let (state, delay) = (&mut *self.state.lock(), delay.min(LONGEST_WAIT));
+        let state = &mut *self.state.lock();
         *state.progress.unsent.entry(variant).or_default() += 1;
-        state.not_before = state.not_before.max(Instant::now() + delay);
-        state.progress.waits_until = state.progress.waits_until.max(now() + delay.as_millis() as i64);
+        state.hold_for(delay);
     }
 
     /// False if the variant has been given up.
@@ -118,15 +124,36 @@ impl BatchHandle {
         self.advance_to(Phase::Over);
     }
 
-    pub(super) fn count(&self, trial: &Trial) {
-        let BatchState { progress, failures, .. } = &mut *self.state.lock();
-        progress.ended += 1;
-        let failures = failures.entry(trial.variant).or_default();
-        *failures = if matches!(trial.outcome, Outcome::NoReply(_)) { *failures + 1 } else { 0 };
-        let unsent = progress.unsent.entry(trial.variant).or_default();
-        if *failures >= FAILURES_IN_A_ROW && *unsent > 0 {
-            progress.total -= std::mem::take(unsent);
-            progress.given_up.push(trial.variant);
+    /// `delay` is how long to wait after so many failures before it.
+    pub(super) fn count(&self, trial: &Trial, sent: Instant, delay: impl FnOnce(u32) -> Duration) {
+        let state = &mut *self.state.lock();
+        state.progress.ended += 1;
+        let Outcome::NoReply { retryable, .. } = trial.outcome else {
+            state.failures.remove(&trial.variant);
+            return;
+        };
+        let before = state.failures.get(&trial.variant).copied();
+        // Requests that were out at the same time have met the same passing trouble.
+        if retryable && before.is_some_and(|before| sent < before.last) {
+            return;
         }
+        let count = before.map_or(0, |before| before.count) + 1;
+        state.failures.insert(trial.variant, Failures { count, last: Instant::now() });
+        let unsent = state.progress.unsent.entry(trial.variant).or_default();
+        if count >= FAILURES_IN_A_ROW && *unsent > 0 {
+            state.progress.total -= std::mem::take(unsent);
+            state.progress.given_up.push(trial.variant);
+        } else if retryable {
+            state.hold_for(delay(count - 1));
+        }
+    }
+}
+
+impl BatchState {
+    /// No request starts before the delay has passed.
+    fn hold_for(&mut self, delay: Duration) {
+        let delay = delay.min(LONGEST_WAIT);
+        self.not_before = self.not_before.max(Instant::now() + delay);
+        self.progress.waits_until = self.progress.waits_until.max(now() + delay.as_millis() as i64);
     }
 }

@@ -4,6 +4,7 @@ use blockstop_recording::headers::Headers;
 use blockstop_recording::resend::original::{Original, ResendError};
 use blockstop_recording::resend::trial::CallExpected;
 use blockstop_recording::resend::variant::{Variant, VariantId};
+use blockstop_wire::request::ToolChoice;
 use blockstop_wire::resend::VariedRequest;
 use serde::Deserialize;
 use ts_rs::TS;
@@ -81,13 +82,16 @@ impl Plan {
             if !request.provider_tools.is_empty() && !order.allows_provider_tools {
                 return Err(Error::ProviderTools(request.provider_tools));
             }
-            let expected = match &original.called {
-                _ if request.demands_call => CallExpected::Demanded,
-                Some(_) => CallExpected::AsRecorded,
-                None => CallExpected::No,
+            let expected = match &request.choice {
+                ToolChoice::Tool(name) => CallExpected::Demanded(Some(name.clone())),
+                ToolChoice::Any => CallExpected::Demanded(None),
+                ToolChoice::Auto if original.called.is_some() => CallExpected::AsRecorded,
+                ToolChoice::Auto => CallExpected::No,
             };
             planned.push(PlannedVariant { id: *id, label: variant.label(), request, expected });
         }
-        Ok(Self { variants: planned, headers: original.headers.clone(), times: order.times })
+        let mut headers = original.headers.clone();
+        headers.retain(|(name, _)| connection.dialect.api().resend.kept_headers.contains(&name.as_str()));
+        Ok(Self { variants: planned, headers, times: order.times })
     }
 }

@@ -73,11 +73,15 @@ pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), Impo
     let mut wanted = true;
     let mut exchanges = HttpReader::new(keep);
     let mut take = |entry: HarEntry| {
-        let exchange = HttpExchange::from(entry);
-        if exchange.response.is_success() && exchange.response.body.as_ref().is_ok_and(Vec::is_empty) {
-            // The program that wrote the file did not keep the answer.
+        let mut exchange = HttpExchange::from(entry);
+        // The program that wrote the file did not keep the answer. Its request can still be read and sent again.
+        let is_bodiless = exchange.response.is_success() && exchange.response.body.as_ref().is_ok_and(Vec::is_empty);
+        if is_bodiless {
             bodiless += usize::from(exchange.request.is_to_model());
-        } else if let Some(imported) = exchanges.read(entries, exchange) {
+            exchange.response.body = Err(UnreadableBody { why: "the file does not hold it".into(), start: Vec::new() });
+        }
+        let is_wanted = !is_bodiless || keep == Keep::Recordings && !exchange.request.body.is_empty();
+        if is_wanted && let Some(imported) = exchanges.read(entries, exchange) {
             (responses, wanted) = (responses + 1, found(imported));
         }
         entries += 1;

@@ -6,6 +6,7 @@ use blockstop_wire::read_request::read_request_info;
 
 use super::original::{Original, ResendError};
 use crate::exchange::Exchange;
+use crate::import::error::ImportError;
 use crate::import::files::ImportFiles;
 use crate::import::imported::{Keep, SavedExchange};
 
@@ -16,7 +17,7 @@ pub fn read_original(path: &Path, entry: Option<usize>) -> Result<Original, Rese
     let file = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     let (mut position, mut found, mut earlier) = (0, None, Vec::new());
     let (mut requests, mut broken) = (Vec::new(), Vec::new());
-    ImportFiles::read(path.to_owned().into(), Keep::Recordings, &|_| (), &mut |mut imported| {
+    let read = ImportFiles::read(path.to_owned().into(), Keep::Recordings, &|_| (), &mut |mut imported| {
         let number = imported.entry.unwrap_or(position);
         position += 1;
         let Some(saved) = imported.kept.take() else { return true };
@@ -37,7 +38,11 @@ pub fn read_original(path: &Path, entry: Option<usize>) -> Result<Original, Rese
             earlier.push(saved);
         }
         true
-    })?;
+    });
+    match read {
+        Ok(()) | Err(ImportError::HarWithoutBodies(_)) => {}
+        Err(error) => return Err(error.into()),
+    }
     if entry.is_none() && requests.len() > 1 {
         let hint = match broken.is_empty() {
             true => format!("they are {}", listed(&requests)),

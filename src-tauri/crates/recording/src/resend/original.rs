@@ -80,9 +80,9 @@ impl Original {
         let is_faulted = |block| reply.findings.iter().any(|finding| finding.block == Some(block));
         let called = reply.client_calls().min_by_key(|(block, _)| !is_faulted(*block));
         let path = recording.sent.path();
-        let kept = Dialect::for_path(&path).map_or(&[][..], |dialect| dialect.api().resend.kept_headers);
+        let is_kept = |name: &str| Dialect::ALL.iter().any(|it| it.api().resend.kept_headers.contains(&name));
         let mut headers = recording.sent.headers.clone();
-        headers.retain(|(name, value)| kept.contains(&name.as_str()) && http::HeaderValue::from_str(value).is_ok());
+        headers.retain(|(name, value)| is_kept(name) && http::HeaderValue::from_str(value).is_ok());
         let called = called.map(|(_, call)| excerpt(call.label(), 60));
         Ok(Self { source, called, path, headers, usage: reply.usage, body })
     }

@@ -1,5 +1,6 @@
 //! What one request of a resend came to. It is stored as it serialises, so that comparing variants decodes nothing.
 
+use blockstop_wire::event::StopKind;
 use blockstop_wire::finding::{Code, Finding, Severity};
 use blockstop_wire::input::{Verdict, readable};
 use blockstop_wire::reply::Reply;
@@ -10,20 +11,29 @@ use sha2::{Digest, Sha256};
 
 use super::variant::VariantId;
 use crate::exchange::Exchange;
-use crate::failure::{Provider, explain_failure};
+use crate::failure::{ExchangeFailure, Provider, explain_failure};
 use crate::recording::CloseReason;
 
 const EXCERPT_CHARS: usize = 240;
 const MOST_CALLS: usize = 20;
-/// Warnings after which a client has no call that it can use.
-const SPOILING: [Code; 6] =
-    [Code::CallAsText, Code::UnknownTool, Code::MarkupLeaked, Code::EncodedTwice, Code::Runaway, Code::InputRepeated];
+/// Warnings after which a client has no reply that it can use.
+const SPOILING: [Code; 8] = [
+    Code::CallAsText,
+    Code::UnknownTool,
+    Code::MarkupLeaked,
+    Code::EncodedTwice,
+    Code::Runaway,
+    Code::InputRepeated,
+    Code::Refusal,
+    Code::AbnormalStop,
+];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
     pub variant: VariantId,
-    /// The name of the connection that it went to.
+    /// The name and the base URL of the connection that it went to.
     pub service: String,
+    pub base_url: String,
     pub outcome: Outcome,
     /// Its warnings and errors, each code once and the gravest first.
     pub findings: Vec<(Code, String)>,
@@ -39,10 +49,13 @@ pub enum Outcome {
     /// It is healthy, but has no call where the recorded reply had one.
     NoCall,
     Broken,
-    /// It is healthy, but has no call though its tool choice demands one.
+    /// It is healthy, but lacks the call that its tool choice demands.
     CallMissing,
-    /// The server refused the request, or was not reached. With the cause.
-    NoReply(String),
+    /// The server refused the request, or was not reached.
+    NoReply {
+        cause: String,
+        retryable: bool,
+    },
     /// It was sent again after a wait.
     RateLimited,
     Stopped,
@@ -65,11 +78,11 @@ pub struct OutputCall {
 }
 
 /// Whether a reply should have a call.
-#[derive(Clone, Copy, PartialEq)]
 pub enum CallExpected {
     No,
     AsRecorded,
-    Demanded,
+    /// With the tool, if it must be that one.
+    Demanded(Option<String>),
 }
 
 impl Outcome {
@@ -84,28 +97,31 @@ impl Outcome {
 }
 
 impl Trial {
-    pub fn open(variant: VariantId, service: &str) -> Self {
-        Self { variant, service: service.into(), outcome: Outcome::Open, findings: Vec::new(), outputs: Vec::new() }
+    pub fn open(variant: VariantId, service: &str, base_url: &str) -> Self {
+        let (service, base_url) = (service.into(), base_url.into());
+        Self { variant, service, base_url, outcome: Outcome::Open, findings: Vec::new(), outputs: Vec::new() }
     }
 
     /// For an exchange that has closed.
-    pub fn ended(self, exchange: &Exchange, model: &str, expected: CallExpected) -> Self {
+    pub fn ended(self, exchange: &Exchange, model: &str, expected: &CallExpected) -> Self {
         let reply = exchange.reply();
         let failure = explain_failure(exchange, 1, Provider { service: &self.service, model });
         let has_begun = !reply.blocks.is_empty()
             || reply.stop.is_some()
             || reply.findings.iter().any(|finding| finding.code == Code::MalformedCall);
-        let outcome = match failure {
-            Some(_) if exchange.recording.close == Some(CloseReason::Stopped) => Outcome::Stopped,
-            Some(failure) if !has_begun && failure.is_rate_limit && failure.retryable => Outcome::RateLimited,
-            Some(failure) if !has_begun => Outcome::NoReply(failure.cause),
+        let has_call =
+            |wanted: Option<&str>| reply.calls().any(|(_, call)| wanted.is_none_or(|name| name == call.name));
+        let is_empty = !reply.has_text() && !has_call(None);
+        let outcome = match (failure, expected) {
+            (Some(_), _) if exchange.recording.close == Some(CloseReason::Stopped) => Outcome::Stopped,
+            (Some(failure), _) if failure.is_rate_limit && failure.retryable => Outcome::RateLimited,
+            (Some(ExchangeFailure { cause, retryable, .. }), _) if !has_begun => Outcome::NoReply { cause, retryable },
+            (Some(_), _) if is_empty => Outcome::Broken,
             _ if reply.findings.iter().any(spoils) => Outcome::Broken,
-            _ if reply.calls().next().is_some() => Outcome::Valid,
-            _ => match expected {
-                CallExpected::No => Outcome::Valid,
-                CallExpected::AsRecorded => Outcome::NoCall,
-                CallExpected::Demanded => Outcome::CallMissing,
-            },
+            _ if reply.stop_kind() == Some(StopKind::Calls) && !has_call(None) => Outcome::Broken,
+            (_, CallExpected::Demanded(name)) if !has_call(name.as_deref()) => Outcome::CallMissing,
+            (_, CallExpected::AsRecorded) if !has_call(None) => Outcome::NoCall,
+            _ => Outcome::Valid,
         };
         if !outcome.is_reply() {
             return Self { outcome, ..self };

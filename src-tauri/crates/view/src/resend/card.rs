@@ -102,14 +102,14 @@ impl VariantCard {
         let mut cards = Vec::new();
         for facts in variants {
             let own: Vec<_> = rows.iter().filter(|row| row.trial.variant == facts.id).copied().collect();
-            let latest = own.last().map(|row| row.trial.service.as_str());
+            let latest = own.last().map(|row| row.trial.base_url.as_str());
             if latest.is_none() {
-                cards.push(Self::of(facts, "", &[], true));
+                cards.push(Self::of(facts, &[], true));
             }
-            for (service, rows) in grouped(own.iter().map(|row| (row.trial.service.as_str(), *row))) {
+            for (url, rows) in grouped(own.iter().map(|row| (row.trial.base_url.as_str(), *row))) {
                 // A connection that never answered is forgotten once another has been tried.
-                if Some(service) == latest || rows.iter().any(|row| row.trial.outcome.is_reply()) {
-                    cards.push(Self::of(facts, service, &rows, Some(service) == latest));
+                if Some(url) == latest || rows.iter().any(|row| row.trial.outcome.is_reply()) {
+                    cards.push(Self::of(facts, &rows, Some(url) == latest));
                 }
             }
         }
@@ -121,15 +121,17 @@ impl VariantCard {
         cards
     }
 
-    fn of(facts: &VariantFacts, service: &str, rows: &[TrialRow], is_latest: bool) -> Self {
+    fn of(facts: &VariantFacts, rows: &[TrialRow], is_latest: bool) -> Self {
+        let (service, url) =
+            rows.last().map_or_default(|row| (row.trial.service.as_str(), row.trial.base_url.as_str()));
         let replies: Vec<_> = rows.iter().filter(|row| row.trial.outcome.is_reply()).copied().collect();
         let mut times: Vec<_> = replies.iter().map(|row| row.summary.micros).collect();
         times.sort_unstable();
         let shown: Vec<_> = rows.iter().filter(|row| row.trial.outcome != Outcome::RateLimited).collect();
-        let billed = shown.iter().filter(|row| !matches!(row.trial.outcome, Outcome::Open | Outcome::NoReply(_)));
+        let billed = shown.iter().filter(|row| !matches!(row.trial.outcome, Outcome::Open | Outcome::NoReply { .. }));
         let mut notes = Vec::new();
         if shown.len() < rows.len() {
-            notes.push(format!("Waited out {}.", count(rows.len() - shown.len(), "rate limit")));
+            notes.push(format!("Not counted: {}.", count(rows.len() - shown.len(), "rate limit")));
         }
         if let Some(failures) = facts.given_up_after.filter(|_| is_latest) {
             notes.push(format!("The rest were not sent, since {failures} in a row got no reply."));
@@ -139,7 +141,7 @@ impl VariantCard {
         outputs.truncate(MOST_OUTPUTS);
         let about: Vec<_> = [facts.model.as_str(), service].into_iter().filter(|part| !part.is_empty()).collect();
         let card = Self {
-            key: format!("{} {service}", facts.id.0),
+            key: format!("{} {url}", facts.id.0),
             variant: facts.id,
             label: facts.label.clone(),
             about: about.join(" · "),
@@ -147,7 +149,7 @@ impl VariantCard {
             replies: replies.len(),
             likely: None,
             comparison: None,
-            time: times.get(times.len() / 2).map(|micros| duration(*micros)),
+            time: times.get(times.len() / 2).map(|above| duration(above.midpoint(times[(times.len() - 1) / 2]))),
             spending: Spending::of(billed.map(|row| (row.summary.usage, row.summary.cost))).view(),
             tiles: shown[shown.len().saturating_sub(MOST_TILES)..].iter().map(|row| ReplyTile::of(row)).collect(),
             unsent: if is_latest { facts.unsent } else { 0 },
@@ -179,7 +181,7 @@ pub fn outcome_status(trial: &Trial) -> Status {
         Outcome::Broken => Status::new(Tone::Bad, trial.findings.first().map_or("broken", |(code, _)| code.name())),
         Outcome::CallMissing => Status::new(Tone::Bad, "no call"),
         Outcome::NoCall => Status::new(Tone::Quiet, "no call"),
-        Outcome::NoReply(_) => Status::new(Tone::Quiet, "no reply"),
+        Outcome::NoReply { .. } => Status::new(Tone::Quiet, "no reply"),
         Outcome::RateLimited => Status::new(Tone::Quiet, "rate limit"),
         Outcome::Stopped => Status::new(Tone::Quiet, "stopped"),
     }
@@ -196,9 +198,11 @@ fn findings_of(rows: &[TrialRow]) -> Vec<FindingGroup> {
     let mut found = Vec::new();
     for row in rows {
         let lack = match &row.trial.outcome {
-            Outcome::CallMissing => Some(("no call", "Its tool choice demands one, so this counts as broken.")),
+            Outcome::CallMissing => {
+                Some(("no call", "It lacks the call that its tool choice demands, so it counts as broken."))
+            }
             Outcome::NoCall => Some(("no call", "The recorded reply had one. This does not count as broken.")),
-            Outcome::NoReply(cause) => Some(("no reply", cause.as_str())),
+            Outcome::NoReply { cause, .. } => Some(("no reply", cause.as_str())),
             _ => None,
         };
         let findings = row.trial.findings.iter().map(|(code, message)| (code.name(), message.as_str()));

@@ -6,7 +6,7 @@ use super::parts::{definition_of, system_blocks};
 use super::provider_tools::provider_tools;
 use super::splices::Splices;
 use crate::json::{Fields, Json, merge};
-use crate::object::Object;
+use crate::object::{Object, RawJson};
 use crate::read_request::SentRequest;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -106,7 +106,15 @@ fn without_provider_tools(body: String) -> String {
     let mut splices = Splices::of(&body);
     let removed: Vec<_> = provider_tools(&before).into_iter().map(|tool| tool.raw).collect();
     removed.iter().for_each(|raw| splices.remove(*raw));
-    // APIs refuse an empty list of tools, and a choice among none.
+    // APIs refuse a choice of a tool that is not there, and an empty list of tools.
+    let choice = before.object("tool_choice").unwrap_or_default();
+    let is_chosen = |tool: &RawJson| {
+        let key = if choice.has("name") { "name" } else { "type" };
+        choice.text(key).is_some_and(|chosen| Object::of(*tool).is(key, &chosen))
+    };
+    if let Some(raw) = before.raw("tool_choice").filter(|_| removed.iter().any(is_chosen)) {
+        splices.remove(raw);
+    }
     let config = before.object("toolConfig").filter(|config| config.has("tools"));
     let mut tools = config.as_ref().unwrap_or(&before).items("tools").peekable();
     if tools.peek().is_some() && tools.all(|tool| removed.contains(&tool)) {

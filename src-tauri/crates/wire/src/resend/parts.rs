@@ -10,6 +10,8 @@ pub struct RequestParts {
     pub model: String,
     /// The system prompt, in the blocks and messages that it was sent in.
     pub system: Vec<String>,
+    /// How many of those come before the conversation.
+    opening: usize,
     /// Those that the client runs.
     pub tools: Vec<ToolPart>,
 }
@@ -31,11 +33,27 @@ impl RequestParts {
             description: tool.description.as_deref().unwrap_or_default().to_owned(),
             schema: tool.schema.map(|schema| schema.get().to_owned()),
         });
+        let opening = sent
+            .history
+            .messages
+            .iter()
+            .take_while(|message| message.role != Role::User)
+            .filter(|message| message.role == Role::System);
+        let texts = |blocks: &[SentBlock]| blocks.iter().filter_map(SentBlock::text).count();
         Self {
             model: sent.settings.model.clone().unwrap_or_default(),
             system: system_blocks(sent).filter_map(SentBlock::text).map(str::to_owned).collect(),
+            opening: texts(&sent.history.system) + opening.map(|message| texts(&message.blocks)).sum::<usize>(),
             tools: tools.collect(),
         }
+    }
+
+    /// The parts with `text` in place of all that come before the conversation. It takes the place of the last, where
+    /// a cache marker usually is.
+    pub fn system_replaced(&self, text: &str) -> Vec<String> {
+        let replaced = self.opening.max(1);
+        let blanks = std::iter::repeat_n(String::new(), replaced - 1);
+        blanks.chain([text.to_owned()]).chain(self.system.iter().skip(replaced).cloned()).collect()
     }
 }
 

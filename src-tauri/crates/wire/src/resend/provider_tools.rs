@@ -7,19 +7,24 @@ use crate::dialect::mentions;
 use crate::object::{Object, RawJson};
 
 /// Members of a body that turn such work on. A stored `prompt` may hold tools, and a `conversation` keeps each reply.
-const OPTIONS: [&str; 9] = [
+const OPTIONS: [&str; 12] = [
     "mcp_servers",
     "container",
     "web_search_options",
     "search_parameters",
     "enable_search",
+    "enable_web_search",
+    "enable_web_scraping",
+    "compound_custom",
     "plugins",
     "data_sources",
     "conversation",
     "prompt",
 ];
+/// The end of a model's id that has OpenRouter search the web.
+pub(super) const SEARCHING_MODEL: &str = ":online";
 /// Members that hold more of the request's settings.
-const NESTED: [&str; 3] = ["toolConfig", "additionalModelRequestFields", "config"];
+const NESTED: [&str; 4] = ["venice_parameters", "toolConfig", "additionalModelRequestFields", "config"];
 /// Without their dates.
 const CLIENT_TYPES: [&str; 12] = [
     "function",
@@ -54,7 +59,8 @@ pub(super) fn provider_tools<'a>(body: &Object<'a>) -> Vec<ProviderTool<'a>> {
         add_listed(settings, &mut found);
     }
     // Tools may also be added in the middle of the history.
-    for item in body.items("input").filter(|item| mentions(*item, &["\"tools\""])).map(Object::of) {
+    for raw in body.items("input").filter(|item| mentions(*item, &["\"tools\"", "\"approve\""])) {
+        let item = Object::of(raw);
         let update = item.object("tools").unwrap_or_default();
         if item.is("type", "configuration_update") {
             for entry in update.items("add").chain(update.items("replace")) {
@@ -62,6 +68,8 @@ pub(super) fn provider_tools<'a>(body: &Object<'a>) -> Vec<ProviderTool<'a>> {
             }
         } else if item.is("type", "additional_tools") || item.is("type", "tool_search_output") {
             add_listed(&item, &mut found);
+        } else if item.read("approve") == Some(true) {
+            found.push(ProviderTool { name: item.string("type").unwrap_or_default(), raw });
         }
     }
     for message in body.items("messages").filter(|message| mentions(*message, &["\"tool_addition\""])) {
@@ -76,7 +84,7 @@ fn is_turned_on(key: &str, value: RawJson) -> bool {
     let is_empty = value.get().starts_with('[') && value.get()[1..].trim_ascii() == "]";
     // A `prompt` that is text is only a prompt.
     let is_text_prompt = key == "prompt" && !value.get().starts_with('{');
-    OPTIONS.contains(&key) && !matches!(value.get(), "null" | "false") && !is_empty && !is_text_prompt
+    OPTIONS.contains(&key) && !matches!(value.get(), "null" | "false" | "\"off\"") && !is_empty && !is_text_prompt
 }
 
 fn add_listed<'a>(owner: &Object<'a>, found: &mut Vec<ProviderTool<'a>>) {

@@ -3,9 +3,10 @@
 
 use super::changes::{ChangeError, RequestChanges, rewritten};
 use super::parts::RequestParts;
-use super::provider_tools::provider_tools;
+use super::provider_tools::{SEARCHING_MODEL, provider_tools};
 use crate::dialect::{Dialect, vertex};
-use crate::json::Json;
+use crate::fields;
+use crate::json::{Json, merge};
 use crate::read_request::{likeliest_dialects, read_request};
 use crate::request::{ToolChoice, ToolPolicy};
 use crate::words::excerpt;
@@ -25,8 +26,7 @@ pub struct VariedRequest {
     pub model: String,
     /// What it would have the provider run, each name once.
     pub provider_tools: Vec<String>,
-    /// Its tool choice leaves the model no way but to make a call.
-    pub demands_call: bool,
+    pub choice: ToolChoice,
 }
 
 impl RecordedRequest<'_> {
@@ -42,36 +42,42 @@ impl RecordedRequest<'_> {
 
     pub fn varied(self, dialect: Dialect, changes: &RequestChanges) -> Result<VariedRequest, ChangeError> {
         let (api, recorded) = (dialect.api(), read_request(self.path, self.body).ok_or(ChangeError::Unreadable)?);
-        let model = changes.model.clone().or(recorded.settings.model);
-        let inner = api.resend.wrapper.and_then(|key| recorded.members.raw(key)).map(|inner| inner.get());
+        let patched = changes.patch.get("model").and_then(Json::read::<String>);
+        let mut model = patched.or(changes.model.clone()).or(recorded.settings.model);
+        if changes.without_provider_tools {
+            model = model.map(|model| model.trim_suffix(SEARCHING_MODEL).to_owned());
+        }
         let path = self.path_for(dialect, model.as_deref().unwrap_or_default());
         let is_in_path = (api.paths.model_in)(&self.path_for(dialect, "model")).is_some();
-
-        let sent = read_request(&path, inner.unwrap_or(self.body)).ok_or(ChangeError::Unreadable)?;
-        let mut body = changes.applied_to(&sent)?;
-        let lacks_model = !is_in_path && model != sent.members.string("model") && !changes.patch.contains_key("model");
-        if lacks_model || api.resend.foreign_keys.iter().any(|key| sent.members.has(key)) {
-            body = rewritten(&body, |fields| {
-                fields.retain(|key, _| !api.resend.foreign_keys.contains(&key.as_str()));
-                if lacks_model {
-                    fields.insert("model".into(), Json::of(&model));
-                }
-            })?;
-        }
         // A server with one model takes a request that names none, but a path must have one.
-        let model = model.filter(|_| is_in_path).unwrap_or_default();
-        if is_in_path && model.trim_matches('.').is_empty() {
+        if is_in_path && model.as_deref().unwrap_or_default().trim_matches('.').is_empty() {
             return Err(ChangeError::NoModel);
         }
 
-        let sent = read_request(&path, &body).ok_or(ChangeError::Unreadable)?;
+        let inner = api.resend.wrapper.and_then(|key| recorded.members.raw(key)).map(|inner| inner.get());
+        let sent = read_request(&path, inner.unwrap_or(self.body)).ok_or(ChangeError::Unreadable)?;
+        let in_body = sent.members.has("model") || !is_in_path;
+        let is_model_new = changes.patch.contains_key("model") || in_body && model != sent.members.string("model");
+        let mut body = changes.applied_to(&sent)?;
+        if is_model_new || api.resend.foreign_keys.iter().any(|key| sent.members.has(key)) {
+            body = rewritten(&body, |fields| {
+                merge(fields, &fields! { "model": model.as_ref().filter(|_| in_body) });
+                fields.retain(|key, _| !api.resend.foreign_keys.contains(&key.as_str()));
+            })?;
+        }
+
+        let (sent, model) = (read_request(&path, &body).ok_or(ChangeError::Unreadable)?, model.unwrap_or_default());
         let mut tools: Vec<_> = provider_tools(&sent.members).iter().map(|tool| excerpt(&tool.name, 40)).collect();
+        if model.ends_with(SEARCHING_MODEL) {
+            tools.push(SEARCHING_MODEL.into());
+        }
         tools.sort_unstable();
         tools.dedup();
-        let demands_call =
-            matches!(&sent.settings.tool_policy, ToolPolicy::Allowed { choice, .. } if *choice != ToolChoice::Auto);
-        let model = if is_in_path { model } else { sent.settings.model.unwrap_or_default() };
-        Ok(VariedRequest { path, body, model, provider_tools: tools, demands_call })
+        let choice = match sent.settings.tool_policy {
+            ToolPolicy::Allowed { choice, .. } => choice,
+            ToolPolicy::Forbidden => ToolChoice::Auto,
+        };
+        Ok(VariedRequest { path, body, model, provider_tools: tools, choice })
     }
 
     /// The operation is the recorded one, so a request that was not streamed is not now.
