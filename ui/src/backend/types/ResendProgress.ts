@@ -2,6 +2,6 @@
 
 export type ResendProgress = { total: number, ended: number, 
 /**
- * When the last rate limit ends, in milliseconds since 1970.
+ * When the last wait for the server ends, in milliseconds since 1970.
  */
 waits_until: number, };
