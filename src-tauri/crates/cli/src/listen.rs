@@ -11,6 +11,7 @@ use blockstop_engine::listeners::listener::Listener;
 use blockstop_engine::listeners::replay::replay;
 use blockstop_engine::listeners::tap::reporter::TapEvent;
 use blockstop_engine::net::faults::{FaultInjector, FaultKind, FaultPoint, Faults};
+use blockstop_engine::stand_in::recorded::RecordedAnswers;
 use blockstop_recording::playback::Playback;
 use blockstop_recording::summary::CaptureTally;
 use blockstop_recording::untrusted::printable;
@@ -19,7 +20,7 @@ use blockstop_wire::finding::Finding;
 use crate::exit::{Exit, Outcome};
 use crate::outlet::NonBlockingOutput;
 use crate::terminal::interrupted;
-use crate::{report, tap_command};
+use crate::{report, serve_command, tap_command};
 
 #[derive(clap::Args)]
 pub struct TapArgs {
@@ -41,12 +42,15 @@ pub struct TapArgs {
 pub struct ServeArgs {
     /// A .blockstop file, a saved stream or a HAR file. Several responses are played in turn
     file: PathBuf,
-    /// The port of 127.0.0.1 to listen on; 0 is any free one
-    #[arg(long, value_name = "N", default_value_t = REPLAY_PORT)]
-    port: u16,
+    /// The port of 127.0.0.1 to listen on; 0 is any free one [default: 8789, or 0 with a command]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
     /// How many times as fast as it was recorded; 0 sends without pauses
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = speed)]
     speed: f64,
+    /// A program to answer with each recording once. Blockstop exits 1 if it fails, or if there is a finding against it
+    #[arg(last = true)]
+    command: Vec<OsString>,
     #[command(flatten)]
     faults: FaultArgs,
 }
@@ -148,6 +152,10 @@ async fn tap_alone(upstream: &str, args: &TapArgs) -> Outcome {
 #[tokio::main]
 pub async fn serve(args: &ServeArgs) -> Outcome {
     let played = Playback::from_file(args.file.clone()).map_err(|error| format!("{}: {error}", args.file.display()))?;
+    if !args.command.is_empty() && !played.is_empty() {
+        let answers = RecordedAnswers::new(played, args.speed, args.faults.injector());
+        return serve_command::run(&args.command, answers, args.port.unwrap_or(0)).await;
+    }
     let err = NonBlockingOutput::to(io::stderr())?;
     let served = {
         let (err, of) = (err.clone(), played.len());
@@ -158,7 +166,7 @@ pub async fn serve(args: &ServeArgs) -> Outcome {
             }
         }
     };
-    run(replay(played, args.port, args.speed, args.faults.injector(), served)?, &err).await?;
+    run(replay(played, args.port.unwrap_or(REPLAY_PORT), args.speed, args.faults.injector(), served)?, &err).await?;
     err.flush().await;
     Ok(Exit::Well)
 }

@@ -12,10 +12,12 @@ mod outlet;
 mod progress;
 mod report;
 mod resend;
+mod serve_command;
 mod servers;
 mod share;
 mod tap_command;
 mod terminal;
+mod test_command;
 mod web;
 
 use std::io::{self, Write};
@@ -46,8 +48,11 @@ enum Command {
     Export(export::Args),
     /// Record another program's requests to its providers, as in `blockstop tap -- claude`
     Tap(listen::TapArgs),
-    /// Answer requests with a recording
+    /// Answer requests with a recording, or test a command against one
     Serve(listen::ServeArgs),
+    /// Test an agent against bad streams. It really runs the tool that you name, so name one that only reads
+    #[command(long_about = test_command::ABOUT, after_help = test_command::EXIT_STATUS)]
+    Test(test_command::Args),
     /// Check a demo, or make one
     #[command(subcommand)]
     Demo(demo::Args),
@@ -66,6 +71,7 @@ fn main() -> ExitCode {
         Command::Export(args) => export::run(&args),
         Command::Tap(args) => listen::tap(&args),
         Command::Serve(args) => listen::serve(&args),
+        Command::Test(args) => test_command::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Web(args) => web::run(&args),
         Command::Completions { shell } => completions(shell),

@@ -33,7 +33,7 @@ pub async fn run(command: &[OsString], upstream: Option<&str>, port: u16, inject
     let listener = engine.listeners.tap_as_planned(plan, port, injector, note)?;
     let about = listener.about();
 
-    let address = Address { port: about.port, roots: listener.roots() };
+    let address = Address { port: about.port, roots: listener.roots(), forwards: true };
     let ended = match point(command, &discovered.base_urls, &address, &around) {
         Ok(pointed) => child::run(&pointed).await.map_err(|error| (error.to_string(), Exit::Of(error.status()))),
         Err(error) => Err((format!("The command's temporary files could not be written: {error}."), Exit::Unusable)),

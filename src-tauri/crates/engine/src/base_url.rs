@@ -23,3 +23,10 @@ pub fn is_loopback(url: &Url) -> bool {
         host => host == Some(Host::Domain("localhost")),
     }
 }
+
+/// For the request of a client that puts `/v1` before Anthropic's `/messages` only with the vendor's own address.
+pub(crate) fn add_anthropic_version(url: &mut Url) {
+    if let Some(base) = url.path().strip_suffix("/messages").filter(|base| !base.ends_with("/v1")) {
+        url.set_path(&format!("{base}/v1/messages"));
+    }
+}

@@ -1,6 +1,7 @@
 //! All that touches a socket, a process or the store. Each part owns its state, and [`Engine`] only holds the parts.
 //! Nothing here says how anything is drawn.
 
+pub mod agent_test;
 mod attachment;
 pub mod base_url;
 pub mod blocking;
@@ -32,6 +33,7 @@ pub mod saved;
 mod search_hits;
 mod search_terms;
 mod searchable;
+pub mod stand_in;
 mod store;
 mod title;
 pub mod tools;

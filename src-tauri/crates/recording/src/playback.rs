@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use blockstop_wire::any_dialect::is_non_model_path;
 use blockstop_wire::event::FrameKind;
 use blockstop_wire::frame::Container;
+use blockstop_wire::frame::write::JSON_LINES;
+use blockstop_wire::read_request::read_request_info;
 use blockstop_wire::reply::Ending;
 use blockstop_wire::{Dialect, Pipeline};
 use bytes::Bytes;
@@ -16,21 +19,56 @@ use crate::import::imported::Keep;
 use crate::recording::{CloseReason, Recording};
 use crate::redact::credentials::MASK;
 
-const JSON_LINES: &str = "application/x-ndjson";
-
 /// A response that is ready to be played.
 pub struct Playback {
     pub dialect: Option<Dialect>,
     /// Each with the microseconds after the request at which it is due.
     pub arrivals: Vec<(u64, Arrival)>,
     pub stalls: bool,
+    /// What it was the answer to.
+    pub request: RequestKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RequestKind {
+    /// Such as a count of tokens.
+    NonModel,
+    WarmUp,
+    WithTools,
+    WithoutTools,
+    Unknown,
+}
+
+impl RequestKind {
+    /// Each is empty if it is not known.
+    pub fn of(path: &str, body: &str) -> Self {
+        match read_request_info(path, body) {
+            _ if is_non_model_path(path) => Self::NonModel,
+            Some(request) if request.is_warm_up => Self::WarmUp,
+            Some(request) if request.tools.as_ref().is_some_and(|tools| !tools.is_empty()) => Self::WithTools,
+            Some(_) => Self::WithoutTools,
+            None if path.is_empty() || Dialect::for_path(path).is_some() => Self::Unknown,
+            None => Self::NonModel,
+        }
+    }
+
+    pub fn wants_reply(self) -> bool {
+        !matches!(self, Self::NonModel | Self::WarmUp)
+    }
 }
 
 impl Playback {
     pub fn from_file(path: PathBuf) -> Result<Vec<Self>, ImportError> {
         let mut played = Vec::new();
         ImportFiles::read(path.into(), Keep::Recordings, &|_| (), &mut |imported| {
-            played.extend(imported.kept.and_then(|kept| Self::of(kept.recording)));
+            played.extend(imported.kept.and_then(|kept| {
+                let request = match RequestKind::of(&kept.recording.sent.path(), &kept.request) {
+                    // A reply shows that it was a model's, whatever its path.
+                    RequestKind::NonModel if !imported.decoded.reply.blocks.is_empty() => RequestKind::Unknown,
+                    kind => kind,
+                };
+                Some(Self { request, ..Self::of(kept.recording)? })
+            }));
             true
         })?;
         Ok(played)
@@ -69,7 +107,7 @@ impl Playback {
         if breaks {
             arrivals.push((0, Arrival::Failed { cause: "the recording breaks off here".into(), connected: true }));
         }
-        Some(Self { dialect, arrivals, stalls })
+        Some(Self { dialect, arrivals, stalls, request: RequestKind::Unknown })
     }
 
     /// As a client would receive it.

@@ -103,6 +103,11 @@ impl Verdict {
         }
     }
 
+    /// Judges a text that came from no stream.
+    pub fn of(raw: &str) -> Self {
+        Self::on(raw, &Snapshot::of(raw))
+    }
+
     /// Judges the text of a block that has closed. `snapshot` only locates faults.
     pub(crate) fn on(raw: &str, snapshot: &Snapshot) -> Self {
         let invalid = |code, at, problem| Self::Invalid(InputError { code, at, problem });

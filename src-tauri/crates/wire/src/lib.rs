@@ -7,6 +7,7 @@
 pub mod abilities;
 pub mod adaptation;
 pub mod adapter;
+pub mod answer_form;
 pub mod any_dialect;
 pub mod cache;
 pub mod call_id;

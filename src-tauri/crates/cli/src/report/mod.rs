@@ -2,8 +2,10 @@
 
 mod json;
 pub mod resend;
+pub mod junit;
 pub mod run;
-mod styles;
+pub mod scenarios;
+pub mod styles;
 
 use std::io::{self, Write};
 

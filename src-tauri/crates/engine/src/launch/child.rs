@@ -16,6 +16,11 @@ pub enum StartError {
 }
 
 impl StartError {
+    pub(super) fn of(pointed: &PointedCommand, error: io::Error) -> Self {
+        let name = pointed.words.first().map_or_default(|program| program.to_string_lossy().into_owned());
+        if error.kind() == io::ErrorKind::NotFound { Self::NotFound(name) } else { Self::Failed(name, error) }
+    }
+
     /// As a shell reports it.
     pub fn status(&self) -> i32 {
         match self {
@@ -51,7 +56,7 @@ impl Ended {
         }
     }
 
-    fn of(status: ExitStatus) -> Self {
+    pub(super) fn of(status: ExitStatus) -> Self {
         #[cfg(unix)]
         if let Some(number) = std::os::unix::process::ExitStatusExt::signal(&status) {
             return Self::Signalled(number);
@@ -61,16 +66,16 @@ impl Ended {
 }
 
 pub async fn run(pointed: &PointedCommand) -> Result<Ended, StartError> {
+    attend(command_for(pointed)?).await.map_err(|error| StartError::of(pointed, error))
+}
+
+pub(super) fn command_for(pointed: &PointedCommand) -> Result<Command, StartError> {
     let (program, arguments) = pointed.words.split_first().ok_or(StartError::NotFound(String::new()))?;
     // Windows itself looks for no `.cmd`, which is how npm installs a program.
     let found = if cfg!(windows) { which::which(program).ok() } else { None };
     let mut command = Command::new(found.unwrap_or_else(|| program.into()));
     command.args(arguments).envs(pointed.variables.iter().cloned());
-    let name = program.to_string_lossy().into_owned();
-    attend(command).await.map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => StartError::NotFound(name),
-        _ => StartError::Failed(name, error),
-    })
+    Ok(command)
 }
 
 /// Each signal reaches the program once. On a terminal it shares our process group, so the keyboard signals it

@@ -23,6 +23,8 @@ pub struct Address<'a> {
     pub port: u16,
     /// The file of roots with which it can be reached over TLS too.
     pub roots: Option<&'a Path>,
+    /// Whether requests go on from there, so that it matters which server a key is for.
+    pub forwards: bool,
 }
 
 pub struct PointedCommand {
@@ -32,6 +34,7 @@ pub struct PointedCommand {
     pub variables: Vec<(String, OsString)>,
     /// It must outlast the program.
     files: TempDir,
+    forwards: bool,
 }
 
 pub fn point(
@@ -41,7 +44,8 @@ pub fn point(
     around: &Surroundings,
 ) -> io::Result<PointedCommand> {
     let files = tempfile::Builder::new().prefix("blockstop-").tempdir()?;
-    let mut pointed = PointedCommand { words: command.to_vec(), variables: Vec::new(), files };
+    let mut pointed =
+        PointedCommand { words: command.to_vec(), variables: Vec::new(), files, forwards: address.forwards };
     // boto3 sends an API key over TLS alone. Other clients of Bedrock would not trust our certificate.
     let bedrock = Dialect::BedrockConverse.vendor();
     let roots = address.roots.filter(|_| around.variable(bedrock.key_variable).is_some());
@@ -133,8 +137,8 @@ impl PointedCommand {
         Ok(())
     }
 
-    /// Puts a script with the agent's name first in `PATH`. That adds nothing if the agent is about to read other
-    /// settings than we did, since their key may be for another server.
+    /// Puts a script with the agent's name first in `PATH`. For a tap, that adds nothing if the agent is about to read
+    /// other settings than we did, since their key may be for another server.
     #[cfg(unix)]
     fn wrap_in_path(&mut self, agent: Agent, options: &[OsString], around: &Surroundings) -> io::Result<()> {
         use std::os::unix::fs::PermissionsExt;
@@ -145,22 +149,23 @@ impl PointedCommand {
         let real = quote(&real.to_string_lossy());
         let options: Vec<_> = words_of(options).iter().map(|word| quote(word)).collect();
         let as_it_is = format!("exec {real} \"$@\"");
-        let mut script = vec!["#!/bin/sh".to_owned()];
+        let mut guards = Vec::new();
         let folder = if agent == Agent::Codex { codex::FOLDER_VARIABLE } else { claude_code::FOLDER_VARIABLE };
         for name in ["HOME", folder] {
             let ours = quote(around.variable(name).unwrap_or_default());
-            script.push(format!("[ \"${name}\" = {ours} ] || {as_it_is}"));
+            guards.push(format!("[ \"${name}\" = {ours} ] || {as_it_is}"));
         }
         if agent == Agent::Codex {
-            script.push(format!("for word; do case $word in {}) {as_it_is};; esac; done", codex::PROFILE_OPTIONS));
+            guards.push(format!("for word; do case $word in {}) {as_it_is};; esac; done", codex::PROFILE_OPTIONS));
         } else {
-            script.push(format!("[ . -ef {} ] || {as_it_is}", quote(&around.folder.to_string_lossy())));
+            guards.push(format!("[ . -ef {} ] || {as_it_is}", quote(&around.folder.to_string_lossy())));
         }
-        script.push(format!("exec {real} {} \"$@\"\n", options.join(" ")));
+        let guards = if self.forwards { guards.join("\n") } else { String::new() };
+        let script = format!("#!/bin/sh\n{guards}\nexec {real} {} \"$@\"\n", options.join(" "));
 
         let folder = self.folder("bin")?;
         let file = folder.join(agent.program());
-        std::fs::write(&file, script.join("\n"))?;
+        std::fs::write(&file, script)?;
         std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o700))?;
         self.set("PATH", format!("{}:{path}", folder.display()));
         Ok(())

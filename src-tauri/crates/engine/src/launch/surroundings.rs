@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::connections::aws::{default_url, profile_endpoint};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Surroundings {
     /// Those that are text, and not blank.
     pub variables: BTreeMap<String, String>,

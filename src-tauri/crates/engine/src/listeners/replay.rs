@@ -16,16 +16,13 @@ use blockstop_wire::words::count;
 use futures_util::{FutureExt, StreamExt, stream};
 use http::Method;
 use http::request::Parts;
-use http_body_util::BodyExt;
 use tokio::time::{Instant, sleep_until};
 
 use super::listener::Listener;
 use crate::error::{Error, Result};
 use crate::net::faults::FaultInjector;
 use crate::net::loopback::{self, Arrivals, Port};
-
-/// A longer request is answered without being checked.
-const CHECKED_BYTES: usize = 32 << 20;
+use crate::net::request_body;
 
 /// Several responses are played in turn, and then from the first again. `served` is told of each, from 0, and of
 /// what a provider would have refused in its request.
@@ -46,9 +43,8 @@ pub fn replay(
         (playbacks.into_iter().map(Arc::new).collect(), AtomicUsize::new(0), injector.clone());
     let served = Arc::new(served);
     Listener::start(Port::bind(port)?, injector, does, &dialects, "", move |request| {
-        if loopback::asks_for_websocket(request.headers()) {
-            // The one status on which Codex goes over to HTTP at once.
-            return loopback::error(426, "Blockstop serves its recording over HTTP, not over a WebSocket.");
+        if let Some(refusal) = loopback::refuse_websocket(request.headers()) {
+            return refusal;
         }
         if request.method() != Method::POST {
             return loopback::error(405, "Blockstop answers only a POST with its recording.");
@@ -56,30 +52,24 @@ pub fn replay(
         let turn = requests.fetch_add(1, Ordering::SeqCst) % playbacks.len();
         let one = playbacks[turn].clone();
         let (head, body) = request.into_parts();
-        // Closing a socket with a request still unread would reset it, and lose bytes of the answer.
-        let read = body.into_data_stream().fold(Vec::new(), async |mut kept, chunk| {
-            let chunk = chunk.unwrap_or_default();
-            kept.extend_from_slice(&chunk[..chunk.len().min(CHECKED_BYTES - kept.len())]);
-            kept
-        });
         let served = served.clone();
-        let answer = read.map(move |body| {
-            served(turn, faults_in(&head, body));
+        let answer = async move {
+            let body = request_body::read(&head.headers, body).await;
+            served(turn, body.map_or_default(|body| faults_in(&head, body)));
             play(one, speed)
-        });
+        };
         faults.apply(answer.flatten_stream())
     })
 }
 
-fn faults_in(head: &Parts, body: Vec<u8>) -> Vec<Finding> {
-    let body = String::from_utf8_lossy_owned(body);
+fn faults_in(head: &Parts, body: String) -> Vec<Finding> {
     let body = Secrets::default().with_request(None, readable(&head.headers), &body).mask(body);
     let request = read_request(head.uri.path(), &body).filter(|_| !is_non_model_path(head.uri.path()));
     request.map_or_default(|request| RequestCheck::of(&request).findings(ProviderAnswer::default(), &[]))
 }
 
 /// A `speed` of 0 leaves out the pauses.
-fn play(playback: Arc<Playback>, speed: f64) -> Arrivals {
+pub(crate) fn play(playback: Arc<Playback>, speed: f64) -> Arrivals {
     let (started, stalls) = (Instant::now(), playback.stalls);
     let arrivals = stream::iter(0..playback.arrivals.len()).then(move |at| {
         let (micros, arrival) = playback.arrivals[at].clone();

@@ -119,6 +119,11 @@ pub fn asks_for_websocket(headers: &HeaderMap) -> bool {
     headers.get(header::UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket"))
 }
 
+/// 426 is the one status on which Codex goes over to HTTP at once.
+pub fn refuse_websocket(headers: &HeaderMap) -> Option<Arrivals> {
+    asks_for_websocket(headers).then(|| error(426, "Blockstop answers over HTTP, not over a WebSocket."))
+}
+
 pub fn head(status: u16, content_type: &'static str) -> Arrival {
     Arrival::Head {
         status,

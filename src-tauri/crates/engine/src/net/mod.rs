@@ -6,5 +6,6 @@ mod descriptors;
 pub mod faults;
 pub mod loopback;
 pub(crate) mod retry;
+pub mod request_body;
 pub mod tls;
 pub mod token;

@@ -3,23 +3,31 @@
 use std::time::Duration;
 
 use blockstop_wire::Dialect;
-use blockstop_wire::dialect::ReplyWriter;
 use blockstop_wire::event::{BlockIndex, BlockStart, Event, Stop, StopKind, Terminator, Usage};
 use blockstop_wire::json::Fields;
 
 use super::script::{ScriptCall, ScriptEnding, ScriptInput, ScriptReply};
 use crate::demo_model::DEMO_MODEL;
 
+#[derive(Default)]
 struct Speaker {
-    writer: ReplyWriter,
-    /// Each with the pause before it.
-    events: Vec<(Duration, Vec<u8>)>,
+    events: Vec<(Duration, Event<'static>)>,
     blocks: BlockIndex,
 }
 
-/// Token counts are rough: `input_tokens` for the request, and one for each event.
+/// Each frame with the pause before it.
 pub fn speak(reply: &ScriptReply, dialect: Dialect, input_tokens: usize) -> Vec<(Duration, Vec<u8>)> {
-    let mut out = Speaker { writer: dialect.reply_writer(), events: Vec::new(), blocks: 0 };
+    let mut writer = dialect.reply_writer();
+    let mut frames = Vec::new();
+    for (mut pause, event) in events_of(reply, input_tokens) {
+        frames.extend(writer.write(&event).into_iter().map(|frame| (std::mem::take(&mut pause), frame)));
+    }
+    frames
+}
+
+/// Each with the pause before it. Token counts are rough: `input_tokens` for the request, and one for each event.
+pub fn events_of(reply: &ScriptReply, input_tokens: usize) -> Vec<(Duration, Event<'static>)> {
+    let mut out = Speaker::default();
     out.say(0, Event::Usage(Usage { input: Some(input_tokens as u64), ..Usage::default() }));
     out.say(150, Event::Start { id: Some(id("msg")), model: Some(DEMO_MODEL.into()) });
     if !reply.think.is_empty() {
@@ -28,14 +36,14 @@ pub fn speak(reply: &ScriptReply, dialect: Dialect, input_tokens: usize) -> Vec<
             out.say(20, Event::Thinking { index, piece: word.to_owned().into() });
         }
         out.say(0, Event::Signature { index, signature: "scripted".into() });
-        out.close(0, index);
+        out.close(index);
     }
     if !reply.say.is_empty() {
         let index = out.open(BlockStart::Text);
         for word in reply.say.split_inclusive(' ') {
             out.say(24, Event::Text { index, piece: word.to_owned().into() });
         }
-        out.close(0, index);
+        out.close(index);
     }
     let calls = out.calls(&reply.calls);
     let kind = match reply.ends {
@@ -46,9 +54,9 @@ pub fn speak(reply: &ScriptReply, dialect: Dialect, input_tokens: usize) -> Vec<
     };
     let linger = if calls.is_empty() { 0 } else { 700 };
     for index in calls {
-        out.close(200, index);
+        out.say(200, Event::Close { index, incomplete: kind == StopKind::TokenLimit });
     }
-    out.say(0, Event::Usage(Usage { output: Some(out.events.len() as u64), ..Usage::default() }));
+    out.say(0, Event::Usage(Usage { output: Some(out.events.len() as u64 - 1), ..Usage::default() }));
     // The dialect has its own word for each of these kinds.
     out.say(linger, Event::Stop(Stop { word: String::new(), kind, explanation: None }));
     out.say(0, Event::End(Terminator::LastEvent));
@@ -56,10 +64,8 @@ pub fn speak(reply: &ScriptReply, dialect: Dialect, input_tokens: usize) -> Vec<
 }
 
 impl Speaker {
-    fn say(&mut self, millis: u64, event: Event) {
-        for frame in self.writer.write(&event) {
-            self.events.push((Duration::from_millis(millis), frame));
-        }
+    fn say(&mut self, millis: u64, event: Event<'static>) {
+        self.events.push((Duration::from_millis(millis), event));
     }
 
     fn open(&mut self, kind: BlockStart) -> BlockIndex {
@@ -69,8 +75,8 @@ impl Speaker {
         index
     }
 
-    fn close(&mut self, millis: u64, index: BlockIndex) {
-        self.say(millis, Event::Close { index, incomplete: false });
+    fn close(&mut self, index: BlockIndex) {
+        self.say(0, Event::Close { index, incomplete: false });
     }
 
     /// Opens the calls and writes their inputs. Returns their indexes.

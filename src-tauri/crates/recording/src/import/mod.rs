@@ -15,3 +15,5 @@ pub mod recognise;
 mod stream;
 mod text;
 mod transcript;
+
+pub use log::printed_object;

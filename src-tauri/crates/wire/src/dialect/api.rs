@@ -55,7 +55,39 @@ pub struct Api {
     pub(crate) citations: CitationPaths,
     /// A decoder for the response, if this frame with these members is one of the dialect's.
     pub(crate) recognise: Recognise,
-    pub(crate) writer: fn() -> Box<dyn WriteEvents>,
+    pub(crate) replies: ReplyFormat,
+}
+
+/// How its server answers, for whatever stands in for one.
+pub(crate) struct ReplyFormat {
+    pub writer: fn() -> Box<dyn WriteEvents>,
+    /// The one body that says all these events, for a request that does not stream.
+    pub whole: fn(&[Event]) -> Json,
+    /// Whether a request with this path and body asks for a stream.
+    pub is_streamed: fn(&str, &Object) -> bool,
+    /// Whether the stream for a request with this body has token counts.
+    pub counts_tokens: fn(&Object) -> bool,
+    pub ping: Option<Ping>,
+    pub inputs: InputTransport,
+}
+
+/// What a server sends to keep a silent stream open.
+#[derive(Clone, Copy)]
+pub(crate) enum Ping {
+    /// As a dump holds it.
+    Event(&'static str),
+    SseComment,
+}
+
+/// The form in which a call's input reaches the client.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum InputTransport {
+    /// As the model's text, in a stream and in a whole body alike.
+    Text,
+    /// As the model's text in a stream, and parsed in a whole body.
+    TextIfStreamed,
+    /// Parsed, and so never in part.
+    Parsed,
 }
 
 /// The service that a dialect comes from.
@@ -185,6 +217,13 @@ pub(crate) trait Decode: Send {
 pub(crate) trait WriteEvents: Send {
     /// As a dump holds them. An event that the dialect has no place for gives none.
     fn write(&mut self, event: &Event) -> Vec<String>;
+
+    /// An event of a type that no client knows. Where events have no types, one with such a member.
+    fn unknown(&mut self) -> String;
+}
+
+pub(super) fn has_stream_flag(_path: &str, body: &Object) -> bool {
+    body.read("stream") == Some(true)
 }
 
 /// For a dialect whose events are named after their `type`.

@@ -21,14 +21,15 @@ mod rejection;
 mod unknown_frames;
 pub mod vertex;
 mod whole_calls;
+mod whole_reply;
 
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use api::{Api, AuthHeaders, ModelList, Vendor};
-pub(crate) use api::{CitationPaths, EventKeys};
+pub use api::{Api, AuthHeaders, InputTransport, ModelList, Vendor};
+pub(crate) use api::{CitationPaths, EventKeys, Ping};
 use api::{Decode, WriteEvents};
 pub(crate) use content::mentions;
 pub use error::read_error;
@@ -128,7 +129,12 @@ impl Dialect {
     }
 
     pub fn reply_writer(self) -> ReplyWriter {
-        ReplyWriter { dialect: self, state: (self.api().writer)() }
+        self.reply_writer_within(self)
+    }
+
+    /// One whose events go in the frames of `envelope`.
+    pub(crate) fn reply_writer_within(self, envelope: Self) -> ReplyWriter {
+        ReplyWriter { framed: envelope.api().framed, state: (self.api().replies.writer)() }
     }
 
     /// The decoder for a response whose first known event is this frame.
@@ -168,13 +174,18 @@ pub(crate) struct Decoder {
 ///
 /// It takes events in the order of a healthy stream. `Usage` goes before the `Start` or the `Stop` that reports it.
 pub struct ReplyWriter {
-    dialect: Dialect,
+    framed: fn(&str) -> Vec<u8>,
     state: Box<dyn WriteEvents>,
 }
 
 impl ReplyWriter {
     /// The frames that say this event, which may be none.
     pub fn write(&mut self, event: &Event) -> Vec<Vec<u8>> {
-        self.state.write(event).iter().map(|event| (self.dialect.api().framed)(event)).collect()
+        self.state.write(event).iter().map(|event| (self.framed)(event)).collect()
+    }
+
+    /// The frame of an event that no client knows.
+    pub fn unknown(&mut self) -> Vec<u8> {
+        (self.framed)(&self.state.unknown())
     }
 }

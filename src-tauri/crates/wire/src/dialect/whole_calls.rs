@@ -11,7 +11,7 @@ use crate::json::{Fields, Json};
 pub struct WholeCalls(HashMap<BlockIndex, WholeCall>);
 
 pub struct WholeCall {
-    id: String,
+    pub id: String,
     pub name: String,
     pub text: String,
 }

@@ -46,7 +46,7 @@ pub struct UserPrompt {
 pub struct ReturnedCall {
     pub id: String,
     /// Empty if the request holds only the result.
-    name: String,
+    pub name: String,
     /// The position of its message.
     pub message: usize,
     /// `None` if the request holds only the result.
@@ -63,7 +63,7 @@ impl ReturnedCall {
     }
 
     /// The place where its input differs from the one that was `streamed`. A default that the client filled in is none.
-    pub(super) fn change_from(&self, streamed: &str) -> Option<String> {
+    pub fn change_from(&self, streamed: &str) -> Option<String> {
         let input = self.input.as_ref()?;
         let place = first_difference(streamed, input)?;
         match self.schema.as_deref().and_then(|schema| serde_json::from_str(schema).ok()) {

@@ -3,6 +3,9 @@
 use aws_smithy_eventstream::frame::write_message_to;
 use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
 
+/// The content type of a stream of [`line`]s.
+pub const JSON_LINES: &str = "application/x-ndjson";
+
 pub fn sse(name: Option<&str>, data: &str) -> Vec<u8> {
     let name = name.map_or_default(|name| format!("event: {}\n", name.replace(['\r', '\n'], " ")));
     format!("{name}data: {}\n\n", data.replace(['\r', '\n'], " ")).into_bytes()

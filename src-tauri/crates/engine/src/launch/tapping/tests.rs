@@ -41,7 +41,8 @@ impl Setup<'_> {
         let upstream = self.upstream.map(|url| Url::parse(url).unwrap());
         let found = discover(&command, &around, upstream.as_ref());
         Run {
-            pointed: point(&command, &found.base_urls, &Address { port: 1, roots: None }, &around).unwrap(),
+            pointed: point(&command, &found.base_urls, &Address { port: 1, roots: None, forwards: true }, &around)
+                .unwrap(),
             routes: plan(&command, &found.base_urls, upstream.as_ref(), &around).routes,
             untouched: found.untouched.iter().map(|untouched| untouched.variable).collect(),
         }

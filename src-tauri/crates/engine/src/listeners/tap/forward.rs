@@ -12,7 +12,7 @@ use http_body_util::{BodyExt, Limited};
 use hyper::body::{Body, Incoming};
 
 use super::hop::end_to_end;
-use super::queue::{ExchangeCopier, Queue, REQUEST_BYTES};
+use super::queue::{ExchangeCopier, Queue};
 use super::resign::{NotSigned, Resigner};
 use super::response_copy::copied;
 use super::routes::{Routes, Target, Unrouted};
@@ -21,6 +21,7 @@ use super::socket::Upgrade;
 use crate::net::client::arrivals;
 use crate::net::faults::FaultInjector;
 use crate::net::loopback::{self, Arrivals, IncomingRequest};
+use crate::net::request_body::REQUEST_BYTES;
 
 pub struct Proxy {
     pub routes: Routes,

@@ -15,14 +15,12 @@ use url::Url;
 
 use super::backlog::{Backlog, BacklogShare, CopyKind};
 use crate::error::Result;
+use crate::net::request_body::{REQUEST_BYTES, TOO_LARGE};
 
-/// The largest request body that is recorded.
-pub const REQUEST_BYTES: usize = 64 << 20;
 /// An exchange's headers keep the buffers alive that they were read into.
 const EXCHANGE_BYTES: usize = 32 << 10;
 const NOTE_BYTES: usize = 256;
 pub const TOO_FAST: &str = "it came faster than it could be stored";
-pub const TOO_LARGE: &str = "it is larger than the limit";
 
 pub enum CopiedEvent {
     Request(Box<CopiedRequest>),

@@ -20,9 +20,8 @@ use blockstop_recording::summary::ExchangeSummary;
 use blockstop_recording::thread::tracker::{ExchangeTracker, OpenExchange, TrackedRequest};
 use blockstop_wire::finding::{Code, ExchangeFinding};
 use blockstop_wire::words::count;
-use http::HeaderMap;
 
-use super::queue::{CopiedEvent, CopiedRequest, Inbox, REQUEST_BYTES, TOO_LARGE};
+use super::queue::{CopiedEvent, CopiedRequest, Inbox};
 use super::reporter::{Reporter, TapEvent};
 use crate::captures::Captures;
 use crate::captures::budget::DiskBudget;
@@ -32,6 +31,7 @@ use crate::error::{Error, Result};
 use crate::exchanges::{Exchanges, LiveGuard};
 use crate::id::CaptureId;
 use crate::log::log_exchange;
+use crate::net::request_body::{TOO_LARGE, plain_body};
 use crate::store::Store;
 use crate::store::batch::{BATCH_BYTES, FLUSH_EVERY, FlushPosition};
 use crate::store::locks::Lock;
@@ -119,23 +119,6 @@ fn keep_budget(budget: &DiskBudget, reporter: &Reporter, wakes: &mpsc::Receiver<
             Err(error) => reporter.notice(TapNotice::BudgetFailed(error.to_string())),
         }
     }
-}
-
-/// A request's body without its `content-encoding`.
-fn plain_body(headers: &HeaderMap, body: Vec<u8>) -> io::Result<Vec<u8>> {
-    let mut plain = Vec::new();
-    Decompressor::of(headers)?.push(body.into(), |part| {
-        if plain.len() + part.len() > REQUEST_BYTES {
-            return Err(io::Error::other(TOO_LARGE));
-        }
-        if plain.is_empty() {
-            plain = part.into();
-        } else {
-            plain.extend_from_slice(&part);
-        }
-        Ok(())
-    })?;
-    Ok(plain)
 }
 
 impl Recorder {

@@ -10,6 +10,7 @@ use http::request::Parts;
 use url::Url;
 
 use super::signature::ClientSignature;
+use crate::base_url::add_anthropic_version;
 use crate::net::client::verbatim_client;
 
 const NO_PROXY: &str = "The tap is no general proxy. Use its address as the base URL.";
@@ -108,10 +109,8 @@ impl Route {
             Completion::None | Completion::AnthropicVersion => None,
         };
         let mut url = Url::parse(&format!("{}{path}{asked}", host.as_ref().unwrap_or(&self.host))).ok()?;
-        if self.completion == Completion::AnthropicVersion
-            && let Some(base) = url.path().strip_suffix("/messages").filter(|base| !base.ends_with("/v1"))
-        {
-            url.set_path(&format!("{base}/v1/messages"));
+        if self.completion == Completion::AnthropicVersion {
+            add_anthropic_version(&mut url);
         }
         Some(url)
     }

@@ -191,3 +191,8 @@ impl LogImporter<'_> {
         self.reader.read(self.exchanges, &format!("the response at line {line}"), saved)
     }
 }
+
+/// The JSON for one object as Python or JavaScript writes it. `None` if it is neither, or some of it was left out.
+pub fn printed_object(text: &str) -> Option<String> {
+    print::read(text, literal::LiteralKind::Object).filter(|print| print.gap.is_none()).map(|print| print.json)
+}

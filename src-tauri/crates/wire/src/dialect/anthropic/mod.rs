@@ -91,7 +91,7 @@ pub const API: Api = Api {
         quote: &["/cited_text"],
     },
     recognise: decode::recognise,
-    writer: write::writer,
+    replies: write::FORMAT,
 };
 
 fn key_headers(key: &str, host: &str) -> AuthHeaders {

@@ -2,17 +2,25 @@
 
 use serde_json::{Value, json};
 
-use crate::dialect::api::WriteEvents;
+use crate::dialect::api::{InputTransport, Ping, ReplyFormat, WriteEvents, has_stream_flag};
+use crate::dialect::whole_reply::WholeReply;
 use crate::event::{BlockIndex, BlockStart, Event, Stop, StopKind, Usage};
+use crate::fields;
+use crate::json::Json;
 
 #[derive(Default)]
 struct Writer {
     usage: Usage,
 }
 
-pub fn writer() -> Box<dyn WriteEvents> {
-    Box::new(Writer::default())
-}
+pub const FORMAT: ReplyFormat = ReplyFormat {
+    writer: || Box::new(Writer::default()),
+    whole,
+    is_streamed: has_stream_flag,
+    counts_tokens: |_| true,
+    ping: Some(Ping::Event(r#"{"type":"ping"}"#)),
+    inputs: InputTransport::TextIfStreamed,
+};
 
 impl WriteEvents for Writer {
     fn write(&mut self, event: &Event) -> Vec<String> {
@@ -59,6 +67,25 @@ impl WriteEvents for Writer {
         };
         vec![written.to_string()]
     }
+
+    fn unknown(&mut self) -> String {
+        json!({ "type": "future_event" }).to_string()
+    }
+}
+
+fn whole(events: &[Event]) -> Json {
+    let reply = WholeReply::of(events);
+    let mut content = vec![fields! { "type": "text", "text": reply.text }];
+    for call in &reply.calls {
+        let input = call.input().unwrap_or_else(Json::empty_object);
+        content.push(fields! { "type": "tool_use", "id": call.id, "name": call.name, "input": input });
+    }
+    let usage =
+        json!({ "input_tokens": reply.usage.input.unwrap_or(0), "output_tokens": reply.usage.output.unwrap_or(0) });
+    Json::of(&fields! {
+        "id": reply.id, "type": "message", "role": "assistant", "model": reply.model, "content": content,
+        "stop_reason": stop_reason(&reply.stop), "stop_sequence": Value::Null, "usage": usage,
+    })
 }
 
 fn delta(index: BlockIndex, delta: Value) -> Value {

@@ -74,5 +74,5 @@ pub const API: Api = Api {
         quote: &["/sourceContent/0/text"],
     },
     recognise: decode::recognise,
-    writer: write::writer,
+    replies: write::FORMAT,
 };

@@ -4,7 +4,7 @@ mod decode;
 mod encode;
 mod read;
 
-use super::api::{Api, EventKeys, Paths, ResendRules, bearer};
+use super::api::{Api, EventKeys, Paths, ReplyFormat, ResendRules, bearer};
 use super::{anthropic, bedrock};
 use crate::frame::Container;
 use crate::media::MediaLimits;
@@ -49,5 +49,6 @@ pub const API: Api = Api {
     error_header: Some(bedrock::ERROR_HEADER),
     event_keys: EventKeys { prose: &["p", "text", "thinking", "content"], ..anthropic::API.event_keys },
     recognise: decode::recognise,
+    replies: ReplyFormat { is_streamed: |path, _| path.ends_with(OPERATION), ..anthropic::API.replies },
     ..anthropic::API
 };

@@ -92,7 +92,7 @@ pub const API: Api = Api {
         quote: &["/retrievedContext/text"],
     },
     recognise: decode::recognise,
-    writer: write::writer,
+    replies: write::FORMAT,
 };
 
 /// Google's SDKs take a base URL with no version. Vertex AI's has one, in front of the project and the publisher.

@@ -1,8 +1,9 @@
 //! Writes a reply as the Gemini API's chunks, in which a call comes whole.
 
 use super::read::signed;
-use crate::dialect::api::WriteEvents;
-use crate::dialect::whole_calls::WholeCalls;
+use crate::dialect::api::{InputTransport, ReplyFormat, WriteEvents};
+use crate::dialect::whole_calls::{WholeCall, WholeCalls};
+use crate::dialect::whole_reply::WholeReply;
 use crate::event::{Event, Stop, StopKind, Usage};
 use crate::fields;
 use crate::json::{Fields, Json};
@@ -19,9 +20,14 @@ struct Writer {
     malformed: Option<String>,
 }
 
-pub fn writer() -> Box<dyn WriteEvents> {
-    Box::new(Writer::default())
-}
+pub const FORMAT: ReplyFormat = ReplyFormat {
+    writer: || Box::new(Writer::default()),
+    whole,
+    is_streamed: |path, _| path.ends_with(":streamGenerateContent"),
+    counts_tokens: |_| true,
+    ping: None,
+    inputs: InputTransport::Parsed,
+};
 
 impl WriteEvents for Writer {
     fn write(&mut self, event: &Event) -> Vec<String> {
@@ -31,21 +37,41 @@ impl WriteEvents for Writer {
                     self.malformed = Some(format!("Malformed function call: {}({}", call.name, call.text));
                     return Vec::new();
                 };
-                let mut members = fields! { "name": call.name, "args": input };
-                members.extend(call.id_member());
-                fields! { "functionCall": members }
+                call_part(&call, input)
             }
             Event::Text { piece, .. } => fields! { "text": piece.text() },
             Event::Thinking { piece, .. } => fields! { "text": piece.text(), "thought": true },
-            Event::Stop(stop) => return vec![self.chunk(fields! { "text": "" }, self.finish(stop))],
+            Event::Stop(stop) => return vec![self.chunk(&[fields! { "text": "" }], self.finish(stop)).text().into()],
             _ => {
                 self.note(event);
                 return Vec::new();
             }
         };
         part.extend(self.signature.take().as_deref().map_or_default(signed));
-        vec![self.chunk(part, Fields::new())]
+        vec![self.chunk(&[part], Fields::new()).text().into()]
     }
+
+    fn unknown(&mut self) -> String {
+        self.chunk(&[fields! { "text": "" }], fields! { "futureMember": true }).text().into()
+    }
+}
+
+fn whole(events: &[Event]) -> Json {
+    let WholeReply { id, model, text, calls, mut signature, stop, usage } = WholeReply::of(events);
+    let mut parts = vec![fields! { "text": text }];
+    for call in &calls {
+        let mut part = call_part(call, call.input().unwrap_or_else(Json::empty_object));
+        part.extend(signature.take().as_deref().map_or_default(signed));
+        parts.push(part);
+    }
+    let writer = Writer { id, model, usage, ..Writer::default() };
+    writer.chunk(&parts, writer.finish(&stop))
+}
+
+fn call_part(call: &WholeCall, input: Json) -> Fields {
+    let mut members = fields! { "name": call.name, "args": input };
+    members.extend(call.id_member());
+    fields! { "functionCall": members }
 }
 
 impl Writer {
@@ -71,8 +97,8 @@ impl Writer {
         fields! { "finishReason": reason }
     }
 
-    fn chunk(&self, part: Fields, finish: Fields) -> String {
-        let mut candidate = fields! { "content": fields! { "role": "model", "parts": [part] }, "index": 0 };
+    fn chunk(&self, parts: &[Fields], finish: Fields) -> Json {
+        let mut candidate = fields! { "content": fields! { "role": "model", "parts": parts }, "index": 0 };
         candidate.extend(finish);
         let (input, output) = (self.usage.total_input().unwrap_or(0), self.usage.output.unwrap_or(0));
         let usage = fields! {
@@ -81,6 +107,6 @@ impl Writer {
         let chunk = fields! {
             "candidates": [candidate], "usageMetadata": usage, "modelVersion": self.model, "responseId": self.id,
         };
-        Json::of(&chunk).text().to_owned()
+        Json::of(&chunk)
     }
 }

@@ -83,7 +83,7 @@ pub const API: Api = Api {
     },
     citations: CitationPaths { title: &[], url: &[], page: &[], quote: &[] },
     recognise: decode::recognise,
-    writer: write::writer,
+    replies: write::FORMAT,
 };
 
 fn read_models(listing: &Value) -> Vec<ListedModel> {

@@ -1,7 +1,8 @@
 //! Writes a reply as the lines of `/api/chat`, in which a call comes whole.
 
-use crate::dialect::api::WriteEvents;
-use crate::dialect::whole_calls::WholeCalls;
+use crate::dialect::api::{InputTransport, ReplyFormat, WriteEvents};
+use crate::dialect::whole_calls::{WholeCall, WholeCalls};
+use crate::dialect::whole_reply::WholeReply;
 use crate::event::{Event, Stop, StopKind, Usage};
 use crate::fields;
 use crate::json::{Fields, Json};
@@ -15,9 +16,14 @@ struct Writer {
     malformed: Option<String>,
 }
 
-pub fn writer() -> Box<dyn WriteEvents> {
-    Box::new(Writer::default())
-}
+pub const FORMAT: ReplyFormat = ReplyFormat {
+    writer: || Box::new(Writer::default()),
+    whole,
+    is_streamed: |_, body| body.read("stream") != Some(false),
+    counts_tokens: |_| true,
+    ping: None,
+    inputs: InputTransport::Parsed,
+};
 
 impl WriteEvents for Writer {
     fn write(&mut self, event: &Event) -> Vec<String> {
@@ -27,13 +33,11 @@ impl WriteEvents for Writer {
                     self.malformed = Some(call.text);
                     return Vec::new();
                 };
-                let mut members = call.id_member();
-                members.extend(fields! { "function": fields! { "name": call.name, "arguments": input } });
-                self.line(fields! { "tool_calls": [members] })
+                self.line(fields! { "tool_calls": [call_members(&call, input)] })
             }
             Event::Text { piece, .. } => self.line(fields! { "content": piece.text() }),
             Event::Thinking { piece, .. } => self.line(fields! { "thinking": piece.text() }),
-            Event::Stop(stop) => self.last_line(stop),
+            Event::Stop(stop) => self.last_line(stop, Fields::new()),
             Event::Usage(usage) => {
                 self.usage.update(*usage);
                 return Vec::new();
@@ -46,6 +50,26 @@ impl WriteEvents for Writer {
         };
         vec![Json::of(&line).text().to_owned()]
     }
+
+    fn unknown(&mut self) -> String {
+        Json::of(&self.line(fields! { "future_member": true })).text().into()
+    }
+}
+
+fn whole(events: &[Event]) -> Json {
+    let WholeReply { model, text, calls, stop, usage, .. } = WholeReply::of(events);
+    let mut said = fields! { "content": text };
+    if !calls.is_empty() {
+        let members = |call: &WholeCall| call_members(call, call.input().unwrap_or_else(Json::empty_object));
+        said.extend(fields! { "tool_calls": calls.iter().map(members).collect::<Vec<_>>() });
+    }
+    Json::of(&Writer { model, usage, ..Writer::default() }.last_line(&stop, said))
+}
+
+fn call_members(call: &WholeCall, input: Json) -> Fields {
+    let mut members = call.id_member();
+    members.extend(fields! { "function": fields! { "name": call.name, "arguments": input } });
+    members
 }
 
 impl Writer {
@@ -55,7 +79,7 @@ impl Writer {
         fields! { "model": self.model, "created_at": "1970-01-01T00:00:00Z", "message": message, "done": false }
     }
 
-    fn last_line(&self, stop: &Stop) -> Fields {
+    fn last_line(&self, stop: &Stop, said: Fields) -> Fields {
         let reason = match stop.kind {
             StopKind::TokenLimit | StopKind::ContextLimit => "length",
             StopKind::Refused => "content_filter",
@@ -65,7 +89,7 @@ impl Writer {
             }
             StopKind::Answered | StopKind::Calls | StopKind::Paused => "stop",
         };
-        let mut line = self.line(Fields::new());
+        let mut line = self.line(said);
         line.extend(fields! {
             "done": true, "done_reason": reason,
             "prompt_eval_count": self.usage.total_input().unwrap_or(0), "eval_count": self.usage.output.unwrap_or(0),

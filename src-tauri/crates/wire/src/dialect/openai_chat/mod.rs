@@ -76,5 +76,5 @@ pub const API: Api = Api {
     },
     citations: CitationPaths { title: &[], url: &[], page: &[], quote: &[] },
     recognise: decode::recognise,
-    writer: write::writer,
+    replies: write::FORMAT,
 };

@@ -2,8 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::dialect::api::WriteEvents;
-use crate::event::{BlockIndex, BlockStart, Event, StopKind, Usage};
+use crate::dialect::api::{InputTransport, Ping, ReplyFormat, WriteEvents, has_stream_flag};
+use crate::dialect::whole_calls::WholeCall;
+use crate::dialect::whole_reply::WholeReply;
+use crate::event::{BlockIndex, BlockStart, Event, Stop, StopKind, Usage};
+use crate::json::Json;
+
+const DONE: &str = "[DONE]";
 
 #[derive(Default)]
 struct Writer {
@@ -14,9 +19,16 @@ struct Writer {
     calls: Vec<BlockIndex>,
 }
 
-pub fn writer() -> Box<dyn WriteEvents> {
-    Box::new(Writer::default())
-}
+pub const FORMAT: ReplyFormat = ReplyFormat {
+    writer: || Box::new(Writer::default()),
+    whole,
+    is_streamed: has_stream_flag,
+    counts_tokens: |body| {
+        body.object("stream_options").is_some_and(|options| options.read("include_usage") == Some(true))
+    },
+    ping: Some(Ping::SseComment),
+    inputs: InputTransport::Text,
+};
 
 impl WriteEvents for Writer {
     fn write(&mut self, event: &Event) -> Vec<String> {
@@ -42,33 +54,58 @@ impl WriteEvents for Writer {
                 let call = self.calls.iter().rposition(|block| block == index);
                 json!({ "tool_calls": [{ "index": call, "function": { "arguments": piece.text() } }] })
             }
-            Event::Stop(stop) => {
-                let reason = match stop.kind {
-                    StopKind::Answered | StopKind::Paused => "stop",
-                    StopKind::Calls => "tool_calls",
-                    StopKind::TokenLimit | StopKind::ContextLimit => "length",
-                    StopKind::Refused => "content_filter",
-                    StopKind::Other => &stop.word,
-                };
-                return vec![self.chunk(json!([{ "index": 0, "delta": {}, "finish_reason": reason }]), Value::Null)];
-            }
-            Event::End(_) => {
-                let input = self.usage.total_input().unwrap_or(0);
-                let output = self.usage.output.unwrap_or(0);
-                let total = input.saturating_add(output);
-                let usage = json!({ "prompt_tokens": input, "completion_tokens": output, "total_tokens": total });
-                return vec![self.chunk(json!([]), usage), "[DONE]".into()];
-            }
+            Event::Stop(stop) => return vec![self.delta(json!({}), Some(finish_reason(stop)))],
+            Event::End(_) if self.usage == Usage::default() => return vec![DONE.into()],
+            Event::End(_) => return vec![self.chunk(json!([]), usage(self.usage)), DONE.into()],
             _ => return Vec::new(),
         };
-        vec![self.chunk(json!([{ "index": 0, "delta": delta, "finish_reason": null }]), Value::Null)]
+        vec![self.delta(delta, None)]
+    }
+
+    fn unknown(&mut self) -> String {
+        self.delta(json!({ "future_member": {} }), None)
     }
 }
 
 impl Writer {
-    fn chunk(&self, choices: Value, usage: Value) -> String {
-        let (id, model) = (&self.id, &self.model);
-        json!({ "id": id, "object": "chat.completion.chunk", "model": model, "choices": choices, "usage": usage })
-            .to_string()
+    fn delta(&self, delta: Value, finish_reason: Option<&str>) -> String {
+        self.chunk(json!([{ "index": 0, "delta": delta, "finish_reason": finish_reason }]), Value::Null)
     }
+
+    fn chunk(&self, choices: Value, usage: Value) -> String {
+        let chunk = json!({
+            "id": self.id, "object": "chat.completion.chunk", "created": 1, "model": self.model, "choices": choices,
+            "usage": usage,
+        });
+        chunk.to_string()
+    }
+}
+
+fn whole(events: &[Event]) -> Json {
+    let reply = WholeReply::of(events);
+    let call = |call: &WholeCall| json!({ "id": call.id, "type": "function", "function": { "name": call.name, "arguments": call.text } });
+    let mut message = json!({ "role": "assistant", "content": reply.text });
+    if !reply.calls.is_empty() {
+        message["tool_calls"] = reply.calls.iter().map(call).collect();
+    }
+    let choice = json!({ "index": 0, "message": message, "finish_reason": finish_reason(&reply.stop) });
+    Json::of(&json!({
+        "id": reply.id, "object": "chat.completion", "created": 1, "model": reply.model, "choices": [choice],
+        "usage": usage(reply.usage),
+    }))
+}
+
+fn finish_reason(stop: &Stop) -> &str {
+    match stop.kind {
+        StopKind::Answered | StopKind::Paused => "stop",
+        StopKind::Calls => "tool_calls",
+        StopKind::TokenLimit | StopKind::ContextLimit => "length",
+        StopKind::Refused => "content_filter",
+        StopKind::Other => &stop.word,
+    }
+}
+
+fn usage(usage: Usage) -> Value {
+    let (input, output) = (usage.total_input().unwrap_or(0), usage.output.unwrap_or(0));
+    json!({ "prompt_tokens": input, "completion_tokens": output, "total_tokens": input.saturating_add(output) })
 }

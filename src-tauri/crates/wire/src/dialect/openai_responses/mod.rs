@@ -64,6 +64,6 @@ pub const API: Api = Api {
     },
     citations: CitationPaths { title: &["/title", "/filename"], url: &["/url"], page: &[], quote: &[] },
     recognise: decode::recognise,
-    writer: write::writer,
+    replies: write::FORMAT,
     ..openai_chat::API
 };

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::dialect::api::WriteEvents;
+use crate::dialect::api::{InputTransport, Ping, ReplyFormat, WriteEvents, has_stream_flag};
 use crate::event::{BlockIndex, BlockStart, Event, Stop, StopKind, Usage};
+use crate::json::Json;
 
 #[derive(Default)]
 struct Writer {
@@ -17,30 +18,53 @@ struct Writer {
 }
 
 struct Item {
+    /// No two in a history may have the same.
+    id: String,
+    index: BlockIndex,
     start: BlockStart,
     text: String,
     signature: Option<String>,
+    status: &'static str,
 }
 
-pub fn writer() -> Box<dyn WriteEvents> {
-    Box::new(Writer::default())
-}
+/// The name of an event, without its prefix, and its members.
+type NamedEvent = (&'static str, Value);
+
+pub const FORMAT: ReplyFormat = ReplyFormat {
+    writer: || Box::new(Writer::default()),
+    whole,
+    is_streamed: has_stream_flag,
+    counts_tokens: |_| true,
+    ping: Some(Ping::SseComment),
+    inputs: InputTransport::Text,
+};
 
 impl WriteEvents for Writer {
     fn write(&mut self, event: &Event) -> Vec<String> {
-        let Some((name, Value::Object(members))) = self.named(event) else { return Vec::new() };
-        let mut written = json!({ "type": format!("response.{name}"), "sequence_number": self.sequence_number });
-        for (key, value) in members {
-            written[key] = value;
-        }
-        self.sequence_number += 1;
-        vec![written.to_string()]
+        let named = self.named(event).unwrap_or_default();
+        named.into_iter().map(|event| self.numbered(event)).collect()
+    }
+
+    fn unknown(&mut self) -> String {
+        self.numbered(("future_event", json!({})))
     }
 }
 
+/// The last event holds all of the response.
+fn whole(events: &[Event]) -> Json {
+    let mut writer = Writer::default();
+    let last = events.iter().filter_map(|event| writer.named(event)).flatten().last();
+    Json::of(&last.map_or_default(|(_, mut members)| members["response"].take()))
+}
+
 impl Writer {
-    /// The name of the event, without its prefix, and its members.
-    fn named(&mut self, event: &Event) -> Option<(&'static str, Value)> {
+    fn numbered(&mut self, (name, members): NamedEvent) -> String {
+        let head = json!({ "type": format!("response.{name}"), "sequence_number": self.sequence_number });
+        self.sequence_number += 1;
+        joined(head, members).to_string()
+    }
+
+    fn named(&mut self, event: &Event) -> Option<Vec<NamedEvent>> {
         match event {
             Event::Usage(usage) => {
                 self.usage.update(*usage);
@@ -49,47 +73,45 @@ impl Writer {
             Event::Start { id, model } => {
                 self.id = id.clone();
                 self.model = model.clone();
-                Some(("created", json!({ "response": self.response("in_progress") })))
+                Some(vec![("created", json!({ "response": self.response("in_progress") }))])
             }
             Event::Open { index, kind, .. } => {
-                let item = Item { start: kind.clone(), text: String::new(), signature: None };
-                let added = json!({ "output_index": index, "item": item.to_json(*index, "in_progress") });
+                let item = Item {
+                    id: format!("item_{}_{index}", self.id.as_deref().unwrap_or_default()),
+                    index: *index,
+                    start: kind.clone(),
+                    text: String::new(),
+                    signature: None,
+                    status: "in_progress",
+                };
+                let opening = item.opening();
                 self.items.insert(*index, item);
-                Some(("output_item.added", added))
+                Some(opening)
             }
-            Event::Text { index, piece } => Some(("output_text.delta", self.delta(*index, &piece.text())?)),
-            Event::Thinking { index, piece } => {
-                Some(("reasoning_summary_text.delta", self.delta(*index, &piece.text())?))
-            }
-            Event::Fragment { index, piece } => {
-                Some(("function_call_arguments.delta", self.delta(*index, &piece.text())?))
-            }
+            Event::Text { index, piece } => self.delta("output_text.delta", *index, &piece.text()),
+            Event::Thinking { index, piece } => self.delta("reasoning_summary_text.delta", *index, &piece.text()),
+            Event::Fragment { index, piece } => self.delta("function_call_arguments.delta", *index, &piece.text()),
             Event::Signature { index, signature } => {
                 self.items.get_mut(index)?.signature = Some(signature.clone());
                 None
             }
             Event::Close { index, incomplete } => {
-                let item = self.items.get(index)?.to_json(*index, if *incomplete { "incomplete" } else { "completed" });
-                Some(("output_item.done", json!({ "output_index": index, "item": item })))
+                let item = self.items.get_mut(index)?;
+                item.status = if *incomplete { "incomplete" } else { "completed" };
+                Some(item.closing())
             }
-            Event::Stop(stop) => Some(self.end(stop)),
+            Event::Stop(stop) => Some(vec![self.end(stop)]),
             _ => None,
         }
     }
 
-    fn delta(&mut self, index: BlockIndex, text: &str) -> Option<Value> {
+    fn delta(&mut self, name: &'static str, index: BlockIndex, text: &str) -> Option<Vec<NamedEvent>> {
         let item = self.items.get_mut(&index)?;
         item.text.push_str(text);
-        let mut delta = json!({ "item_id": item_id(index), "output_index": index, "delta": text });
-        match item.start {
-            BlockStart::Text => delta["content_index"] = 0.into(),
-            BlockStart::Thinking => delta["summary_index"] = 0.into(),
-            BlockStart::Call { .. } | BlockStart::Opaque { .. } => {}
-        }
-        Some(delta)
+        Some(vec![(name, item.about(json!({ "delta": text })))])
     }
 
-    fn end(&self, stop: &Stop) -> (&'static str, Value) {
+    fn end(&self, stop: &Stop) -> NamedEvent {
         let reason = match stop.kind {
             StopKind::Answered | StopKind::Calls | StopKind::Paused => None,
             StopKind::TokenLimit | StopKind::ContextLimit => Some("max_output_tokens"),
@@ -101,23 +123,70 @@ impl Writer {
         let output = self.usage.output.unwrap_or(0);
         let mut response = self.response(status);
         response["incomplete_details"] = reason.map(|reason| json!({ "reason": reason })).into();
-        response["usage"] =
-            json!({ "input_tokens": input, "output_tokens": output, "total_tokens": input.saturating_add(output) });
+        response["usage"] = json!({
+            "input_tokens": input, "input_tokens_details": { "cached_tokens": 0 },
+            "output_tokens": output, "output_tokens_details": { "reasoning_tokens": 0 },
+            "total_tokens": input.saturating_add(output),
+        });
         (status, json!({ "response": response }))
     }
 
     fn response(&self, status: &str) -> Value {
-        let output: Vec<_> = self.items.iter().map(|(index, item)| item.to_json(*index, status)).collect();
-        json!({ "id": self.id, "object": "response", "status": status, "model": self.model, "output": output })
+        let output: Vec<_> = self.items.values().map(Item::to_json).collect();
+        json!({
+            "id": self.id, "object": "response", "created_at": 1, "status": status, "model": self.model,
+            "output": output,
+        })
     }
 }
 
 impl Item {
-    fn to_json(&self, index: BlockIndex, status: &str) -> Value {
-        let (id, text) = (item_id(index), &self.text);
+    fn opening(&self) -> Vec<NamedEvent> {
+        let mut item = self.to_json();
+        let mut events = Vec::new();
+        if matches!(self.start, BlockStart::Text) {
+            item["content"] = json!([]);
+            events.push(("content_part.added", self.about(json!({ "part": self.text_part() }))));
+        }
+        events.insert(0, ("output_item.added", json!({ "output_index": self.index, "item": item })));
+        events
+    }
+
+    fn closing(&self) -> Vec<NamedEvent> {
+        let mut events = match self.start {
+            BlockStart::Text => vec![
+                ("output_text.done", self.about(json!({ "text": self.text }))),
+                ("content_part.done", self.about(json!({ "part": self.text_part() }))),
+            ],
+            BlockStart::Call { .. } => {
+                vec![("function_call_arguments.done", self.about(json!({ "arguments": self.text })))]
+            }
+            BlockStart::Thinking | BlockStart::Opaque { .. } => Vec::new(),
+        };
+        events.push(("output_item.done", json!({ "output_index": self.index, "item": self.to_json() })));
+        events
+    }
+
+    /// The members of an event about its content.
+    fn about(&self, members: Value) -> Value {
+        let mut place = json!({ "item_id": self.id, "output_index": self.index });
+        match self.start {
+            BlockStart::Text => place["content_index"] = 0.into(),
+            BlockStart::Thinking => place["summary_index"] = 0.into(),
+            BlockStart::Call { .. } | BlockStart::Opaque { .. } => {}
+        }
+        joined(place, members)
+    }
+
+    fn text_part(&self) -> Value {
+        json!({ "type": "output_text", "text": self.text, "annotations": [] })
+    }
+
+    fn to_json(&self) -> Value {
+        let Self { id, text, status, .. } = self;
         match &self.start {
             BlockStart::Text => {
-                let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
+                let content = [self.text_part()];
                 json!({ "type": "message", "id": id, "status": status, "role": "assistant", "content": content })
             }
             BlockStart::Thinking => {
@@ -132,6 +201,10 @@ impl Item {
     }
 }
 
-fn item_id(index: BlockIndex) -> String {
-    format!("item_{index}")
+/// The members of two objects.
+fn joined(mut first: Value, second: Value) -> Value {
+    if let (Some(members), Value::Object(more)) = (first.as_object_mut(), second) {
+        members.extend(more);
+    }
+    first
 }
