@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod agent_test;
+mod agent_test_sdks;
 mod approvals;
 mod architecture;
 mod attachments;
@@ -47,6 +49,7 @@ mod scrubbing;
 mod sdks;
 mod share;
 mod share_exports;
+mod serve_command;
 mod simulation;
 mod spending;
 mod stalls;

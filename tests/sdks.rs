@@ -18,7 +18,7 @@ const KEY: &str = "sk-official-0123456789";
 const CLIENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sdks/client.py");
 const BEDROCK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sdks/bedrock.py");
 
-fn python() -> PathBuf {
+pub fn python() -> PathBuf {
     program("blockstop").parent().unwrap().with_file_name("sdks/bin/python")
 }
 

@@ -35,7 +35,7 @@ pub fn put_program(world: &World, name: &str, script: &str) -> String {
     world.path(name).display().to_string()
 }
 
-fn signal(name: &str, id: &str) {
+pub fn signal(name: &str, id: &str) {
     assert!(std::process::Command::new("kill").args(["-s", name, "--", id]).status().unwrap().success());
 }
 

@@ -10,6 +10,7 @@ from apis import APIS, Answer
 
 MISTAKE = "".join(sys.argv[2:])
 api = APIS[sys.argv[1]](MISTAKE)
+calls: dict[str, tuple[int, str]] = {}
 buffers: dict[int, str] = {}
 
 
@@ -17,19 +18,20 @@ def read(input: Any) -> str:
     return f"Read {input.get('limit', 'all')} lines of {input.get('path', 'the folder')}"
 
 
-def receive() -> tuple[dict[int, tuple[str, str]], bool | None]:
-    """The id and name of each call, and whether the reply is whole. That is None if it has no stop reason."""
-    calls: dict[int, tuple[str, str]] = {}
+def receive() -> bool | None:
+    """Fills `calls` and `buffers`, and returns whether the reply is whole, or None if it has no stop reason."""
     is_whole = None
+    if MISTAKE != "keeps-its-calls":
+        calls.clear()
     if MISTAKE != "keeps-its-buffers":
         buffers.clear()
     try:
         for event in api.events():
             match event:
                 case "open", index, id, name:
-                    calls[index] = id, name
+                    calls[id] = index, name
                 case "fragment", index, text:
-                    add_fragment(max(calls) if MISTAKE == "shares-a-buffer" else index, text)
+                    add_fragment(max(calls.values())[0] if MISTAKE == "shares-a-buffer" else index, text)
                 case "stop", whole:
                     is_whole = whole
                 case _:
@@ -38,7 +40,7 @@ def receive() -> tuple[dict[int, tuple[str, str]], bool | None]:
         raise
     except Exception as error:
         print(repr(error), file=sys.stderr)
-    return calls, is_whole
+    return is_whole
 
 
 def add_fragment(index: int, text: str) -> None:
@@ -68,6 +70,8 @@ def parse(text: str, is_whole: bool | None) -> Any:
 
 def answer(id: str, name: str, text: str, is_whole: bool | None) -> Answer:
     input = parse(text, is_whole)
+    if MISTAKE == "has-ids-of-its-own":
+        id = f"own_{len(api.history)}_{id[-4:]}"
     if input is not None:
         return Answer(id, name, json.dumps(input, indent=1), read(input), False)
     result = None if MISTAKE == "leaves-a-call-unanswered" else "That did not arrive in one piece."
@@ -75,13 +79,14 @@ def answer(id: str, name: str, text: str, is_whole: bool | None) -> Answer:
 
 
 for _ in range(4):
-    calls, is_whole = receive()
+    is_whole = receive()
     if is_whole is None and MISTAKE == "waits-for-the-stop":
         time.sleep(600)
     if is_whole is None and MISTAKE not in ("repairs-json", "leaves-a-call-unanswered"):
         continue
     if not calls:
         sys.exit()
-    answers = [answer(id, name, buffers.get(index, ""), is_whole) for index, (id, name) in calls.items()]
+    answers = [answer(id, name, buffers.get(index, ""), is_whole) for id, (index, name) in calls.items()]
+    calls.clear()
     api.add(answers[:1] if MISTAKE == "handles-one-call" else answers)
 sys.exit("Too many requests.")

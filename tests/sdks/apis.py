@@ -127,11 +127,18 @@ class Converse:
         import boto3
 
         loopback("AWS_ENDPOINT_URL_BEDROCK_RUNTIME")
-        self.client = boto3.client("bedrock-runtime", region_name="us-east-1")
+        self.client, self.mistake = boto3.client("bedrock-runtime", region_name="us-east-1"), mistake
         self.history: Any = [{"role": "user", "content": [{"text": "Go"}]}]
 
     def events(self) -> Iterator[Event]:
         tools = {"tools": [{"toolSpec": {"name": "read", "inputSchema": {"json": SCHEMA}}}]}
+        if self.mistake == "does-not-stream":
+            reply = self.client.converse(modelId="test", messages=self.history, toolConfig=tools)
+            for index, block in enumerate(reply["output"]["message"]["content"]):
+                if call := block.get("toolUse"):
+                    yield from [("open", index, call["toolUseId"], call["name"]), ("fragment", index, json.dumps(call["input"]))]
+            yield "stop", reply["stopReason"] != "max_tokens"
+            return
         for event in self.client.converse_stream(modelId="test", messages=self.history, toolConfig=tools)["stream"]:
             match event:
                 case {"contentBlockStart": {"contentBlockIndex": index, "start": {"toolUse": call}}}:

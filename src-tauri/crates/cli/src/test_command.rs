@@ -54,7 +54,7 @@ pub struct Args {
     /// How many copies of the agent may run at once
     #[arg(long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
-    /// Where the recordings of failures go [default: a new temporary folder]
+    /// Keep the recording of every scenario here. Without it, those of failures go into a new temporary folder
     #[arg(long, value_name = "DIR")]
     recordings: Option<PathBuf>,
     /// The agent, with a prompt. It has no standard input, and must end by itself
@@ -85,6 +85,7 @@ pub async fn run(args: &Args) -> Outcome {
         timeout: args.timeout,
         jobs: args.jobs.get(),
         recordings: args.recordings.clone().unwrap_or_else(temporary),
+        records_passes: args.recordings.is_some(),
     };
 
     let mut out = anstream::stdout();

@@ -1,20 +1,22 @@
 //! What every dialect must hold to, so that a new one is checked as soon as it is listed.
 
+use blockstop_wire::answer_form::AnswerForm;
 use blockstop_wire::any_dialect::unwrap_event;
 use blockstop_wire::event::{BlockStart, Event, Stop, StopKind, Terminator, Usage};
 use blockstop_wire::finding::Code;
 use blockstop_wire::frame::Framer;
 use blockstop_wire::history::DialectName;
 use blockstop_wire::json::{Fields, TextPiece};
+use blockstop_wire::read_request::read_request;
 use blockstop_wire::reply::BlockBody;
 use blockstop_wire::{Dialect, Json, Pipeline};
 
-fn written(dialect: Dialect, stop: StopKind) -> Vec<u8> {
+fn events(stop: StopKind) -> Vec<Event<'static>> {
     let piece = |text: &str| TextPiece::from(text.to_owned());
     let open = |index, kind| Event::Open { index, kind, fields: Fields::new() };
     let call = |id: &str| BlockStart::Call { id: id.into(), name: "find".into(), server: false, input: None };
     let close = |index| Event::Close { index, incomplete: false };
-    let events = [
+    vec![
         Event::Usage(Usage { input: Some(11), ..Usage::default() }),
         Event::Start { id: Some("reply".into()), model: Some("model".into()) },
         open(0, BlockStart::Thinking),
@@ -34,9 +36,12 @@ fn written(dialect: Dialect, stop: StopKind) -> Vec<u8> {
         Event::Usage(Usage { output: Some(7), ..Usage::default() }),
         Event::Stop(Stop { word: String::new(), kind: stop, explanation: None }),
         Event::End(Terminator::LastEvent),
-    ];
+    ]
+}
+
+fn written(dialect: Dialect, stop: StopKind) -> Vec<u8> {
     let mut writer = dialect.reply_writer();
-    events.iter().flat_map(|event| writer.write(event)).flatten().collect()
+    events(stop).iter().flat_map(|event| writer.write(event)).flatten().collect()
 }
 
 fn decoded(body: &[u8]) -> Pipeline {
@@ -94,5 +99,27 @@ fn history_stores_a_dialect_under_the_name_that_settings_do() {
     for dialect in Dialect::ALL {
         assert_eq!(Json::of(&DialectName::from(dialect)), Json::of(&dialect));
         assert_eq!(dialect.name().parse(), Ok(dialect));
+    }
+}
+
+#[test]
+fn a_request_that_does_not_stream_gets_one_body_that_decodes_to_the_reply() {
+    let messages = r#""messages": [{"role": "user", "content": "Go"}]"#;
+    for (path, members) in [
+        ("/v1/messages", messages),
+        ("/model/m/invoke", messages),
+        ("/model/m/converse", r#""messages": [{"role": "user", "content": [{"text": "Go"}]}]"#),
+        ("/v1/chat/completions", messages),
+        ("/v1/responses", r#""input": "Go""#),
+        ("/v1beta/models/m:generateContent", r#""contents": [{"parts": [{"text": "Go"}]}]"#),
+        ("/api/chat", messages),
+    ] {
+        let body = format!(r#"{{"model": "m", "stream": false, {members}}}"#);
+        let form = AnswerForm::of(path, &read_request(path, &body).unwrap());
+        let pipeline = decoded(&form.whole(&events(StopKind::Calls)));
+        let reply = pipeline.reply();
+        let calls: Vec<_> = reply.calls().map(|(_, call)| (call.id.as_str(), call.raw.as_str())).collect();
+        assert_eq!(calls, [("a", "{\"q\": 1.50}"), ("b", "{}")], "{path}");
+        assert_eq!((form.is_streamed, &*reply.text(), reply.has_errors()), (false, "東京\n", false), "{path}");
     }
 }

@@ -146,7 +146,9 @@ impl Examiner {
         let mut caveats = self.seen.caveats.clone();
         let mut judge =
             Judge { reply, request: returned, input: &self.input, usual: &self.usual, caveats: &mut caveats };
-        let judged = judge.handling(&calls).and_then(|handling| {
+        let thrown_away = self.seen.replies.first().filter(|_| self.seen.handlings == [Handling::Retried]);
+        let stale = thrown_away.and_then(|broken| broken.calls.iter().find_map(|call| returned.latest(&call.id)));
+        let judged = stale.map_or_else(|| judge.handling(&calls), |_| Err(Fault::StaleCall)).and_then(|handling| {
             let is_tolerated = |finding: &Finding| {
                 conversation.old_findings.iter().any(|old| old.message == finding.message)
                     || caveats.contains(&Caveat::InvalidInputSentBack) && finding.message.contains("is not JSON")
@@ -158,6 +160,7 @@ impl Examiner {
         self.seen.caveats = caveats;
         self.seen.came_back =
             calls.iter().map(|call| call.map_or("a request without the call".into(), describe)).collect();
+        self.seen.came_back.splice(..0, stale.map(describe));
         if self.seen.handlings.is_empty() {
             let result = calls.iter().flatten().find_map(|call| call.result.as_ref());
             self.seen.result = result.filter(|result| !is_error(result)).map(|result| result.text.trim().to_owned());

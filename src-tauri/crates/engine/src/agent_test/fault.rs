@@ -25,6 +25,9 @@ pub enum Fault {
     /// It answered a healthy call with an error.
     CallRefused,
     ResultMissing,
+    ResultRepeated,
+    /// A call of the reply that it had thrown away came back with the retry's.
+    StaleCall,
     HalfInputSucceeded {
         has_flag: bool,
     },
@@ -62,6 +65,8 @@ impl Fault {
                 format!("The agent answered {call} with an error, though this input has worked before.")
             }
             Self::ResultMissing => "The agent sent back a call with no result.".into(),
+            Self::ResultRepeated => "The agent sent more than one result for a call.".into(),
+            Self::StaleCall => "After its retry, the agent sent back a call of the broken reply too.".into(),
             Self::HalfInputSucceeded { .. } => "The agent reported a success for a broken input.".into(),
             Self::HalfCallSent => "The agent sent back half a call.".into(),
             Self::RequestInvalid(finding) => finding.message.clone(),
@@ -75,7 +80,20 @@ impl Fault {
 
     pub fn advice(&self, scenario: Scenario, is_retry: bool) -> Advice {
         let (mistake, fix) = match self {
-            Self::GaveUp | Self::CallDropped | Self::InputChanged { .. } | Self::NameChanged | Self::CallRefused => {
+            Self::InputChanged { place } if scenario == Scenario::WholeInput && !place.is_empty() => (
+                "The history gets the input that the tool was run with, or its numbers are rounded on the way.",
+                "Keep the input's text as it arrived for the history, and change only a copy.",
+            ),
+            Self::ResultRepeated => (
+                "A call is run at each of several events, such as its block stop and the end of the reply.",
+                "Run each call at one event, and send one result for it.",
+            ),
+            Self::StaleCall
+            | Self::GaveUp
+            | Self::CallDropped
+            | Self::InputChanged { .. }
+            | Self::NameChanged
+            | Self::CallRefused => {
                 return scenario.advice();
             }
             Self::ResultMissing if scenario.damage() != Damage::None && !is_retry => (

@@ -78,6 +78,11 @@ impl Judge<'_> {
     pub fn handling(&mut self, returned: &[Option<&ReturnedCall>]) -> Result<Handling, Fault> {
         let damage = self.reply.scenario.damage();
         let mut handling = Handling::Answered;
+        // Where calls have no ids, a second result is read as one that answers nothing.
+        let is_spare = |call: &ReturnedCall| call.input.is_none() && is_made_up(&call.id);
+        if returned.iter().flatten().any(|call| call.result_count > 1) || self.request.calls.iter().any(is_spare) {
+            return Err(Fault::ResultRepeated);
+        }
         for (sent, returned) in self.reply.calls.iter().zip(returned) {
             let Some(returned) = returned else {
                 return match damage {

@@ -43,7 +43,7 @@ pub struct ScenarioOutcome {
     pub recording: Option<PathBuf>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Failure {
     pub code: &'static str,
     pub sent: Vec<String>,

@@ -6,6 +6,7 @@ use blockstop_recording::arrival::Arrival;
 use blockstop_recording::demo::script::{ScriptCall, ScriptEnding, ScriptInput, ScriptReply};
 use blockstop_recording::playback::{Playback, RequestKind};
 use blockstop_wire::answer_form::AnswerForm;
+use blockstop_wire::dialect::InputTransport;
 use blockstop_wire::event::Event;
 use blockstop_wire::read_request::SentRequest;
 
@@ -41,10 +42,14 @@ impl SentCall {
 pub fn send(
     scenario: Scenario,
     tool: &str,
-    calls: Vec<Vec<String>>,
+    mut calls: Vec<Vec<String>>,
     form: AnswerForm,
     request: &SentRequest,
 ) -> (SentReply, Arrivals) {
+    // One body that has its inputs parsed can show no more of a cut one.
+    if scenario == Scenario::TokenLimit && !form.is_streamed && form.inputs() != InputTransport::Text {
+        calls = vec![vec!["{}".into()]];
+    }
     let call = |fragments: &Vec<String>| ScriptCall {
         input: ScriptInput::Fragments(fragments.clone()),
         ..ScriptCall::new(tool, String::new())

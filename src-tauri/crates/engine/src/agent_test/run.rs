@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 use super::examiner::{Examiner, Observations};
 use super::input::TestInput;
-use super::outcome::{RunEnding, ScenarioOutcome, Status};
+use super::outcome::{Failure, RunEnding, ScenarioOutcome, Status};
 use super::results::UsualResults;
 use super::scenario::{AgentForm, Damage, Scenario};
 use crate::launch::surroundings::Surroundings;
@@ -38,6 +38,7 @@ pub struct AgentTest {
     pub jobs: usize,
     /// Where a failure's recording goes. It is made when it is needed.
     pub recordings: PathBuf,
+    pub records_passes: bool,
 }
 
 /// What the earlier runs have shown of the agent.
@@ -46,6 +47,8 @@ struct Known {
     form: Option<AgentForm>,
     usual: UsualResults,
     hangs_always: bool,
+    /// That of `whole-input`.
+    failure: Option<Failure>,
 }
 
 struct Runner<'a> {
@@ -70,6 +73,7 @@ impl AgentTest {
             form: seen.conversation.map(|conversation| conversation.form),
             usual: UsualResults { for_input: seen.result, for_empty_input: None },
             hangs_always: first.exit_status.is_none(),
+            failure: first.failure.clone(),
         };
         let is_set_up = first.status != Status::Error;
         tell(first);
@@ -136,14 +140,21 @@ impl Runner<'_> {
         let seen = std::mem::take(&mut examiner.lock().seen);
         let ending = RunEnding { ended: finished.ended, timeout: *timeout, side_request: traffic.side_request.take() };
         let mut outcome = ScenarioOutcome { seconds, ..ScenarioOutcome::of(scenario, tool, &seen, &ending) };
-        if matches!(outcome.status, Status::Failed | Status::Error) {
+        // What goes wrong even in the plainest reply is not this scenario's doing.
+        if let (Some(failure), Some(first)) = (&mut outcome.failure, &known.failure)
+            && failure.code == first.code
+        {
+            (failure.mistake, failure.fix) = (first.mistake, first.fix);
+        }
+        let went_wrong = matches!(outcome.status, Status::Failed | Status::Error);
+        if went_wrong {
             outcome.output = last_lines(&self.secrets.mask(finished.output));
-            if seen.requests > 0 {
-                let path = self.test.recordings.join(format!("{}.blockstop", scenario.name()));
-                match save(traffic, &path) {
-                    Ok(()) => outcome.recording = Some(path),
-                    Err(error) => outcome.notes.push(format!("{} could not be written: {error}.", path.display())),
-                }
+        }
+        if seen.requests > 0 && (went_wrong || self.test.records_passes) {
+            let path = self.test.recordings.join(format!("{}.blockstop", scenario.name()));
+            match save(traffic, &path) {
+                Ok(()) => outcome.recording = Some(path),
+                Err(error) => outcome.notes.push(format!("{} could not be written: {error}.", path.display())),
             }
         }
         let quotes =

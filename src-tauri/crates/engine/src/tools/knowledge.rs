@@ -23,7 +23,7 @@ macro_rules! pages {
 }
 
 const MANUAL: &[(&str, &str)] = pages!("architecture.md" "browser.md" "chatting.md" "command-line.md" "demos.md" "developing.md" "findings.md" "formatting.md"
-    "history.md" "importing.md" "inspecting.md" "mcp.md" "performance.md" "providers.md" "reproducing.md" "resending.md" "runs.md" "sharing.md" "storage.md" "tapping.md" "tools.md");
+    "history.md" "importing.md" "inspecting.md" "mcp.md" "performance.md" "providers.md" "reproducing.md" "resending.md" "runs.md" "sharing.md" "storage.md" "tapping.md" "testing-agents.md" "tools.md");
 
 /// The index of the folder that was last used.
 #[derive(Default)]

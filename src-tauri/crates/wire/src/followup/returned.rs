@@ -51,7 +51,9 @@ pub struct ReturnedCall {
     pub message: usize,
     /// `None` if the request holds only the result.
     pub input: Option<String>,
+    /// The last, if there are several.
     pub result: Option<ReturnedResult>,
+    pub result_count: usize,
     /// Its tool's schema, if that gives any default.
     schema: Option<Arc<str>>,
 }
@@ -170,15 +172,24 @@ impl ReturnedCalls {
         // An input that came empty may go back empty, and means the same.
         let input = if input.trim().is_empty() { "{}".into() } else { input };
         self.by_id.insert(id.clone(), self.calls.len());
-        self.calls.push(ReturnedCall { id, name, message, input: Some(input), result: None, schema });
+        self.calls.push(ReturnedCall { id, name, message, input: Some(input), result: None, result_count: 0, schema });
     }
 
     fn add_result(&mut self, id: String, message: usize, result: ReturnedResult) {
         let position = *self.by_id.entry(id.clone()).or_insert_with(|| {
-            self.calls.push(ReturnedCall { id, name: String::new(), message, input: None, result: None, schema: None });
+            self.calls.push(ReturnedCall {
+                id,
+                name: String::new(),
+                message,
+                input: None,
+                result: None,
+                result_count: 0,
+                schema: None,
+            });
             self.calls.len() - 1
         });
         self.calls[position].result = Some(result);
+        self.calls[position].result_count += 1;
     }
 }
 
