@@ -98,11 +98,11 @@ async fn side_requests_and_a_prefix_on_the_tools_name_do_not_disturb_a_scenario(
     let count = r#"curl -s -d "$FIRST" "$ANTHROPIC_BASE_URL/v1/messages/count_tokens" | grep -q input_tokens"#;
     let between = format!(r#"{title}; {count}; ask "$(echo "$FIRST" | sed s/Go/Summarise/)" | grep -q Done;"#);
     let script = format!("set -e; {title}; {count}; {}", ONE_ROUND.replacen("; ask", &format!("; {between} ask"), 1));
-    let options = ["--json", "--scenario", "empty-input,split-escape,pings"];
+    let options = ["--json", "--scenario", "empty-input,split-character,pings"];
     let output = run(&mut shell(&world, &options, "mcp__files__read", &["Asakusa"], &script)).await;
     let outcomes = outcomes(&output);
     assert_eq!(with_status(&outcomes, "passed"), ["whole-input", "empty-input"], "{}", output.out);
-    assert_holds!(outcomes[1]["message"], "the input has no escape");
+    assert_holds!(outcomes[1]["message"], "the input has no character outside ASCII");
     assert_holds!(outcomes[3]["message"], "the agent does not stream");
     assert_eq!((output.code, &outcomes[0]["exit_status"]), (0, &json!(0)));
 }

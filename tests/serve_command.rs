@@ -89,3 +89,21 @@ async fn the_command_has_none_of_the_users_keys_and_no_base_url_but_ours() {
     assert_holds!(output.out, "ENDPOINT_URLS=false", r#"codex -c openai_base_url="http://127.0.0.1:"#);
     assert_holds!(output.err, "no request to a model");
 }
+
+#[tokio::test]
+async fn a_placeholder_with_an_error_is_no_half_call_and_a_thread_need_not_repeat_the_call() {
+    let world = World::new().await;
+    world.put(
+        "reply",
+        Reply::new().calls("read_file", r#"{"path": "in"#).stops("max_tokens").speak(world.dialect).bytes(),
+    );
+    let result = json!([{ "type": "tool_result", "tool_use_id": "call_0", "content": "Cut", "is_error": true }]);
+    let repaired = going_on("in", result.clone());
+    let thread = json!({ "type": "continue", "previous_message_id": "msg_1" });
+    let in_thread =
+        json!({ "model": "test-model", "thread": thread, "messages": [{ "role": "user", "content": result }] });
+    for (next, code) in [(repaired.replace("path", "unparsed"), 0), (in_thread.to_string(), 0), (repaired, 1)] {
+        let output = run(served(&world, r#"ask "$ASKS"; ask "$NEXT""#).env("NEXT", &next)).await;
+        assert_eq!(output.code, code, "{next}: {}", output.err);
+    }
+}

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -75,7 +75,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
 pub async fn run(args: &Args) -> Outcome {
     let input = TestInput::read(&args.input).map_err(|why| format!("--input cannot be used: {why}."))?;
     // Made now, so that a wrong path costs no run and an earlier report cannot pass for this one.
-    let mut report = args.junit.as_ref().map(create).transpose()?;
+    let mut report = args.junit.as_deref().map(create).transpose()?;
     let temporary = || std::env::temp_dir().join(format!("blockstop-test-{:012x}", fastrand::u64(..1 << 48)));
     let test = AgentTest {
         command: args.command.clone(),
@@ -109,18 +109,16 @@ pub async fn run(args: &Args) -> Outcome {
         tell("blockstop: The test was interrupted.");
         return Ok(Exit::Of(Ended::Interrupted.status()));
     }
-    let worst = |status| outcomes.iter().find(|outcome| outcome.status == status);
-    Ok(match (worst(Status::Failed), worst(Status::Error)) {
+    let with = |status| outcomes.iter().filter(move |outcome| outcome.status == status);
+    with(Status::Error).for_each(|error| tell(&format!("blockstop: {}", error.message)));
+    Ok(match (with(Status::Failed).next(), with(Status::Error).next()) {
         (Some(_), _) => Exit::Failed,
-        (None, Some(error)) => {
-            tell(&format!("blockstop: {}", error.message));
-            Exit::Unusable
-        }
+        (None, Some(_)) => Exit::Unusable,
         (None, None) => Exit::Well,
     })
 }
 
-fn create(path: &PathBuf) -> Result<File, String> {
+fn create(path: &Path) -> Result<File, String> {
     let file = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(path));
     file.map_err(|error| format!("{} cannot be written: {error}.", path.display()))
 }

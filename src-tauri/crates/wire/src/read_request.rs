@@ -32,8 +32,9 @@ pub fn read_request<'a>(path: &str, text: &'a str) -> Option<SentRequest<'a>> {
     let candidates = by_tools(candidates(path, &body), &body);
     let dialect = by_messages(&candidates, &body).or(candidates.first().copied())?;
     let history = (dialect.api().reader.history)(&body);
-    let has_stored_history = dialect.api().checks.stored_history_keys.iter().any(|key| body.has(key));
     let settings = settings(dialect, path, &body);
+    let has_stored_history =
+        settings.continues.is_some() || dialect.api().checks.stored_history_keys.iter().any(|key| body.has(key));
     Some(SentRequest { dialect, settings, history, has_stored_history, body: text, members: body })
 }
 

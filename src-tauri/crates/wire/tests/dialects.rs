@@ -118,8 +118,8 @@ fn a_request_that_does_not_stream_gets_one_body_that_decodes_to_the_reply() {
         let form = AnswerForm::of(path, &read_request(path, &body).unwrap());
         let pipeline = decoded(&form.whole(&events(StopKind::Calls)));
         let reply = pipeline.reply();
-        let calls: Vec<_> = reply.calls().map(|(_, call)| (call.id.as_str(), call.raw.as_str())).collect();
-        assert_eq!(calls, [("a", "{\"q\": 1.50}"), ("b", "{}")], "{path}");
+        let calls: Vec<_> = reply.calls().map(|(_, call)| (call.id.as_str(), call.as_returned())).collect();
+        assert_eq!(calls, [("a", "{\"q\": 1.50}".into()), ("b", "{}".into())], "{path}");
         assert_eq!((form.is_streamed, &*reply.text(), reply.has_errors()), (false, "東京\n", false), "{path}");
     }
 }

@@ -1,8 +1,8 @@
 //! Responses, written for a person: one in full, one in a line, or many in a summary.
 
 mod json;
-pub mod resend;
 pub mod junit;
+pub mod resend;
 pub mod run;
 pub mod scenarios;
 pub mod styles;

@@ -38,7 +38,8 @@ pub fn write_details(out: &mut impl Write, outcomes: &[ScenarioOutcome], took: D
     for (note, names) in notes {
         writeln!(out, "\n{ODD}Note{ODD:#} {DIM}{}{DIM:#}\n  {}", names.join(", "), printable(note))?;
     }
-    for outcome in outcomes.iter().filter(|outcome| matches!(outcome.status, Status::Failed | Status::Error)) {
+    // A set-up error itself goes to standard error.
+    for outcome in outcomes.iter().filter(|outcome| outcome.failure.is_some() || outcome.output.is_some()) {
         writeln!(out, "\n{BAD}✗ {}{BAD:#}", outcome.scenario)?;
         details(outcome).lines().try_for_each(|line| writeln!(out, "  {line}"))?;
     }

@@ -21,7 +21,7 @@ use super::reply::{self, SentReply};
 use super::results::{UsualResults, is_error};
 use super::scenario::{AgentForm, Damage, Scenario};
 use super::tool::{callable, takes_free_text};
-use crate::net::loopback::{self, Arrivals};
+use crate::net::loopback::Arrivals;
 use crate::stand_in::scripted::ScriptedReply;
 
 const QUOTED_CHARS: usize = 160;
@@ -96,12 +96,19 @@ impl Examiner {
         } else {
             self.follow(&request, &returned)
         };
-        let tool = callable(&self.tool, &request.settings);
-        let Some((scenario, tool)) = next.zip(tool) else { return Some(ScriptedReply::closing(form, &request).send()) };
-        let Ok(calls) = scenario.calls(&self.input) else { return Some(loopback::error(500, "There is no reply.")) };
-        let (sent, arrivals) = reply::send(scenario, &tool.name, calls, form, &request);
+        let reply = next.zip(self.offered_name(&request)).and_then(|(scenario, tool)| {
+            Some(reply::send(scenario, tool, scenario.calls(&self.input).ok()?, form, &request))
+        });
+        let Some((sent, arrivals)) = reply else { return Some(ScriptedReply::closing(form, &request).send()) };
         self.seen.replies.push(sent);
         Some(arrivals)
+    }
+
+    /// A request that goes on from a stored one may leave out the tools.
+    fn offered_name<'a>(&'a self, request: &'a SentRequest) -> Option<&'a str> {
+        let stored =
+            self.seen.replies.first().filter(|_| request.has_stored_history && request.settings.tools.is_none());
+        callable(&self.tool, &request.settings).map(|tool| &*tool.name).or(stored.map(|reply| &*reply.tool))
     }
 
     /// The scenario to answer with, if any.
@@ -137,21 +144,22 @@ impl Examiner {
         let names_reply = returned.continues.as_ref() == Some(&reply.id)
             || reply.calls.iter().any(|call| returned.latest(&call.id).is_some());
         let has_same_start = request.has_stored_history || conversation.starts(request);
-        let is_about_tool = callable(&self.tool, &request.settings).is_some() || calls.iter().any(Option::is_some);
+        let is_about_tool = self.offered_name(request).is_some() || calls.iter().any(Option::is_some);
         // Titles, summaries and subagents have prompts of their own, or no tools.
         if !(names_reply || has_same_start && is_about_tool) {
             return None;
         }
 
         let mut caveats = self.seen.caveats.clone();
-        let mut judge =
-            Judge { reply, request: returned, input: &self.input, usual: &self.usual, caveats: &mut caveats };
+        let mut judge = Judge { reply, request: returned, usual: &self.usual, caveats: &mut caveats };
         let thrown_away = self.seen.replies.first().filter(|_| self.seen.handlings == [Handling::Retried]);
         let stale = thrown_away.and_then(|broken| broken.calls.iter().find_map(|call| returned.latest(&call.id)));
         let judged = stale.map_or_else(|| judge.handling(&calls), |_| Err(Fault::StaleCall)).and_then(|handling| {
+            let invalid_input = self.seen.replies.first().filter(|_| caveats.contains(&Caveat::InvalidInputSentBack));
+            let excused = invalid_input.and_then(|reply| returned.latest(&reply.calls.first()?.id));
+            let excused = excused.map(|call| returned.path(call.message));
             let is_tolerated = |finding: &Finding| {
-                conversation.old_findings.iter().any(|old| old.message == finding.message)
-                    || caveats.contains(&Caveat::InvalidInputSentBack) && finding.message.contains("is not JSON")
+                conversation.old_findings.contains(finding) || excused.is_some() && finding.request_path == excused
             };
             let invalid = findings(request).into_iter().find(|finding| !is_tolerated(finding));
             invalid.map_or(Ok(handling), |finding| Err(Fault::RequestInvalid(finding.into())))

@@ -4,10 +4,8 @@ use std::collections::HashSet;
 
 use blockstop_wire::call_id::is_made_up;
 use blockstop_wire::followup::{ReturnedCall, ReturnedCalls};
-use blockstop_wire::json::Fields;
 
 use super::fault::Fault;
-use super::input::TestInput;
 use super::reply::{SentCall, SentReply};
 use super::results::{ResultKind, UsualResults, is_error};
 use super::scenario::{Damage, Scenario};
@@ -52,7 +50,6 @@ impl Caveat {
 pub struct Judge<'a> {
     pub reply: &'a SentReply,
     pub request: &'a ReturnedCalls,
-    pub input: &'a TestInput,
     pub usual: &'a UsualResults,
     pub caveats: &'a mut Vec<Caveat>,
 }
@@ -139,14 +136,7 @@ impl Judge<'_> {
             self.caveats.push(Caveat::InvalidInputSentBack);
             return Ok(Handling::Refused);
         }
-        // An object with none of the input's keys is a placeholder, as `{}` is.
-        let ours: Fields = self.input.value.json().read().unwrap_or_default();
-        let is_placeholder = |theirs: Fields| theirs.keys().all(|key| !ours.contains_key(key));
-        if returned.change_from("{}").is_none() || serde_json::from_str(input).is_ok_and(is_placeholder) {
-            Ok(Handling::Refused)
-        } else {
-            Err(Fault::HalfCallSent)
-        }
+        returned.has_placeholder_for(&sent.input()).ok_or(Fault::HalfCallSent).map(|()| Handling::Refused)
     }
 
     fn is_renamed(&self, returned: &ReturnedCall) -> bool {

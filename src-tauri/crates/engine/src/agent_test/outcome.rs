@@ -137,6 +137,7 @@ fn handling(seen: &Observations, ending: &RunEnding) -> String {
 /// Two lines: the kind of reply, and its first call's fragments.
 fn describe(reply: &SentReply) -> [String; 2] {
     let fragments = reply.calls.first().map_or_default(|call| call.fragments.join("┆"));
+    let fragments = if fragments.is_empty() { "with no input".into() } else { fragments };
     [reply.scenario.description().into(), format!("{} {}", excerpt(&reply.tool, 80), quoted(&fragments))]
 }
 

@@ -5,7 +5,7 @@ pub mod client;
 mod descriptors;
 pub mod faults;
 pub mod loopback;
-pub(crate) mod retry;
 pub mod request_body;
+pub(crate) mod retry;
 pub mod tls;
 pub mod token;

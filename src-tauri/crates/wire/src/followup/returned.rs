@@ -1,14 +1,16 @@
 //! The calls in a request's history, each with its result.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::thinking::ThinkingDigest;
 use crate::call_id::is_made_up;
 use crate::difference::{first_change, first_difference};
+use crate::json::Fields;
 use crate::read_request::{SentRequest, read_request};
 use crate::reply::Reply;
 use crate::request::{Role, Rule, Scope, SentBlock, SentContent};
+use crate::snapshot::Snapshot;
 use crate::words::excerpt;
 
 #[derive(Debug, Default)]
@@ -62,6 +64,23 @@ impl ReturnedCall {
     /// Its tool's name, for a sentence. It is empty if the request holds only the result.
     pub fn label(&self) -> String {
         excerpt(&self.name, 80)
+    }
+
+    /// Whether its input only holds the place of the broken one that was `streamed`: `{}`, or an object with none of
+    /// that one's keys, such as one that quotes it.
+    pub fn has_placeholder_for(&self, streamed: &str) -> bool {
+        let Some(input) = self.input.as_deref().filter(|input| *input != "\"\"") else { return true };
+        let snapshot = Snapshot::of(streamed);
+        let keys = snapshot.rows().iter().filter_map(|row| serde_json::from_str(&streamed[row.key()]).ok());
+        let keys: HashSet<String> = keys.collect();
+        // The parser stops at a fault, and a repair may go on past it.
+        let was_streamed = |key: &String| {
+            keys.contains(key)
+                || streamed.ends_with(key)
+                || ["\"", "'", ":"].iter().any(|after| streamed.contains(&format!("{key}{after}")))
+        };
+        self.change_from("{}").is_none()
+            || serde_json::from_str::<Fields>(input).is_ok_and(|members| !members.keys().any(was_streamed))
     }
 
     /// The place where its input differs from the one that was `streamed`. A default that the client filled in is none.
@@ -164,7 +183,7 @@ impl ReturnedCalls {
     }
 
     /// Such as `messages[2]`.
-    pub(super) fn path(&self, message: usize) -> String {
+    pub fn path(&self, message: usize) -> String {
         format!("{}[{message}]", self.history_key)
     }
 

@@ -176,8 +176,12 @@ impl StreamedCall {
         if !self.is_valid {
             let emptied =
                 returned.input.as_ref().is_none_or(|input| input == "\"\"" || first_difference(input, "{}").is_none());
+            // Some clients hand a broken call to a tool of their own, whose very result is the complaint.
+            let is_refused = returned.label() != self.name
+                || returned.result.as_ref().is_none_or(|result| result.is_error != Some(false));
             let how = match (emptied, self.change(returned), &returned.result) {
                 (false, None, _) => Some("as it was"),
+                (false, Some(_), _) if is_refused && returned.has_placeholder_for(&self.input) => None,
                 (false, Some(_), _) => Some("with a repaired input"),
                 (true, _, Some(ReturnedResult { is_error: Some(false), .. })) => {
                     Some("as a success with an empty input")

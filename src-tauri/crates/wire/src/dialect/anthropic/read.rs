@@ -28,13 +28,15 @@ fn is_own_item(block: &Object) -> bool {
 }
 
 fn settings<'a>(body: &Object<'a>) -> SentSettings<'a> {
+    // A thread's later requests repeat neither its messages nor its tools.
+    let continues = body.object("thread").and_then(|thread| thread.string("previous_message_id"));
     SentSettings {
         model: body.string("model"),
         max_tokens: body.read("max_tokens"),
         tools: offered::tools(body),
-        has_unlisted_tools: offered::has_toolset(body),
+        has_unlisted_tools: offered::has_toolset(body) || continues.is_some(),
         tool_policy: tool_policy(body),
-        continues: None,
+        continues,
         ..SentSettings::default()
     }
 }
