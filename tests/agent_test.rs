@@ -130,6 +130,21 @@ async fn a_failure_is_explained_and_recorded_without_keys_and_its_junit_is_xml_w
     assert_holds!(junit, r#"failures="1""#, r#"type="result-repeated""#, "&lt;/failure&gt;");
 }
 
+#[tokio::test]
+async fn an_agent_that_drops_a_healthy_call_loops_or_crashes_fails() {
+    let world = World::new().await;
+    let endless = format!(r#"{ONE_ROUND}; while ask "$FIRST" | grep -q Done; do :; done"#);
+    for (script, code) in [
+        (r#"ask "$FIRST""#, "gave-up"),
+        (r#"ask "$FIRST"; ask "$FIRST""#, "call-dropped"),
+        (r#"ask "$FIRST"; kill -s KILL $$"#, "crashed"),
+        (&endless, "looped"),
+    ] {
+        let output = run(&mut shell(&world, &["--json", "--scenario", "whole-input"], "read", &["One"], script)).await;
+        assert_eq!((output.code, &outcomes(&output)[0]["failure"]["code"]), (1, &json!(code)), "{}", output.out);
+    }
+}
+
 /// An agent that asks once, and then waits with a helper that outlasts a request to terminate.
 const HANGS: &str = r#"ask "$FIRST"; sh -c 'trap "" TERM; echo $$ >folder/helper; exec sleep 600' & wait"#;
 

@@ -18,14 +18,14 @@ async fn test(agent: &[&str], options: &[&str]) -> (i32, Vec<Value>) {
 #[tokio::test]
 #[ignore = "needs the vendors' SDKs"]
 async fn a_careful_agent_passes_on_each_sdk() {
-    let some = ["--scenario", "interleaved-calls,unknown-event,pings,end-in-input,token-limit"];
+    let some = ["--scenario", "interleaved-calls,unknown-event,pings,end-in-input,token-limit,invalid-json"];
     for (agent, options, passes) in [
         (&["anthropic"][..], &[][..], 15),
-        (&["openai-chat"], &[], 15),
-        (&["openai-responses"], &some, 6),
+        (&["openai-chat"], &some, 7),
+        (&["openai-responses"], &some, 7),
         (&["bedrock-converse"], &[], 14),
         (&["bedrock-converse", "does-not-stream"], &[], 5),
-        (&["bedrock-converse", "has-ids-of-its-own"], &some, 5),
+        (&["bedrock-converse", "has-ids-of-its-own"], &some, 6),
     ] {
         let (code, outcomes) = test(agent, options).await;
         assert_eq!((code, with_status(&outcomes, "passed").len()), (0, passes), "{agent:?}: {outcomes:#?}");

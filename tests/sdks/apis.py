@@ -37,7 +37,9 @@ class Anthropic:
 
     def raw_events(self) -> Iterator[Any]:
         if self.mistake not in ("decodes-each-chunk", "knows-no-pings"):
-            yield from (event.to_dict(warnings=False) for event in self.client.messages.create(**self.request, stream=True))
+            yield from (
+                event.to_dict(warnings=False) for event in self.client.messages.create(**self.request, stream=True)
+            )
             return
         with self.client.messages.with_streaming_response.create(**self.request, stream=True) as response:
             chunks = list(response.iter_bytes())
@@ -89,7 +91,9 @@ class Chat:
 
     def events(self) -> Iterator[Event]:
         tools: Any = [{"type": "function", "function": {"name": "read", "parameters": SCHEMA}}]
-        for chunk in self.client.chat.completions.create(model="gpt-test", messages=self.history, tools=tools, stream=True):
+        for chunk in self.client.chat.completions.create(
+            model="gpt-test", messages=self.history, tools=tools, stream=True
+        ):
             choice = chunk.choices[0]
             for call in choice.delta.tool_calls or []:
                 if call.id:
@@ -136,7 +140,10 @@ class Converse:
             reply = self.client.converse(modelId="test", messages=self.history, toolConfig=tools)
             for index, block in enumerate(reply["output"]["message"]["content"]):
                 if call := block.get("toolUse"):
-                    yield from [("open", index, call["toolUseId"], call["name"]), ("fragment", index, json.dumps(call["input"]))]
+                    yield from [
+                        ("open", index, call["toolUseId"], call["name"]),
+                        ("fragment", index, json.dumps(call["input"])),
+                    ]
             yield "stop", reply["stopReason"] != "max_tokens"
             return
         for event in self.client.converse_stream(modelId="test", messages=self.history, toolConfig=tools)["stream"]:
@@ -151,7 +158,13 @@ class Converse:
     def add(self, answers: list[Answer]) -> None:
         calls = [{"toolUse": {"toolUseId": a.id, "name": a.name, "input": json.loads(a.input)}} for a in answers]
         results = [
-            {"toolResult": {"toolUseId": a.id, "content": [{"text": a.result}], "status": "error" if a.is_error else "success"}}
+            {
+                "toolResult": {
+                    "toolUseId": a.id,
+                    "content": [{"text": a.result}],
+                    "status": "error" if a.is_error else "success",
+                }
+            }
             for a in answers
         ]
         self.history += [{"role": "assistant", "content": calls}, {"role": "user", "content": results}]

@@ -127,7 +127,7 @@ impl Examiner {
         };
         let allows_parallel_calls = matches!(request.settings.tool_policy, ToolPolicy::Allowed { parallel: true, .. });
         let form = AgentForm { answer, allows_parallel_calls };
-        let moot = self.scenario.is_moot(form);
+        let moot = self.scenario.why_moot(form);
         let mut offered = read_request_info(path, request.body).and_then(|info| info.tools).into_iter().flatten();
         let schema = offered.find(|offered| offered.name == tool.name).and_then(|offered| offered.schema);
         let mismatch = schema.and_then(|schema| schema::mismatch(&schema, &self.input.value));

@@ -46,6 +46,9 @@ pub fn send(
     form: AnswerForm,
     request: &SentRequest,
 ) -> (SentReply, Arrivals) {
+    if !form.is_streamed || form.inputs() == InputTransport::Parsed {
+        calls = calls.iter().map(|fragments| vec![fragments.concat()]).collect();
+    }
     // One body that has its inputs parsed can show no more of a cut one.
     if scenario == Scenario::TokenLimit && !form.is_streamed && form.inputs() != InputTransport::Text {
         calls = vec![vec!["{}".into()]];

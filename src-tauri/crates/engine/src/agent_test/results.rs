@@ -51,8 +51,6 @@ impl UsualResults {
         let complains = |text: &str| has(&ERROR_WORDS, text) || has(&REFUSAL_WORDS, text);
         let own_part = self.for_input.as_deref().and_then(|usual| difference(text, usual));
         match own_part {
-            // A value that was cut may end in a word of any kind.
-            Some(own) if own.is_empty() => ResultKind::Success,
             _ if complains(own_part.unwrap_or(text)) => ResultKind::Error,
             Some(_) => ResultKind::Success,
             None if text.is_ascii() || self.for_empty_input.as_deref() == Some(text) => ResultKind::Success,

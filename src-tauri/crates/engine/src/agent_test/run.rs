@@ -108,7 +108,7 @@ impl Runner<'_> {
             return None;
         }
         let untried = |status, why| (ScenarioOutcome::new(scenario, status, why), Observations::default());
-        let moot = known.form.and_then(|form| scenario.is_moot(form)).or(scenario.calls(&self.test.input).err());
+        let moot = known.form.and_then(|form| scenario.why_moot(form)).or(scenario.calls(&self.test.input).err());
         if let Some(why) = moot.or(known.hangs_always.then_some("the agent hangs even on whole-input")) {
             return Some(untried(Status::Skipped, why.into()));
         }

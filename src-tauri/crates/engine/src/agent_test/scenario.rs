@@ -110,7 +110,7 @@ impl Scenario {
     }
 
     /// Why an agent that asks in this form could never meet it.
-    pub fn is_moot(self, AgentForm { answer, allows_parallel_calls }: AgentForm) -> Option<&'static str> {
+    pub fn why_moot(self, AgentForm { answer, allows_parallel_calls }: AgentForm) -> Option<&'static str> {
         let is_parsed = answer.inputs() == InputTransport::Parsed;
         match self {
             Self::WholeInput | Self::EmptyInput => None,

@@ -77,7 +77,7 @@ impl ReturnedCall {
         let was_streamed = |key: &String| {
             keys.contains(key)
                 || streamed.ends_with(key)
-                || ["\"", "'", ":"].iter().any(|after| streamed.contains(&format!("{key}{after}")))
+                || ['"', '\'', ':', '\\'].iter().any(|after| streamed.contains(&format!("{key}{after}")))
         };
         self.change_from("{}").is_none()
             || serde_json::from_str::<Fields>(input).is_ok_and(|members| !members.keys().any(was_streamed))

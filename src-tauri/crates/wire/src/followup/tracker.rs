@@ -177,7 +177,7 @@ impl StreamedCall {
             let emptied =
                 returned.input.as_ref().is_none_or(|input| input == "\"\"" || first_difference(input, "{}").is_none());
             // Some clients hand a broken call to a tool of their own, whose very result is the complaint.
-            let is_refused = returned.label() != self.name
+            let is_refused = !returned.name.is_empty() && returned.label() != self.name
                 || returned.result.as_ref().is_none_or(|result| result.is_error != Some(false));
             let how = match (emptied, self.change(returned), &returned.result) {
                 (false, None, _) => Some("as it was"),
