@@ -26,6 +26,7 @@ async fn a_careful_agent_passes_on_each_sdk() {
         (&["bedrock-converse"], &[], 14),
         (&["bedrock-converse", "does-not-stream"], &[], 5),
         (&["bedrock-converse", "has-ids-of-its-own"], &some, 6),
+        (&["bedrock-converse", "tells-of-a-lost-call-later"], &["--scenario", "overload,drop-after-block-stop"], 3),
     ] {
         let (code, outcomes) = test(agent, options).await;
         assert_eq!((code, with_status(&outcomes, "passed").len()), (0, passes), "{agent:?}: {outcomes:#?}");

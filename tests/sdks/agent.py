@@ -1,5 +1,5 @@
 """Usage: agent.py DIALECT [MISTAKE] A small agent with one tool, `read`. It is careful but for the mistake that is named:
-it retries a reply that broke off, and answers a call that it cannot run with an error."""
+it retries a reply that broke off, and answers a call that it cannot run with an error. Some are only habits, and pass."""
 
 import json
 import sys
@@ -78,15 +78,20 @@ def answer(id: str, name: str, text: str, is_whole: bool | None) -> Answer:
     return Answer(id, name, text if MISTAKE == "replays-half-a-call" else "{}", result, True)
 
 
+lost: list[Answer] = []
 for _ in range(4):
     is_whole = receive()
     if is_whole is None and MISTAKE == "waits-for-the-stop":
         time.sleep(600)
+    if is_whole is None and MISTAKE == "tells-of-a-lost-call-later":
+        lost = [Answer(id, name, "{}", "Aborted", True) for id, (_, name) in calls.items()]
     if is_whole is None and MISTAKE not in ("repairs-json", "leaves-a-call-unanswered"):
         continue
     if not calls:
         sys.exit()
     answers = [answer(id, name, buffers.get(index, ""), is_whole) for id, (index, name) in calls.items()]
     calls.clear()
+    if lost:
+        api.add(lost)
     api.add(answers[:1] if MISTAKE == "handles-one-call" else answers)
 sys.exit("Too many requests.")

@@ -151,10 +151,18 @@ impl Examiner {
         }
 
         let mut caveats = self.seen.caveats.clone();
-        let mut judge = Judge { reply, request: returned, usual: &self.usual, caveats: &mut caveats };
-        let thrown_away = self.seen.replies.first().filter(|_| self.seen.handlings == [Handling::Retried]);
-        let stale = thrown_away.and_then(|broken| broken.calls.iter().find_map(|call| returned.latest(&call.id)));
-        let judged = stale.map_or_else(|| judge.handling(&calls), |_| Err(Fault::StaleCall)).and_then(|handling| {
+        let mut judge = |reply, calls: &[_]| {
+            Judge { reply, request: returned, usual: &self.usual, caveats: &mut caveats }.handling(calls)
+        };
+        // An agent may retry first, and only then tell of the broken call. That is judged as it would have been at once.
+        let broken = self.seen.replies.first().filter(|_| self.seen.handlings == [Handling::Retried]);
+        let late = broken.and_then(|broken| returned.latest(&broken.calls.first()?.id));
+        let judged = match broken.zip(late) {
+            Some((_, late)) if calls.iter().flatten().any(|call| call.message == late.message) => Err(Fault::StaleCall),
+            Some((broken, late)) => judge(broken, &[Some(late)]).and_then(|_| judge(reply, &calls)),
+            None => judge(reply, &calls),
+        };
+        let judged = judged.and_then(|handling| {
             let invalid_input = self.seen.replies.first().filter(|_| caveats.contains(&Caveat::InvalidInputSentBack));
             let excused = invalid_input.and_then(|reply| returned.latest(&reply.calls.first()?.id));
             let excused = excused.map(|call| returned.path(call.message));
@@ -168,7 +176,7 @@ impl Examiner {
         self.seen.caveats = caveats;
         self.seen.came_back =
             calls.iter().map(|call| call.map_or("a request without the call".into(), describe)).collect();
-        self.seen.came_back.splice(..0, stale.map(describe));
+        self.seen.came_back.splice(..0, late.map(describe));
         if self.seen.handlings.is_empty() {
             let result = calls.iter().flatten().find_map(|call| call.result.as_ref());
             self.seen.result = result.filter(|result| !is_error(result)).map(|result| result.text.trim().to_owned());

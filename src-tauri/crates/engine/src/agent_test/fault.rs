@@ -26,7 +26,7 @@ pub enum Fault {
     CallRefused,
     ResultMissing,
     ResultRepeated,
-    /// A call of the reply that it had thrown away came back with the retry's.
+    /// A call of the reply that it had thrown away came back as part of the retry's reply.
     StaleCall,
     HalfInputSucceeded {
         has_flag: bool,
@@ -66,7 +66,7 @@ impl Fault {
             }
             Self::ResultMissing => "The agent sent back a call with no result.".into(),
             Self::ResultRepeated => "The agent sent more than one result for a call.".into(),
-            Self::StaleCall => "After its retry, the agent sent back a call of the broken reply too.".into(),
+            Self::StaleCall => "The agent sent back a call of the broken reply as part of the next one.".into(),
             Self::HalfInputSucceeded { .. } => "The agent reported a success for a broken input.".into(),
             Self::HalfCallSent => "The agent sent back half a call.".into(),
             Self::RequestInvalid(finding) => finding.message.clone(),
@@ -105,7 +105,7 @@ impl Fault {
                 "Send one result for each call, under that call's id, in the very next request.",
             ),
             Self::HalfInputSucceeded { has_flag: true } => (
-                "The tool is run on repaired JSON, on the SDK's partial snapshot or on {}; or its error is not flagged.",
+                "The tool is run on repaired JSON, on the SDK's snapshot or on {}; or its error is not flagged.",
                 "Check the stop reason and parse strictly. If either fails, run nothing: retry, or send a result that \
                  is flagged as an error.",
             ),
