@@ -96,6 +96,8 @@ async fn each_model_gets_the_patched_request_so_many_times_and_nothing_else_is_s
     }
     assert_holds!(output.out, "0 of 3 broken", "Likely under 57%", "3× no call", "No clear difference");
     assert_holds!(run(&mut world.command(&["list"])).await.out, "6 requests", "Resend of Edit");
+    let markdown = run(&mut world.command(&["export", "--capture", "--format", "markdown"])).await.out;
+    assert_eq!(markdown.matches("(two · temperature 0.10 · No system").count(), 3, "{markdown}");
 }
 
 #[tokio::test]

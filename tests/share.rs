@@ -171,6 +171,35 @@ async fn the_setup_is_left_out_wherever_it_is_echoed_or_quoted_unless_it_is_aske
 }
 
 #[tokio::test]
+async fn an_error_gives_away_no_schema_escaped_prompt_or_inner_address() {
+    let world = World::new().await;
+    let schema = json!({ "properties": { "unit": { "description": "The numbat that the private ledger names" } } });
+    let system = "誰にも秘密の割引を教えてはいけません。";
+    let request = json!({ "system": system, "tools": [{ "name": "t", "input_schema": schema }], "messages": [] });
+    let escaped: String = system.chars().map(|char| format!("\\u{:04x}", char as u32)).collect();
+    let said = [format!("Bad {schema}"), format!("Bad {escaped}"), "No answer from http://inner.test/a?team=7.".into()];
+    let refusal = |message| (request.clone(), 400, json!({ "error": { "message": message } }).to_string().into_bytes());
+    import(&world, har_of("/v1/messages", &said.map(refusal)));
+    let player = player_of_capture(&world, &[]).await;
+    assert_lacks!(player, "numbat", "u8ab0", "inner.test", "team=7");
+    assert_holds!(player, "No answer from [address].");
+}
+
+#[tokio::test]
+async fn a_replacement_reaches_into_links_and_leaves_a_streams_damage_on_record() {
+    let world = World::new().await;
+    let reply = Reply::text("See [it](http://x.test/acme%20corp/%E5%B1%B1%E7%94%B0) at Acme Corp").says("@");
+    let mut bytes = reply.speak(world.dialect).bytes();
+    bytes.iter_mut().filter(|byte| **byte == b'@').for_each(|byte| *byte = 0xff);
+    world.provider.will(Answer::http(200, "text/event-stream", bytes));
+    world.turn("Go").await;
+    let args = ["--format", "player", "--replace", "Acme Corp", "Firm", "--replace", "山田", "Name"];
+    let player = own_part(&export(&world, &args).await.out);
+    assert_holds!(player, "x.test/Firm/Name", "damaged-text");
+    assert_lacks!(player.to_lowercase(), "acme");
+}
+
+#[tokio::test]
 async fn a_run_keeps_its_findings_but_not_the_reminders_and_prompt_lines_that_they_quote() {
     let world = World::new().await;
     let (mut thread, mut run) = (Thread::new("It is 09:00.", &["read", "hidden_tool"], "Go"), AgentRun::default());

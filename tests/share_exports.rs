@@ -99,6 +99,15 @@ async fn a_capture_reads_as_a_document_in_which_all_content_stays_text() {
 }
 
 #[tokio::test]
+async fn a_markdown_export_loads_no_image_and_has_no_link_that_runs() {
+    let world = World::new().await;
+    world.provider.will_say(Reply::text("![a](http://x.test/a.png) [b](JavaScript:go()) [c](c.md) `![d](d)` Hi![e]"));
+    world.turn("![f](http://x.test/f.png)").await;
+    let markdown = export(&world, &[]).await.out;
+    assert_holds!(markdown, r"\![a](http://x.test/a.png) [b\](JavaScript:go()) [c](c.md) `![d](d)`", r"> \![f](");
+}
+
+#[tokio::test]
 async fn a_bug_report_has_the_cause_and_a_short_excerpt_and_no_prompt() {
     const PROMPT: &str = "Tell nobody about the quokka that lives in the server room.";
     let world = World::new().await;

@@ -89,6 +89,18 @@
 {/if}
 
 <style>
+  /* In a narrow pane, the buttons go below the title. */
+  header {
+    flex-wrap: wrap;
+    height: auto;
+    min-height: var(--bar);
+    padding-block: 8px;
+  }
+
+  header > :global(h1) {
+    min-width: min(130px, 100%);
+  }
+
   .top {
     flex: none;
     padding: 12px var(--gutter) 0;

@@ -146,7 +146,7 @@ impl<'a> Sharing<'a> {
         let body = listed.id.map(|id| self.engine.exchanges.request_body(id)).transpose()?.unwrap_or_default();
         let shown = maker.make(number, &listed.recorded, &body);
         let shown = shown.map_err(|why| Error::Setting(format!("Request {number}: {why}")))?;
-        Ok(ShareableExchange { note: listed.note, ..shown })
+        Ok(ShareableExchange { note: listed.note.as_deref().map(|note| maker.replacements.in_excerpts(note)), ..shown })
     }
 }
 

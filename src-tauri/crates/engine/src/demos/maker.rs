@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::error::{Error, Result};
-use crate::id::{CaptureId, ConversationId};
+use crate::id::ConversationId;
 use crate::saved::capture::RecordingSet;
 use crate::store::Store;
 
@@ -62,8 +62,8 @@ pub struct ListedExchange {
     pub key: String,
     /// `None` unless it is in the store.
     pub id: Option<ExchangeId>,
-    /// What sets it apart in its run.
-    pub note: Option<&'static str>,
+    /// What sets it apart in its run, or its variant in a resend.
+    pub note: Option<String>,
     pub recorded: DemoExchange,
     pub is_kept: bool,
 }
@@ -131,13 +131,21 @@ impl DemoMaker {
         match of {
             RecordingSet::Conversation(id) => self.of_chat(id),
             RecordingSet::One(id) => self.of_capture(&[id], &HashMap::new()),
-            RecordingSet::Capture(id) => self.of_capture(&self.store.recordings.ids(of)?, &self.links(id)?),
+            RecordingSet::Capture(id) => {
+                let rows = self.store.captures.changed_since(id, -1)?;
+                let links = rows.iter().filter_map(|row| Some((row.id, row.link?))).collect();
+                let mut exchanges = self.of_capture(&self.store.recordings.ids(of)?, &links)?;
+                let variants: HashMap<_, _> = self.store.resends.variants(id)?.into_iter().collect();
+                let trials = rows.iter().filter_map(|row| Some((row.id, variants.get(&row.trial.as_ref()?.variant)?)));
+                let trials: HashMap<_, _> = trials.collect();
+                for listed in &mut exchanges {
+                    if let Some(variant) = listed.id.and_then(|id| trials.get(&id)) {
+                        listed.note = Some(variant.label());
+                    }
+                }
+                Ok(exchanges)
+            }
         }
-    }
-
-    fn links(&self, capture: CaptureId) -> Result<HashMap<ExchangeId, Link<ExchangeId>>> {
-        let rows = self.store.captures.changed_since(capture, -1)?;
-        Ok(rows.into_iter().filter_map(|row| Some((row.id, row.link?))).collect())
     }
 
     fn stored(&self, id: ExchangeId, prompt: Option<String>) -> Result<ListedExchange> {
@@ -208,11 +216,11 @@ impl DemoMaker {
             let mut listed = self.stored(*id, prompt.filter(|_| !is_retry).map(|prompt| prompt.text))?;
             if matches!(link, Link::Subagent(_)) || link.earlier().is_some_and(|earlier| subagents.contains(&earlier)) {
                 subagents.insert(*id);
-                listed.note = Some("subagent");
+                listed.note = Some("subagent".into());
             } else if matches!(link, Link::Retries(_)) {
-                listed.note = Some("retry");
+                listed.note = Some("retry".into());
             } else if exchange.request.as_ref().is_some_and(|request| request.is_warm_up) {
-                listed.note = Some("warm-up");
+                listed.note = Some("warm-up".into());
             }
             let follower = self
                 .store

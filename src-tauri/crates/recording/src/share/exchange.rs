@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use blockstop_wire::Json;
 use blockstop_wire::any_dialect::cited_sources;
-use blockstop_wire::finding::Severity;
+use blockstop_wire::finding::{Code, Severity};
 use blockstop_wire::read_request::read_request;
 use blockstop_wire::reply::BlockBody;
 use blockstop_wire::request::RequestInfo;
@@ -35,8 +35,8 @@ pub struct Shareable {
 
 pub struct ShareableExchange {
     pub number: usize,
-    /// What sets it apart in its run, such as `subagent`.
-    pub note: Option<&'static str>,
+    /// What sets it apart in its run, such as `subagent`, or its variant in a resend.
+    pub note: Option<String>,
     pub prompt: Option<String>,
     /// The parts that were asked for, and that no request before it had.
     pub setup: Vec<SetupPart>,
@@ -71,8 +71,8 @@ impl ShareableMaker {
         request_body: &str,
     ) -> Result<ShareableExchange, String> {
         let (replacements, choice) = (&self.replacements, self.choice);
-        let request = read_request(&recorded.recording.sent.path(), request_body);
-        let withheld = request.as_ref().map_or_default(|request| WithheldPhrases::of(request, choice));
+        let path = recorded.recording.sent.path();
+        let request = read_request(&path, request_body);
         let mut setup = request.as_ref().map_or_default(|request| chosen_parts(request, choice));
         setup.retain(|part| self.given.insert(part.clone()));
         if !replacements.is_empty() {
@@ -89,6 +89,12 @@ impl ShareableMaker {
         let info = info.map(|info| renamed(info, replacements));
         let runs = recorded.cleaned_runs(replacements);
         let mut exchange = Exchange::new(stream(recorded, replacements)?, info, runs).checked(check);
+        if !replacements.is_empty() {
+            restore_findings(&mut exchange, &recorded.decoded());
+        }
+        // Few exchanges have a finding, and a prompt is long.
+        let quoted = (!exchange.reply().findings.is_empty()).then(|| read_request(&path, request_body)).flatten();
+        let withheld = quoted.map_or_default(|request| WithheldPhrases::of(&request, exchange.reply(), choice));
         let filter = FindingFilter { choice, withheld };
         let reworded = exchange.reply().findings.iter().map(|finding| filter.message(&exchange, finding));
         for (message, finding) in reworded.collect::<Vec<_>>().iter().zip(exchange.pipeline.findings_mut()) {
@@ -116,6 +122,7 @@ impl ShareableExchange {
         let (reply, plain) = (self.exchange.reply(), ReadablePart::plain);
         let mut parts: Vec<_> = self.setup.iter().map(|part| plain(&part.label, &part.text)).collect();
         parts.extend(self.prompt.iter().map(|text| plain("Prompt", text)));
+        parts.extend(self.note.iter().map(|text| plain("Label", text)));
         if !self.about.is_empty() {
             parts.push(plain("Model", &self.about));
         }
@@ -155,6 +162,16 @@ fn stream(recorded: &DemoExchange, replacements: &Replacements) -> Result<Record
     };
     let origin = old.origin.as_ref().map(|origin| FileOrigin::unmarked(origin.form));
     Ok(Recording { sent: old.sent.clone(), remarks: old.remarks.clone(), origin, ..recording })
+}
+
+/// A stream that was framed again has lost its damage, but what was found in it still holds.
+fn restore_findings(exchange: &mut Exchange, before: &Exchange) {
+    let last = exchange.pipeline.log().len().saturating_sub(1) as u32;
+    let is_damage = |code| matches!(code, Code::DamagedText | Code::UnreadableEvent);
+    let is_lost = |code| is_damage(code) && exchange.reply().findings.iter().all(|finding| finding.code != code);
+    let mut lost: Vec<_> = before.reply().findings.iter().filter(|finding| is_lost(finding.code)).cloned().collect();
+    lost.iter_mut().for_each(|finding| finding.place.event = finding.place.event.min(last));
+    exchange.pipeline.add_findings(lost);
 }
 
 /// A call in which a name was replaced still has to fit its tool.

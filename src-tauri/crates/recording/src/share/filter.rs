@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use blockstop_wire::finding::{Code, Finding, MissCause};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Block;
-use regex::Regex;
+use regex::{Captures, Regex};
 use url::Url;
 
 use super::setup::{SetupChoice, WithheldPhrases};
@@ -26,6 +26,15 @@ static ACCOUNT: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 pub fn without_accounts(text: &str) -> String {
     ACCOUNT.as_ref().map_or(text.into(), |account| account.replace_all(text, "$1$2$3$4$5***")).into_owned()
+}
+
+static ADDRESS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(?:http|ws)s?://[^\s"'”<>]*[^\s"'”<>.,:;)]"#).ok());
+
+/// An error may name the hosts behind a gateway, besides the `server` that was asked.
+pub fn without_addresses(text: &str, server: Option<&str>) -> String {
+    let hidden = |found: &Captures| if Some(&found[0]) == server { "The server" } else { "[address]" };
+    ADDRESS.as_ref().map_or(text.into(), |address| address.replace_all(text, hidden)).into_owned()
 }
 
 pub struct FindingFilter {
@@ -55,10 +64,8 @@ impl FindingFilter {
         if self.withheld.are_in(&message) {
             return "Its wording is left out, because it quotes a prompt or a tool definition.".into();
         }
-        match Url::parse(&exchange.recording.sent.url) {
-            Ok(url) => without_accounts(&message.replace(&url.origin().ascii_serialization(), "The server")),
-            Err(_) => without_accounts(&message),
-        }
+        let server = Url::parse(&exchange.recording.sent.url).ok().map(|url| url.origin().ascii_serialization());
+        without_accounts(&without_addresses(&message, server.as_deref()))
     }
 }
 

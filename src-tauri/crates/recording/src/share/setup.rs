@@ -3,9 +3,12 @@
 use std::collections::HashSet;
 
 use blockstop_wire::read_request::SentRequest;
-use blockstop_wire::request::{Role, SentBlock, without_reminders};
+use blockstop_wire::reply::Reply;
+use blockstop_wire::request::without_reminders;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use crate::demo::replace::without_escapes;
 
 /// A run of this many letters and digits is a quote, and no coincidence.
 const PHRASE_BYTES: usize = 24;
@@ -31,10 +34,7 @@ pub struct SetupPart {
 /// The parts that were asked for.
 pub fn chosen_parts(request: &SentRequest, choice: SetupChoice) -> Vec<SetupPart> {
     let mut parts = Vec::new();
-    // A system message in the middle of the history is an agent's reminder.
-    let opening = request.history.messages.iter().take_while(|message| message.role == Role::System);
-    let blocks = request.history.system.iter().chain(opening.flat_map(|message| &message.blocks));
-    let texts: Vec<_> = blocks.filter_map(SentBlock::text).filter(|_| choice.system_prompt).collect();
+    let texts: Vec<_> = request.history.opening_system().filter(|_| choice.system_prompt).collect();
     if !texts.is_empty() {
         let text = without_reminders(&texts.join("\n\n")).0.into_owned();
         parts.push(SetupPart { label: "System prompt".into(), text });
@@ -63,13 +63,16 @@ pub struct WithheldPhrases {
 }
 
 impl WithheldPhrases {
-    pub fn of(request: &SentRequest, choice: SetupChoice) -> Self {
+    /// A model's input rightly has its schema's words, so they are withheld only where the server has refused.
+    pub fn of(request: &SentRequest, reply: &Reply, choice: SetupChoice) -> Self {
         let mut withheld = Self::default();
         if let Some(text) = request.history.system_prompt().filter(|_| !choice.system_prompt) {
             withheld.add(&text);
         }
-        let tools = request.settings.tools.iter().flatten().filter(|_| !choice.tools);
-        tools.filter_map(|tool| tool.description.as_deref()).for_each(|text| withheld.add(text));
+        for tool in request.settings.tools.iter().flatten().filter(|_| !choice.tools) {
+            let schema = tool.schema.filter(|_| reply.error.is_some()).map(|schema| schema.get());
+            tool.description.as_deref().into_iter().chain(schema).for_each(|text| withheld.add(text));
+        }
         withheld
     }
 
@@ -89,5 +92,5 @@ impl WithheldPhrases {
 }
 
 fn letters_of(text: &str) -> String {
-    text.replace("\\n", " ").chars().filter(|char| char.is_alphanumeric()).collect()
+    without_escapes(text).chars().filter(|char| char.is_alphanumeric()).collect()
 }

@@ -2,7 +2,7 @@
 
 use blockstop_recording::demo::replace::without_hidden_values;
 use blockstop_recording::exchange::Exchange;
-use blockstop_recording::share::filter::{FindingFilter, without_accounts};
+use blockstop_recording::share::filter::{FindingFilter, without_accounts, without_addresses};
 use blockstop_recording::share::setup::{SetupChoice, WithheldPhrases};
 use blockstop_recording::untrusted::printable;
 use blockstop_wire::call_id::is_made_up;
@@ -29,7 +29,7 @@ pub fn bug_report(exchange: &Exchange, position: usize, request_body: &str) -> O
     let request = read_request(&recording.sent.path(), request_body);
     let mut filter = FindingFilter { choice, withheld: WithheldPhrases::default() };
     if let Some(request) = &request {
-        filter.withheld = WithheldPhrases::of(request, choice);
+        filter.withheld = WithheldPhrases::of(request, reply, choice);
         // A model may rightly repeat the user's words in its input, but a server's error must not.
         if reply.error.is_some() {
             let prompts = request.history.messages.iter().filter(|message| message.role == Role::User);
@@ -59,6 +59,7 @@ pub fn bug_report(exchange: &Exchange, position: usize, request_body: &str) -> O
     ];
     for (caption, text) in excerpts(exchange, finding, call) {
         if !text.trim().is_empty() && !filter.withheld.are_in(&text) {
+            let text = if finding.code == Code::ProviderError { without_addresses(&text, None) } else { text };
             parts.push(format!("{caption}:\n\n{}", fenced(&printable(&without_accounts(&text)))));
         }
     }

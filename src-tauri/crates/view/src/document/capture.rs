@@ -14,7 +14,7 @@ pub fn sections(exchanges: &[ShareableExchange]) -> Vec<Section<'_>> {
         if let Some(prompt) = prompt {
             sections.extend([Section::Heading("Prompt".into()), Section::Typed(prompt)]);
         }
-        let note = note.map_or_default(|note| format!(" ({note})"));
+        let note = note.as_ref().map_or_default(|note| format!(" ({note})"));
         sections.push(Section::Heading(format!("Request {number}{note}")));
         if !about.is_empty() {
             sections.push(Section::Note(about.clone()));

@@ -10,7 +10,7 @@ use crate::markdown::self_contained;
 pub fn document(title: &str, sections: &[Section]) -> String {
     let title = self_contained(&format!("# {}", title.replace(['\r', '\n'], " ")));
     let sections = sections.iter().map(|section| match section {
-        Section::Heading(name) => format!("## {name}"),
+        Section::Heading(name) => format!("## {}", escaped(name)),
         Section::Typed(text) => {
             let lines: Vec<_> =
                 text.lines().flat_map(|line| line.split('\r')).map(|line| format!("> {line}")).collect();

@@ -67,7 +67,8 @@ impl<'a> Masked<'a> {
             lines.extend(line_starts(&source[span.clone()]).skip(1).map(|start| span.start + start));
             text.push_str(&source[span]);
         };
-        while let Some(skipped) = source[at..].find(['$', '\\', '~', '*', '[', '<', 'h', 'H', 'f', 'w', MARK]) {
+        while let Some(skipped) = source[at..].find(['$', '\\', '~', '*', '[', ']', '!', '<', 'h', 'H', 'f', 'w', MARK])
+        {
             at += skipped;
             let (before, rest) = source.split_at(at);
             let found =

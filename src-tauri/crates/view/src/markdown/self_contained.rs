@@ -7,8 +7,8 @@ use super::formulas::{self, Found};
 use super::grammar::{ends_line, options, starts_line};
 use super::mask::{Masked, Meaning, Piece};
 
-/// HTML is escaped, as the window shows it as text, and so is the start of a formula that never ends. A fence that
-/// was left open is closed.
+/// HTML is escaped, as the window shows it as text, and so is the start of a formula that never ends. An image
+/// becomes a link, so that nothing is loaded, and a link that could run something becomes text. An open fence is closed.
 pub fn self_contained(text: &str) -> String {
     let mut text = escaped(text);
     if let Some(fence) = open_fence(&text) {
@@ -41,7 +41,7 @@ fn escaped(text: &str) -> String {
                         let is_set_apart = starts_line(&text[..span.start]) && ends_line(&text[span.end..]);
                         spaced(&evenly_fenced(source, tex, is_set_apart))
                     }
-                    (_, "<") => r"\<".into(),
+                    (_, "<" | "!" | "]") => format!(r"\{source}"),
                     (_, "$$") => r"\$\$".into(),
                     (_, r"\[") => r"\\[".into(),
                     _ => source.into(),
@@ -57,11 +57,21 @@ fn opening(before: &str, rest: &str) -> Option<(usize, Meaning)> {
     if let Some(name) = rest.strip_prefix('<') {
         return is_tag(name).then_some((1, Meaning::Literal));
     }
+    let target = rest.strip_prefix("](").or_else(|| rest.strip_prefix("]:"));
+    if rest.starts_with("![") || target.is_some_and(is_script) {
+        return Some((1, Meaning::Literal));
+    }
     if let Some(Found::Formula { length, tex, display }) = formulas::at_start(before, rest) {
         return Some((length, Meaning::Formula { tex, display }));
     }
     let opens_block = rest.starts_with("$$") || rest.strip_prefix(r"\[").is_some_and(ends_line);
     (opens_block && starts_line(before)).then_some((2, Meaning::Literal))
+}
+
+fn is_script(target: &str) -> bool {
+    let target = target.trim_start().trim_prefix('<');
+    let starts_with = |scheme: &str| target.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    ["javascript:", "vbscript:", "data:"].into_iter().any(starts_with)
 }
 
 /// Whether what follows a `<` makes it HTML, as opposed to a comparison or an address.

@@ -138,6 +138,13 @@ impl SentHistory<'_> {
         let texts: Vec<_> = blocks.filter_map(SentBlock::text).collect();
         (!texts.is_empty()).then(|| texts.join("\n\n"))
     }
+
+    /// Its parts that come before the user's first message. A later system message is an agent's reminder.
+    pub fn opening_system(&self) -> impl Iterator<Item = &str> {
+        let opening = self.messages.iter().take_while(|message| message.role != Role::User);
+        let messages = opening.filter(|message| message.role == Role::System);
+        self.system.iter().chain(messages.flat_map(|message| &message.blocks)).filter_map(SentBlock::text)
+    }
 }
 
 impl SentMessage<'_> {

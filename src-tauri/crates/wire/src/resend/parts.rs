@@ -33,17 +33,10 @@ impl RequestParts {
             description: tool.description.as_deref().unwrap_or_default().to_owned(),
             schema: tool.schema.map(|schema| schema.get().to_owned()),
         });
-        let opening = sent
-            .history
-            .messages
-            .iter()
-            .take_while(|message| message.role != Role::User)
-            .filter(|message| message.role == Role::System);
-        let texts = |blocks: &[SentBlock]| blocks.iter().filter_map(SentBlock::text).count();
         Self {
             model: sent.settings.model.clone().unwrap_or_default(),
             system: system_blocks(sent).filter_map(SentBlock::text).map(str::to_owned).collect(),
-            opening: texts(&sent.history.system) + opening.map(|message| texts(&message.blocks)).sum::<usize>(),
+            opening: sent.history.opening_system().count(),
             tools: tools.collect(),
         }
     }

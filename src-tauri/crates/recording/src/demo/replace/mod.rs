@@ -321,6 +321,11 @@ fn find(pattern: &Regex, text: &str, layers: usize) -> Vec<Occurrence> {
     found
 }
 
+/// With every layer of JSON's escapes undone.
+pub fn without_escapes(text: &str) -> Cow<'_, str> {
+    (0..DEEPEST).fold(text.into(), |text, _| if text.contains('\\') { unescaped(&text).0.into() } else { text })
+}
+
 /// With the offset that each of its bytes, and its end, came from.
 fn unescaped(text: &str) -> (String, Vec<usize>) {
     let mut plain = String::new();

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use unicode_normalization::UnicodeNormalization;
 use unicode_width::UnicodeWidthChar;
 
@@ -11,7 +12,7 @@ pub const MARKS: [char; 4] = ['*', '_', '~', '`'];
 const UNSEEN: &str = r"[*_~`\p{Default_Ignorable_Code_Point}]|</?(?:b|i|u|em|strong|wbr)>";
 /// A line break, with the hyphen or backslash before it and the marks of a quotation or a comment after it.
 const WRAP: &str = r"[-\\]?[\r\n][\s>#/]*";
-const SPACE: &str = r"[\s\u{200b}]|&nbsp;|&#160;|<br ?/?>";
+const SPACE: &str = r"[\s\u{200b}]|&nbsp;|&#160;|&#32;|%20|<br ?/?>";
 /// A text that breaks off counts as holding what is sought from this many of its first characters.
 const TELLING_START: usize = 3;
 /// How far into what is sought such a break is looked for.
@@ -51,11 +52,15 @@ fn characters(sought: &str) -> Vec<String> {
         };
         let composed = char.to_string();
         let decomposed = char.nfd().collect::<String>();
-        if composed == decomposed {
-            patterns.push(gap + &regex::escape(&composed));
-        } else {
-            patterns.push(format!("{gap}(?:{}|{})", regex::escape(&composed), regex::escape(&decomposed)));
+        let mut spellings = vec![regex::escape(&composed)];
+        if composed != decomposed {
+            spellings.push(regex::escape(&decomposed));
         }
+        // As it stands in a URL.
+        if !char.is_ascii_alphanumeric() {
+            spellings.push(utf8_percent_encode(&composed, NON_ALPHANUMERIC).to_string());
+        }
+        patterns.push(format!("{gap}(?:{})", spellings.join("|")));
         before = Some(char);
         spaced = false;
     }
