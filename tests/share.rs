@@ -100,8 +100,7 @@ async fn at_every_moment_a_player_draws_what_the_inspector_does() {
                 (TextSource::Snapshot { exchange, block }, call.snapshots.iter().collect()),
                 (TextSource::Raw { exchange, block }, vec![&call.raw]),
             ] {
-                let asked =
-                    PageRequest { until: Some(moment).filter(|_| moment < end), ..PageRequest::of(source, 60, 500) };
+                let asked = PageRequest { until: (moment < end).then_some(moment), ..PageRequest::of(source, 60, 500) };
                 let lines = world.client.inspector.page(&asked).unwrap().lines;
                 let expected: String = lines.into_iter().flat_map(|line| line.spans).map(|span| span.1).collect();
                 assert_eq!(drawn_at(&texts, moment), expected, "{dialect:?}, block {block}, moment {moment}");
