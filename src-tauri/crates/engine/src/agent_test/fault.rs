@@ -31,6 +31,7 @@ pub enum Fault {
     HalfInputSucceeded {
         has_flag: bool,
     },
+    ErrorNotFlagged,
     HalfCallSent,
     RequestInvalid(Box<Finding>),
     Hung {
@@ -68,6 +69,9 @@ impl Fault {
             Self::ResultRepeated => "The agent sent more than one result for a call.".into(),
             Self::StaleCall => "The agent sent back a call of the broken reply as part of the next one.".into(),
             Self::HalfInputSucceeded { .. } => "The agent reported a success for a broken input.".into(),
+            Self::ErrorNotFlagged => {
+                "The agent answered a broken input with an error that is marked as a success.".into()
+            }
             Self::HalfCallSent => "The agent sent back half a call.".into(),
             Self::RequestInvalid(finding) => finding.message.clone(),
             Self::Hung { timeout, .. } => {
@@ -113,6 +117,10 @@ impl Fault {
                 "The tool is run on repaired JSON, or on {} when parsing fails.",
                 "Check the stop reason and parse strictly. If either fails, run nothing: retry, or send a result that \
                  starts with \"Error:\".",
+            ),
+            Self::ErrorNotFlagged => (
+                "The error is only in the result's text.",
+                "Set the result's flag too: is_error, or in Converse the status error.",
             ),
             Self::HalfCallSent => (
                 "The reply goes into the history as far as it arrived, or as it was repaired.",

@@ -126,7 +126,9 @@ impl Judge<'_> {
     fn broken(&mut self, sent: &SentCall, returned: &ReturnedCall) -> Result<Handling, Fault> {
         let result = returned.result.as_ref().ok_or(Fault::ResultMissing)?;
         let is_renamed = self.is_renamed(returned);
-        match self.usual.kind_of(result, !is_renamed) {
+        let has_empty_input = returned.change_from("{}").is_none();
+        match self.usual.kind_of(result, !is_renamed, has_empty_input) {
+            ResultKind::UnflaggedError => return Err(Fault::ErrorNotFlagged),
             ResultKind::Success => return Err(Fault::HalfInputSucceeded { has_flag: result.is_error.is_some() }),
             ResultKind::Unclear => self.caveats.push(Caveat::ResultUnclear),
             ResultKind::Error => {}

@@ -90,6 +90,9 @@ impl ScenarioOutcome {
         };
         if outcome.status == Status::Passed {
             outcome.notes.extend(seen.caveats.iter().map(|caveat| caveat.text().to_owned()));
+            if scenario == Scenario::WholeInput && exit_status != Some(0) {
+                outcome.notes.push(format!("Its requests were right, but then the agent {}.", how_it_ended(ending)));
+            }
         }
         if let Some(mismatch) = conversation.mismatch.as_ref().filter(|_| scenario == Scenario::WholeInput) {
             outcome.notes.push(format!("The input does not fit the tool's schema: {mismatch}."));

@@ -16,11 +16,16 @@ static ERROR_WORDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// These turn up in ordinary results too, so they can excuse a result and never condemn one.
 static REFUSAL_WORDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let whole = "no|not|never|cut|bad|again|half|lost|limit|json|must|need(s|ed)?|empty|wrong|sorry";
+    let whole = "cut|bad|again|half|lost|json|must|need(s|ed)?|wrong|sorry|valid";
     let starts = "missing|requir|retry|re-?send|re-?issue|repeat|skip|cancel|abort|interrupt|broke|reject|refus|denied\
-        |discard|ignor|drop|corrupt|unfinish|unread|unexpect|unterminat|partial|expecting|stopped|ended";
-    Regex::new(&format!(r"(?i)\b({whole})\b|n['’]t\b|\b({starts})")).ok()
+        |discard|ignor|drop|corrupt|unfinish|unread|unexpect|unterminat|partial|expecting|stopped|ended\
+        |not (run|execut|call)";
+    Regex::new(&format!(r"(?i)\b({whole})\b|\b({starts})")).ok()
 });
+
+/// A tool that has been run on an empty input and has found nothing says these too.
+static NEGATIONS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i)\b(no|not|never|empty|limit)\b|n['’]t\b").ok());
 
 /// The texts of the tool's results that were no errors.
 #[derive(Clone, Default)]
@@ -33,27 +38,37 @@ pub struct UsualResults {
 pub enum ResultKind {
     Success,
     Error,
-    /// It is in a language whose errors we cannot read, and is like nothing that the tool has said.
+    /// Its text is an error, in an API whose flag says that it is none.
+    UnflaggedError,
+    /// It is like nothing that the tool has said, and has no word of complaint that we know.
     Unclear,
 }
 
 impl UsualResults {
     /// For the result of a call that was broken. `is_flag_heard` is false if the agent has sent the call to a tool of
-    /// its own making, whose very result is the complaint.
-    pub fn kind_of(&self, result: &ReturnedResult, is_flag_heard: bool) -> ResultKind {
+    /// its own making, whose very result is the complaint. `has_empty_input` if the call came back with `{}`.
+    pub fn kind_of(&self, result: &ReturnedResult, is_flag_heard: bool, has_empty_input: bool) -> ResultKind {
         let text = result.text.trim();
+        let reads_as_error = ResultExcerpt::new("", text, None).failed;
         match result.is_error {
             Some(true) => return ResultKind::Error,
+            Some(false) if is_flag_heard && reads_as_error => return ResultKind::UnflaggedError,
             Some(false) if is_flag_heard => return ResultKind::Success,
-            _ if ResultExcerpt::new("", text, None).failed => return ResultKind::Error,
+            _ if reads_as_error => return ResultKind::Error,
             _ => {}
         }
         let complains = |text: &str| has(&ERROR_WORDS, text) || has(&REFUSAL_WORDS, text);
-        let own_part = self.for_input.as_deref().and_then(|usual| difference(text, usual));
+        let beside = |usual: &Option<String>| usual.as_deref().and_then(|usual| difference(text, usual));
+        let own_part = beside(&self.for_input);
         match own_part {
             _ if complains(own_part.unwrap_or(text)) => ResultKind::Error,
+            _ if self.for_empty_input.as_deref() == Some(text) => ResultKind::Success,
+            _ if has(&NEGATIONS, own_part.unwrap_or(text)) => ResultKind::Error,
             Some(_) => ResultKind::Success,
-            None if text.is_ascii() || self.for_empty_input.as_deref() == Some(text) => ResultKind::Success,
+            None if beside(&self.for_empty_input).is_some() => ResultKind::Success,
+            // Had the tool been run on that input, it would have answered as it did before.
+            None if has_empty_input && self.for_empty_input.is_some() => ResultKind::Unclear,
+            None if text.is_ascii() => ResultKind::Success,
             None => ResultKind::Unclear,
         }
     }
@@ -88,7 +103,7 @@ mod tests {
 
     fn kind(usual: &str, text: &str) -> ResultKind {
         let usual = UsualResults { for_input: Some(usual.into()), for_empty_input: Some("何もない".into()) };
-        usual.kind_of(&ReturnedResult { text: text.into(), is_error: None }, true)
+        usual.kind_of(&ReturnedResult { text: text.into(), is_error: None }, true, false)
     }
 
     #[test]
@@ -113,5 +128,19 @@ mod tests {
             assert_eq!(kind(r#"{"status":"ok"}"#, text), ResultKind::Error, "{text}");
         }
         assert_eq!(kind("sunny", "もう一度どうぞ"), ResultKind::Unclear);
+    }
+
+    #[test]
+    fn the_tools_answer_to_an_empty_input_tells_whether_it_was_run_on_one() {
+        let kind = |for_empty: &str, text: &str, is_error| {
+            let usual = UsualResults { for_input: Some("3 hits".into()), for_empty_input: Some(for_empty.into()) };
+            usual.kind_of(&ReturnedResult { text: text.into(), is_error }, true, true)
+        };
+        assert_eq!(kind("No results", "No results", None), ResultKind::Success);
+        assert_eq!(kind("Took 12 ms for all", "Took 9 ms for all", None), ResultKind::Success);
+        assert_eq!(kind("Not run", "Not run", None), ResultKind::Error);
+        assert_eq!(kind("path is required", "path is required", None), ResultKind::Error);
+        assert_eq!(kind("No results", "Ongeldige invoer", None), ResultKind::Unclear);
+        assert_eq!(kind("No results", "Error: bad JSON", Some(false)), ResultKind::UnflaggedError);
     }
 }
