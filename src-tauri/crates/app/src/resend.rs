@@ -5,7 +5,7 @@ use std::sync::Arc;
 use blockstop_engine::Engine;
 use blockstop_engine::error::{Error, Result};
 use blockstop_engine::id::CaptureId;
-use blockstop_engine::resends::handle::{FAILURES_IN_A_ROW, Progress};
+use blockstop_engine::resends::handle::Progress;
 use blockstop_engine::resends::plan::{Order, check_count};
 use blockstop_engine::saved::capture::Captured;
 use blockstop_engine::saved::connection::{Connection, Route};
@@ -271,7 +271,7 @@ pub fn variant_cards<'a>(
         label: variant.label(),
         model,
         unsent: progress.unsent.get(&id).copied().unwrap_or(0),
-        given_up_after: progress.given_up.contains(&id).then_some(FAILURES_IN_A_ROW),
+        is_given_up: progress.given_up.contains(&id),
     });
     let rows = rows.filter_map(|row| Some(TrialRow { id: row.id, summary: &row.summary, trial: row.trial.as_ref()? }));
     VariantCard::all(&facts.collect::<Vec<_>>(), &rows.collect::<Vec<_>>())

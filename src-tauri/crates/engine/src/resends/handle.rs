@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 /// A variant is given up after so many of its requests in a row have got no reply.
-pub const FAILURES_IN_A_ROW: u32 = 3;
+const FAILURES_IN_A_ROW: u32 = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Progress {

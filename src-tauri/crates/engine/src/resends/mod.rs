@@ -56,7 +56,9 @@ impl Resends {
         let previous = |id: &ExchangeId| recordings.previous_of(*id).ok().flatten();
         let earlier = std::iter::successors(previous(&recording), previous)
             .map_while(|id| Some(SavedExchange::of(recordings.get(id).ok()?, request_bodies.get(id).ok()?)));
-        let source = format!("{} of {}", recordings.name_of(recording)?, recordings.owner_of(recording)?);
+        let (name, owner) = (recordings.name_of(recording)?, recordings.owner_of(recording)?);
+        // An import's exchanges are named after their file, as its capture is.
+        let source = if name.ends_with(&owner) { name } else { format!("{name} of {owner}") };
         let (exchange, body) = (self.store.exchanges.decode(recording)?, request_bodies.get(recording)?);
         Ok(Original::of(source, &exchange, body, earlier)?)
     }

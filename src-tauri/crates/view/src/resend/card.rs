@@ -33,8 +33,8 @@ pub struct VariantFacts {
     pub model: String,
     /// How many of its requests have yet to start.
     pub unsent: u32,
-    /// After how many requests in a row with no reply its last batch gave it up.
-    pub given_up_after: Option<u32>,
+    /// Its last batch did not send them all, since they got no reply.
+    pub is_given_up: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -133,8 +133,8 @@ impl VariantCard {
         if shown.len() < rows.len() {
             notes.push(format!("Not counted: {}.", count(rows.len() - shown.len(), "rate limit")));
         }
-        if let Some(failures) = facts.given_up_after.filter(|_| is_latest) {
-            notes.push(format!("The rest were not sent, since {failures} in a row got no reply."));
+        if facts.is_given_up && is_latest {
+            notes.push("The rest were not sent, since it kept getting no reply.".into());
         }
         let mut outputs = outputs_of(&replies);
         let other_outputs = outputs.len().saturating_sub(MOST_OUTPUTS);
