@@ -9,6 +9,7 @@ mod markdown;
 mod measure;
 mod resend;
 mod runs;
+mod share;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
@@ -29,6 +30,7 @@ async fn main() {
         ("waits", waits::run().boxed_local()),
         ("library", library::run().boxed_local()),
         ("runs", runs::run().boxed_local()),
+        ("share", share::run().boxed_local()),
         ("resend", resend::run().boxed_local()),
         ("tap", tap::run().boxed_local()),
         ("tap-peer", tap_peer::run().boxed_local()),

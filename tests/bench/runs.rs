@@ -13,9 +13,9 @@ use crate::support::world::World;
 const EXCHANGES: usize = 1000;
 
 /// Its requests grow from 30 KB, and start again after `steps`.
-fn agent_run(steps: usize) -> AgentRun {
+pub fn agent_run(exchanges: usize, steps: usize) -> AgentRun {
     let (mut run, system) = (AgentRun::default(), sentence(5000));
-    for _ in 0..EXCHANGES / steps {
+    for _ in 0..exchanges / steps {
         let mut thread = Thread::new(&system, &["read", "write"], &sentence(20));
         for step in 0..steps as u64 {
             run.cache = (9000 + 100 * step, 100);
@@ -36,7 +36,7 @@ pub async fn run() {
     let shapes = [("one-thread.har", EXCHANGES), ("twenty-threads.har", EXCHANGES / 20)];
     let importing = Window::open(&world.home()).await;
     for (name, steps) in shapes {
-        let har = agent_run(steps).har();
+        let har = agent_run(EXCHANGES, steps).har();
         world.put(name, &har);
         let started = Instant::now();
         importing.drop_file(&world.path(name)).await;

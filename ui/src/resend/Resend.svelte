@@ -52,7 +52,7 @@
   <SendBar {capture} {view} isCurrent={answered === wanted} />
   <div class="scroller grow">
     <div class="row">
-      <p class="small dim clip grow" title={view.source}>From {view.source}. No tool is run.</p>
+      <p class="small dim clip grow" title={view.source}>From {view.source}. Blockstop runs no tool.</p>
       <button class="button" onclick={() => dialog.open({ is: "variant", capture: id, from: null })}>
         <Plus size={13} /> Add a variant
       </button>

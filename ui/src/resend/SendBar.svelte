@@ -114,16 +114,16 @@
 <style>
   form {
     flex: none;
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 10px;
     padding: 10px var(--gutter);
     border-bottom: 1px solid var(--line);
   }
 
+  form > * + * {
+    margin-top: 10px;
+  }
+
   .wraps {
     flex-wrap: wrap;
-    min-height: 26px;
   }
 
   .figures {

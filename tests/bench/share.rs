@@ -1,0 +1,25 @@
+//! Exporting a player of one long input, and of an agent's run.
+
+use blockstop_engine::importer::ImportSource;
+
+use crate::measure::{call, cost};
+use crate::runs::agent_run;
+use crate::support::world::{self, World};
+
+pub async fn run() {
+    let world = World::new().await;
+    let input = |shape, bytes| call(shape, bytes).speak(world.dialect).bytes();
+    for (name, file) in [
+        ("A string of 100 KB", input("string", 100_000)),
+        ("A string of 1 MB", input("string", 1_000_000)),
+        ("1 MB of rows", input("rows", 1_000_000)),
+        ("A run of 100 requests", agent_run(100, 100).har().into_bytes()),
+        ("A run of 1,000 requests", agent_run(1000, 100).har().into_bytes()),
+    ] {
+        world.put("file", file);
+        world.engine.importer.import(ImportSource::Paths(vec![world.path("file")]), &|_| ()).unwrap();
+        let export = || world.command(&["export", "--capture", "--format", "player"]);
+        let (cost, bytes) = (cost(3, export).await, world::run(&mut export()).await.out.len());
+        println!("{name}: {:.0} ms, {:.0} MB of memory, a file of {} KB", cost.millis, cost.megabytes, bytes / 1000);
+    }
+}
