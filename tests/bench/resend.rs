@@ -35,14 +35,14 @@ pub async fn run() {
         let run = |program: &std::path::Path, args: &[&str]| {
             world.provider.forget();
             let mut command = isolated(program, &world.home());
-            command.args(args).arg(&world.provider.url).arg(world.path(name));
+            command.args(args).arg(&world.provider.url).arg(name).current_dir(world.path(""));
             command
         };
         let ours = cost(3, || run(&program("blockstop"), &["resend", "--times", "100", "--json", "--base-url"])).await;
         let theirs = cost(3, || run(&python, &["-c", SCRIPT])).await;
         println!(
             "100 requests of {} KB: {:.0} ms, {:.0} MB; the SDK {:.0} ms, {:.0} MB",
-            body.to_string().len() / 1000,
+            body.to_string().len().div_ceil(1000),
             ours.millis,
             ours.megabytes,
             theirs.millis,
