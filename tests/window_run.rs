@@ -27,7 +27,12 @@ async fn a_run_grows_live_and_its_calls_and_findings_open_in_the_inspector(platf
     window.sees(&format!("{RUN} .failed"), "<b>No such file</b>").await;
     assert_eq!(window.audit("a run").await, "");
 
-    window.click_on(&format!("{RUN} button"), "Subagent").await;
+    // It is open already if the run was drawn while the subagent was at work.
+    let is_open =
+        window.texts(&format!("{RUN} [aria-expanded=true]")).await.iter().any(|text| text.contains("Subagent"));
+    if !is_open {
+        window.click_on(&format!("{RUN} button"), "Subagent").await;
+    }
     window.click_on(&format!("{RUN} button"), "test.py").await;
     window.sees(RAW, "test.py").await;
     window.press("n").await;
