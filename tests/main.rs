@@ -28,6 +28,7 @@ mod freeform;
 mod habits;
 mod history;
 mod imports;
+mod knowledge;
 mod limits;
 mod logging;
 mod logs;

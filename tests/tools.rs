@@ -2,17 +2,12 @@
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::knowledge::search;
 use crate::support::speak::Reply;
 use crate::support::world::World;
 use crate::{assert_holds, assert_lacks};
-
-async fn search(world: &World, query: &str) -> Vec<String> {
-    let answer: Value =
-        serde_json::from_str(&world.call("search_knowledge_base", json!({ "query": query })).await.unwrap()).unwrap();
-    answer["results"].as_array().unwrap().iter().map(|hit| hit["doc_id"].as_str().unwrap().to_owned()).collect()
-}
 
 #[tokio::test]
 async fn no_path_or_link_leads_outside_the_folder() {
@@ -66,36 +61,6 @@ async fn hidden_and_ignored_files_are_not_indexed_or_listed_and_reading_one_asks
         world.idle().await;
         assert_eq!(world.provider.last().text.contains("classified"), approve, "{path}");
     }
-}
-
-#[tokio::test]
-async fn search_ranks_finds_japanese_and_follows_changes() {
-    let world = World::new().await;
-    world.put("refunds.md", "# Refund policy\n\nIntro.\n\nRefunds are paid within 14 days.");
-    world.put("misc.txt", format!("{} One refund is mentioned here.", "Other words. ".repeat(50)));
-    world.put("docs/旅.md", "東京の天気は晴れです。ＡＰＩで猫");
-    world.put("image.bin", b"refund\0\xff");
-    assert_eq!(search(&world, "how are refunds paid?").await, ["refunds.md", "misc.txt"]);
-    assert_holds!(world.results().pop().unwrap().1, "Refund policy", "within 14 days");
-    for query in ["天気", "東京の天気を教えて", "猫", "晴", "api"] {
-        assert_eq!(search(&world, query).await, ["docs/旅.md"], "{query}");
-    }
-    assert_eq!(search(&world, "\"intro* NEAR( -body:x").await, ["refunds.md"]);
-
-    std::fs::remove_file(world.path("refunds.md")).unwrap();
-    world.put("in.txt", "A refund, newly added.");
-    assert_eq!(search(&world, "refund").await, ["in.txt", "misc.txt"]);
-    let inexact = r#"{"query": "refund", "limit": 123456789012345678901234567890}"#;
-    assert_holds!(world.call("search_knowledge_base", inexact).await.unwrap_err(), "never rounded");
-}
-
-#[tokio::test]
-async fn with_no_folder_the_knowledge_base_is_the_manual() {
-    let world = World::new().await;
-    world.change(|options| options.folder = None);
-    assert_eq!(search(&world, "command line exit status").await[0], "command-line.md");
-    assert_holds!(world.call("get_document", json!({ "doc_id": "tools.md" })).await.unwrap(), "write_file");
-    assert_holds!(world.call("read_file", json!({ "path": "in.txt" })).await.unwrap_err(), "picked no folder");
 }
 
 #[tokio::test]

@@ -3,7 +3,9 @@
 
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
-fn is_unspaced(char: char) -> bool {
+const MOST_TERMS: usize = 256;
+
+pub fn is_unspaced(char: char) -> bool {
     matches!(char, '々' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
 }
 
@@ -51,7 +53,7 @@ fn runs_of_query(text: &str) -> String {
 pub fn all_of(text: &str) -> Option<String> {
     let runs = runs_of_query(text);
     let runs: Vec<_> = runs.lines().map(str::trim_end).collect();
-    let phrases = runs.iter().enumerate().take(SearchQuery::MOST_TERMS).map(|(at, phrase)| {
+    let phrases = runs.iter().enumerate().take(MOST_TERMS).map(|(at, phrase)| {
         let length = phrase.chars().count();
         let is_begun = if phrase.starts_with(is_unspaced) { length == 1 } else { at + 1 == runs.len() && length > 2 };
         format!("\"{phrase}\"{}", if is_begun { "*" } else { "" })
@@ -74,33 +76,12 @@ pub fn indexable(text: &str) -> String {
     out + rest
 }
 
-pub struct SearchQuery {
-    pub terms: Vec<String>,
-}
-
-impl SearchQuery {
-    const MOST_TERMS: usize = 256;
-
-    pub fn new(text: &str) -> Self {
-        let mut seen = std::collections::HashSet::new();
-        Self {
-            terms: runs_of_query(text)
-                .split_whitespace()
-                .filter(|term| seen.insert(*term))
-                .take(Self::MOST_TERMS)
-                .map(str::to_owned)
-                .collect(),
-        }
-    }
-
-    /// Matches any term. Terms hold only letters and digits, so nothing typed becomes query syntax.
-    pub fn expression(&self) -> String {
-        let quoted = self.terms.iter().map(|term| {
-            let lone = term.chars().count() == 1 && term.chars().all(is_unspaced);
-            format!("\"{term}\"{}", if lone { "*" } else { "" })
-        });
-        quoted.collect::<Vec<_>>().join(" OR ")
-    }
+/// An expression that matches these words in this order. It holds only letters and digits, so nothing typed becomes syntax.
+pub fn phrase(text: &str) -> String {
+    let runs = runs_of_query(text);
+    let terms: Vec<_> = runs.split_whitespace().take(MOST_TERMS).collect();
+    let ends_alone = terms.last().is_some_and(|last| last.chars().count() == 1 && last.chars().all(is_unspaced));
+    format!("\"{}\"{}", terms.join(" "), if ends_alone { "*" } else { "" })
 }
 
 #[cfg(test)]

@@ -89,6 +89,14 @@ impl<W: Write> Write for PrintableJson<W> {
     }
 }
 
+/// A block of code in Markdown.
+pub fn fenced(language: &str, text: &str) -> String {
+    // Longer than any run inside, so that the text cannot end its own block.
+    let fence = "`".repeat(text.split(|char| char != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    let language = if language.chars().all(char::is_alphanumeric) { language } else { "" };
+    format!("{fence}{language}\n{text}\n{fence}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,18 +9,32 @@ use blockstop_recording::demo::script::{BUNDLED, Script, ScriptCall, ScriptEndin
 use blockstop_wire::read_request::{SentRequest, read_request};
 use blockstop_wire::request::{Role, SentBlock, SentContent, SentSettings, SentTool, ToolChoice, ToolPolicy};
 use blockstop_wire::words::excerpt;
+use regex::Regex;
 use serde_json::{Value, json};
 
+use super::quotes::{of_document, of_passage, of_result};
 use crate::tools::builtin::Builtin::{self, GetDocument, ListFiles, ReadFile, SearchKnowledgeBase, WriteFile};
+use crate::tools::knowledge::SearchResult;
+
+const FOLDER_PROMPT: &str = "Look up what this folder is about and save a note";
 
 static SCRIPTS: LazyLock<Vec<Script>> =
     LazyLock::new(|| BUNDLED.into_iter().filter_map(|script| Script::read(script).ok()).collect());
 
+/// The words of a message that ask for a search or a note, and say nothing of its subject.
+static ASKING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let place = "(in |through )?(the|my|this) (manual|docs|documents|folder|files|knowledge base)";
+    let search = format!("(search( {place})?( for)?|look (up|for)|find( out)?|what does {place} say about)");
+    let after = format!(" {place}[.?]?$|,? (and |then )*save a note.*|を(検索|調べ|探)し?て.*");
+    Regex::new(&format!("(?i)^((please|can you|could you) )*{search} |{after}")).ok()
+});
+
 /// Prompts for the empty chat: those of the demos that only search, and one that writes.
 pub fn suggestions(can_write: bool) -> Vec<&'static str> {
     let openings = SCRIPTS.iter().filter_map(|script| script.replies.first());
-    let searches = openings.filter(|reply| reply.calls.iter().all(|call| call.name == SearchKnowledgeBase.name()));
-    let writes = can_write.then_some("Look up what this folder is about and save a note");
+    let is_search = |call: &ScriptCall| call.name == SearchKnowledgeBase.name();
+    let searches = openings.filter(|reply| !reply.calls.is_empty() && reply.calls.iter().all(is_search));
+    let writes = can_write.then_some(FOLDER_PROMPT);
     searches.filter_map(|reply| reply.prompt.as_deref()).chain(writes).collect()
 }
 
@@ -128,9 +142,18 @@ impl<'a> TurnSoFar<'a> {
     }
 
     /// The best hit of each search.
-    fn hits(&self) -> Vec<Value> {
+    fn hits(&self) -> Vec<SearchResult> {
         let answers = self.results(SearchKnowledgeBase).filter_map(|result| serde_json::from_str::<Value>(result).ok());
-        answers.filter_map(|answer| answer["results"].get(0).cloned()).collect()
+        answers.filter_map(|answer| serde_json::from_value(answer["results"][0].clone()).ok()).collect()
+    }
+
+    fn search_words(&self) -> String {
+        let question = excerpt(&self.question, 120);
+        match ASKING.as_ref().map(|asking| asking.replace_all(&question, "")) {
+            _ if question == FOLDER_PROMPT => "README".into(),
+            Some(subject) if subject.contains(char::is_alphanumeric) => subject.into_owned(),
+            _ => question.clone(),
+        }
     }
 
     fn first_calls(&self) -> Option<ScriptReply> {
@@ -142,7 +165,8 @@ impl<'a> TurnSoFar<'a> {
         }
         let tool = self.forced().and_then(Builtin::named).unwrap_or(SearchKnowledgeBase);
         let think = "This agent follows a script: search, read the best document, then quote it.".into();
-        let input = self.input(tool, &excerpt(&self.question, 120));
+        let subject = if tool == SearchKnowledgeBase { self.search_words() } else { excerpt(&self.question, 120) };
+        let input = self.input(tool, &subject);
         (self.calls.is_empty() && self.may_call(tool))
             .then(|| ScriptReply { think, ..calling("I'll look that up.", tool.name(), &input) })
     }
@@ -151,7 +175,10 @@ impl<'a> TurnSoFar<'a> {
         let best = self.hits().into_iter().next();
         let (tool, subject, say) = match &best {
             Some(best) if self.may_call(GetDocument) => {
-                (GetDocument, text(&best["doc_id"]), "I'll read the best match.")
+                (GetDocument, best.doc_id.as_str(), "I'll read the best match.")
+            }
+            None if self.question == FOLDER_PROMPT && self.may_call(ListFiles) => {
+                (ListFiles, "", "It has no README, so I'll list its files.")
             }
             _ if self.asks_for("save a note") && self.may_call(WriteFile) => (WriteFile, "", "Now I'll save the note."),
             _ => return None,
@@ -166,7 +193,7 @@ impl<'a> TurnSoFar<'a> {
             ListFiles => json!({ "path": "." }),
             ReadFile => json!({ "path": subject }),
             WriteFile => {
-                json!({ "path": "demo-note.md", "content": format!("# {}\n\n{}\n", excerpt(&self.question, 80), self.quotes()) })
+                json!({ "path": "demo-note.md", "content": format!("# {}\n\n{}\n", excerpt(&self.question, 80), self.quotes().join("\n\n")) })
             }
         }
     }
@@ -184,28 +211,22 @@ impl<'a> TurnSoFar<'a> {
         Value::Object(required.map(|key| (text(key).to_owned(), subject.into())).collect())
     }
 
-    fn quotes(&self) -> String {
-        let hits = self.hits();
-        let quote = |hit: &Value| {
-            format!("From **{}** (`{}`):\n\n> {}", text(&hit["title"]), text(&hit["doc_id"]), text(&hit["snippet"]))
-        };
-        hits.iter().map(quote).collect::<Vec<_>>().join("\n\n")
+    /// The best passage of each search, and what the other calls returned. An error that a second try got past is left out.
+    fn quotes(&self) -> Vec<String> {
+        let mut parts: Vec<_> = self.hits().iter().map(of_passage).collect();
+        for (at, AnsweredCall { name, input, result, is_error }) in self.calls.iter().enumerate() {
+            match Builtin::named(name) {
+                _ if *is_error && self.calls[at..].iter().any(|later| later.name == *name && !later.is_error) => {}
+                Some(SearchKnowledgeBase) if !is_error => {}
+                Some(GetDocument) if !is_error => parts.extend(of_document(text(&input["doc_id"]), result)),
+                _ => parts.push(of_result(name, result)),
+            }
+        }
+        parts
     }
 
     fn answer(&self) -> String {
-        let mut parts = vec![self.quotes()];
-        for AnsweredCall { name, input, result: content, is_error } in &self.calls {
-            if *is_error || ![SearchKnowledgeBase.name(), GetDocument.name()].contains(&name.as_str()) {
-                parts.push(format!("The result of `{name}`:\n\n> {}", excerpt(content, 400)));
-            } else if name == GetDocument.name() {
-                let sections: Vec<_> = content.lines().filter_map(|line| line.strip_prefix("## ")).take(6).collect();
-                parts.push(match sections.as_slice() {
-                    [] => format!("`{}` begins:\n\n> {}", text(&input["doc_id"]), excerpt(content, 240)),
-                    _ => format!("`{}` has these sections:\n\n- {}", text(&input["doc_id"]), sections.join("\n- ")),
-                });
-            }
-        }
-        parts.retain(|part| !part.is_empty());
+        let parts = self.quotes();
         match (parts.is_empty(), self.calls.is_empty()) {
             (false, _) => parts.join("\n\n"),
             (true, false) => {

@@ -4,7 +4,7 @@ use blockstop_recording::demo::replace::without_hidden_values;
 use blockstop_recording::exchange::Exchange;
 use blockstop_recording::share::filter::{FindingFilter, without_accounts, without_addresses};
 use blockstop_recording::share::setup::{SetupChoice, WithheldPhrases};
-use blockstop_recording::untrusted::printable;
+use blockstop_recording::untrusted::{fenced, printable};
 use blockstop_wire::call_id::is_made_up;
 use blockstop_wire::finding::{Code, Finding};
 use blockstop_wire::input::Verdict;
@@ -13,7 +13,7 @@ use blockstop_wire::reply::{Call, Reply};
 use blockstop_wire::request::{Role, SentBlock};
 use blockstop_wire::words::{count, excerpt};
 
-use super::markdown::{escaped, fenced};
+use super::markdown::escaped;
 use super::sections::severity_name;
 use crate::lines::events;
 
@@ -60,7 +60,7 @@ pub fn bug_report(exchange: &Exchange, position: usize, request_body: &str) -> O
     for (caption, text) in excerpts(exchange, finding, call) {
         if !text.trim().is_empty() && !filter.withheld.are_in(&text) {
             let text = if finding.code == Code::ProviderError { without_addresses(&text, None) } else { text };
-            parts.push(format!("{caption}:\n\n{}", fenced(&printable(&without_accounts(&text)))));
+            parts.push(format!("{caption}:\n\n{}", fenced("", &printable(&without_accounts(&text)))));
         }
     }
     parts.push(format!("Advice: {}", escaped(finding.advice)));

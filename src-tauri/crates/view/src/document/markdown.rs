@@ -1,7 +1,7 @@
 //! A Markdown document. Nothing that one section leaves open reaches into the next.
 
 use blockstop_recording::units::size;
-use blockstop_recording::untrusted::printable;
+use blockstop_recording::untrusted::{fenced, printable};
 use blockstop_wire::words::excerpt;
 
 use super::sections::Section;
@@ -19,15 +19,9 @@ pub fn document(title: &str, sections: &[Section]) -> String {
         Section::Markdown(text) => self_contained(text),
         Section::File(file) => format!("Attached: {} ({})", plain(&file.name), size(file.bytes)),
         Section::Note(text) => escaped(text),
-        Section::Code { caption, text } => format!("{}:\n\n{}", plain(caption), fenced(text)),
+        Section::Code { caption, text } => format!("{}:\n\n{}", plain(caption), fenced("", text)),
     });
     std::iter::once(title).chain(sections).collect::<Vec<_>>().join("\n\n")
-}
-
-pub(super) fn fenced(text: &str) -> String {
-    // Longer than any run inside, so that the text cannot end its own block.
-    let fence = "`".repeat(text.split(|char| char != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}\n{text}\n{fence}")
 }
 
 /// On one line, with nothing in it that is markup.

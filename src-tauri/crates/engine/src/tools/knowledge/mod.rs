@@ -1,5 +1,9 @@
-//! The knowledge base: ranked full-text search over the folder's text files or, with no folder, over
+//! The knowledge base: ranked search of the passages in the folder's text files or, with no folder, in
 //! Blockstop's own manual. The index lives in memory and catches up with the folder before each search.
+
+mod index;
+pub mod passages;
+mod query;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,12 +12,14 @@ use std::time::SystemTime;
 
 use blockstop_wire::words::{count, excerpt};
 use parking_lot::Mutex;
-use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::folder::Folder;
 use crate::error::Result;
-use crate::search_terms::{SearchQuery, fold_case, indexable};
+use index::{Hit, PassageIndex};
+use passages::{Format, passages};
+use query::Query;
 
 const FILE_BYTES: usize = 8 << 20;
 const MOST_RESULTS: u64 = 100;
@@ -46,24 +52,31 @@ pub struct SearchIndex(Mutex<Option<Indexed>>);
 type Stamp = (u64, Option<SystemTime>);
 
 struct Indexed {
-    database: Connection,
-    /// With its row, unless it is no text or too large.
+    passages: PassageIndex,
+    /// With its serial, unless it is no text or too large.
     known: HashMap<String, (Stamp, Option<i64>)>,
+}
+
+/// A document's best passage, as the model gets it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SearchResult {
+    pub doc_id: String,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
+    pub snippet: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_words: Vec<String>,
 }
 
 impl SearchIndex {
     pub fn search(&self, folder: Option<&Folder>, text: &str, limit: u64) -> Result<String, String> {
-        let query = SearchQuery::new(text);
-        if query.terms.is_empty() {
-            return Err("The query has no word to search for.".into());
-        }
-        let (found, too_large) =
+        let query = Query::new(text).ok_or("The query has no word to search for.")?;
+        let (hits, too_large) =
             self.ranked(folder, &query, limit).map_err(|error| format!("The search failed: {error}."))?;
-        let results = found.iter().filter_map(|doc_id| {
-            let text = document(folder, doc_id).ok()?;
-            Some(json!({ "doc_id": doc_id, "title": title(doc_id, &text), "snippet": snippet(&text, &query) }))
-        });
-        let mut answer = json!({ "results": results.collect::<Vec<_>>() });
+        let results: Vec<_> = hits.into_iter().filter_map(|hit| SearchResult::of(hit, folder)).collect();
+        let mut answer = json!({ "results": results });
         if too_large > 0 {
             answer["note"] = format!("{} over 8 MiB could not be searched.", count(too_large, "file")).into();
         }
@@ -71,54 +84,46 @@ impl SearchIndex {
     }
 
     /// The best documents, and how many were too large to index.
-    fn ranked(
-        &self,
-        folder: Option<&Folder>,
-        query: &SearchQuery,
-        limit: u64,
-    ) -> rusqlite::Result<(Vec<String>, usize)> {
+    fn ranked(&self, folder: Option<&Folder>, query: &Query, limit: u64) -> rusqlite::Result<(Vec<Hit>, usize)> {
         let mut slot = self.0.lock();
         let mut indexed = slot.take().map_or_else(Indexed::new, Ok)?;
         indexed.catch_up(folder)?;
         let indexed = slot.insert(indexed);
-        let sql =
-            "SELECT doc_id FROM documents WHERE documents MATCH ? ORDER BY bm25(documents, 0, 4, 1), doc_id LIMIT ?";
-        let mut statement = indexed.database.prepare(sql)?;
-        let found =
-            statement.query_map(params![query.expression(), limit.min(MOST_RESULTS) as i64], |row| row.get(0))?;
         let too_large = indexed.known.values().filter(|((size, _), _)| *size > FILE_BYTES as u64).count();
-        Ok((found.collect::<rusqlite::Result<_>>()?, too_large))
+        Ok((indexed.passages.search(query, limit.min(MOST_RESULTS) as usize)?, too_large))
     }
 }
 
 impl Indexed {
     fn new() -> rusqlite::Result<Self> {
-        let database = Connection::open_in_memory()?;
-        database.execute_batch(
-            "CREATE VIRTUAL TABLE documents USING fts5(doc_id UNINDEXED, title, body, tokenize = 'porter unicode61',
-             content = '', contentless_delete = 1, contentless_unindexed = 1)",
-        )?;
-        Ok(Self { database, known: HashMap::new() })
+        Ok(Self { passages: PassageIndex::new()?, known: HashMap::new() })
     }
 
     fn catch_up(&mut self, folder: Option<&Folder>) -> rusqlite::Result<()> {
         let mut present = stamps(folder);
-        let transaction = self.database.transaction()?;
         let outdated = self.known.extract_if(|doc_id, (stamp, _)| present.get(doc_id) != Some(stamp));
-        for row in outdated.filter_map(|(_, (_, row))| row) {
-            transaction.prepare_cached("DELETE FROM documents WHERE rowid = ?")?.execute([row])?;
-        }
+        let outdated: Vec<_> = outdated.filter_map(|(_, (_, serial))| serial).collect();
         present.retain(|doc_id, _| !self.known.contains_key(doc_id));
+        let readable = present.iter().filter(|(_, (size, _))| *size <= FILE_BYTES as u64);
+        let texts = readable.filter_map(|(doc_id, _)| Some((doc_id.clone(), document(folder, doc_id).ok()?)));
+        let serials = self.passages.change(outdated.into_iter(), texts)?;
         for (doc_id, stamp) in present {
-            let text = (stamp.0 <= FILE_BYTES as u64).then(|| document(folder, &doc_id).ok()).flatten();
-            let row = text.map(|text| {
-                let heading = indexable(&format!("{doc_id} {}", title(&doc_id, &text)));
-                let mut insert = transaction.prepare_cached("INSERT INTO documents VALUES (?, ?, ?)")?;
-                insert.insert(params![doc_id, heading, indexable(&text)])
-            });
-            self.known.insert(doc_id, (stamp, row.transpose()?));
+            let serial = serials.get(&doc_id).copied();
+            self.known.insert(doc_id, (stamp, serial));
         }
-        transaction.commit()
+        Ok(())
+    }
+}
+
+impl SearchResult {
+    /// The index keeps no text, so the document is read again.
+    fn of(Hit { doc_id, passage, missing }: Hit, folder: Option<&Folder>) -> Option<Self> {
+        let text = document(folder, &doc_id).ok()?;
+        let mut passages = passages(&text, Format::of(&doc_id));
+        let title = passages.first()?.headings.first().map_or(doc_id.as_str(), |title| title).to_owned();
+        let passage = passages.drain(..).nth(passage)?;
+        let section = passage.headings.last().filter(|heading| **heading != title).map(|heading| (*heading).to_owned());
+        Some(Self { doc_id, title, section, snippet: passage.text, missing_words: missing })
     }
 }
 
@@ -138,29 +143,6 @@ fn document(folder: Option<&Folder>, doc_id: &str) -> Result<String, String> {
 pub fn manual_page(doc_id: &str) -> Result<&'static str, String> {
     let page = MANUAL.iter().find(|(name, _)| *name == doc_id).map(|(_, text)| *text);
     page.ok_or_else(|| format!("There is no document \"{}\". Use a doc_id from a search result.", excerpt(doc_id, 200)))
-}
-
-/// A Markdown heading on the first line, or else the file's name.
-fn title(doc_id: &str, text: &str) -> String {
-    excerpt(text.trim_start().lines().next().and_then(|line| line.strip_prefix("# ")).unwrap_or(doc_id), 120)
-}
-
-/// The passage with the most of the query's terms in it, where a rarer term counts for more.
-fn snippet(text: &str, query: &SearchQuery) -> String {
-    const CHARS: usize = 400;
-    let lines: Vec<_> = text.lines().collect();
-    let paragraphs = lines.split(|line| line.trim().is_empty() || line.starts_with("# ") || line.starts_with("##"));
-    let paragraphs: Vec<Vec<char>> = paragraphs.map(|lines| lines.join(" ").chars().collect()).collect();
-    let passages: Vec<String> =
-        paragraphs.iter().flat_map(|chars| chars.chunks(CHARS)).map(String::from_iter).collect();
-    let folded: Vec<_> = passages.iter().map(|passage| fold_case(passage)).collect();
-    let mut scores = vec![0.0; passages.len()];
-    for term in &query.terms {
-        let holders: Vec<_> = (0..folded.len()).filter(|at| folded[*at].contains(term.as_str())).collect();
-        holders.iter().for_each(|at| scores[*at] += (1.0 + passages.len() as f64 / holders.len() as f64).ln());
-    }
-    let best = passages.iter().zip(scores).rev().max_by(|(_, a), (_, b)| a.total_cmp(b));
-    excerpt(best.map_or(text, |(passage, _)| passage), CHARS)
 }
 
 #[cfg(test)]
