@@ -1,23 +1,37 @@
 //! The index of every document's passages, and their ranking.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Connection, params};
 
-use super::passages::{Format, passages};
+use super::passages::{Format, Passage, passages, title_of};
 use super::query::Query;
 use crate::search_terms::indexable;
 
 /// A row's id is its document's serial, and then this many bits for its place in that document.
 const PASSAGE_BITS: u32 = 24;
-/// What a document's second-best passage adds to its best, so that a page on the subject beats a passing mention.
-const SECOND_PASSAGE: f64 = 0.25;
+
+/// What a term counts for in each place around a passage, and at most in its text.
+const AROUND: [(&str, f64); 3] = [("title", 1.0), ("heading", 2.0), ("context", 0.5)];
+const IN_TEXT: f64 = 1.5;
+/// A table's rows are about different things, so its words say less of it as a whole.
+const IN_TABLE: f64 = 1.1;
+/// The most that a term counts for by recurring in a document, so that a page on a subject beats a passing mention.
+const IN_DOCUMENT: f64 = 1.5;
+/// Two words that stand together as in the query count as a further term, of this weight.
+const PAIR: f64 = 0.25;
 
 pub struct PassageIndex {
     database: Connection,
-    /// By serial: each one's id, and how many passages it has.
-    documents: HashMap<i64, (String, i64)>,
+    /// By serial.
+    documents: HashMap<i64, Document>,
     next_serial: i64,
+}
+
+struct Document {
+    id: String,
+    /// For each of its passages.
+    has_table: Vec<bool>,
 }
 
 /// A document's best passage.
@@ -28,22 +42,20 @@ pub struct Hit {
     pub missing: Vec<String>,
 }
 
-/// What is known of one passage.
-#[derive(Clone, Copy, Default)]
-struct Evidence {
+#[derive(Default)]
+struct Scores {
+    /// By row.
+    passages: HashMap<i64, PassageScore>,
+    /// By serial.
+    documents: HashMap<i64, f64>,
+}
+
+#[derive(Default)]
+struct PassageScore {
     /// A bit for each term that it has.
     terms: u64,
     /// The sum of those terms' rarity.
     rarity: f64,
-    bm25: f64,
-    has_whole: bool,
-}
-
-/// The members are in the order of their weight.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Rank {
-    has_whole: bool,
-    has_all: bool,
     score: f64,
 }
 
@@ -51,7 +63,7 @@ impl PassageIndex {
     pub fn new() -> rusqlite::Result<Self> {
         let database = Connection::open_in_memory()?;
         database.execute_batch(
-            "CREATE VIRTUAL TABLE passages USING fts5(context, heading, body, tokenize = 'porter unicode61',
+            "CREATE VIRTUAL TABLE passages USING fts5(title, heading, context, body, tokenize = 'porter unicode61',
              content = '', contentless_delete = 1)",
         )?;
         Ok(Self { database, documents: HashMap::new(), next_serial: 0 })
@@ -66,107 +78,114 @@ impl PassageIndex {
         let transaction = self.database.unchecked_transaction()?;
         let mut delete = transaction.prepare("DELETE FROM passages WHERE rowid = ?")?;
         for serial in removed {
-            for passage in 0..self.documents.remove(&serial).map_or(0, |(_, count)| count) {
+            for passage in 0..self.documents.remove(&serial).map_or(0, |document| document.has_table.len() as i64) {
                 delete.execute([serial << PASSAGE_BITS | passage])?;
             }
         }
-        let mut insert =
-            transaction.prepare("INSERT INTO passages (rowid, context, heading, body) VALUES (?, ?, ?, ?)")?;
+        let mut insert = transaction
+            .prepare("INSERT INTO passages (rowid, title, heading, context, body) VALUES (?, ?, ?, ?, ?)")?;
         let mut serials = HashMap::new();
         for (doc_id, text) in added {
             let serial = self.next_serial;
             self.next_serial += 1;
-            let name = doc_id.rsplit_once('.').map_or(doc_id.as_str(), |(name, _)| name);
-            let mut count = 0;
-            for passage in passages(&text, Format::of(&doc_id)) {
+            let passages = passages(&text, Format::of(&doc_id));
+            let own_title = title_of(&passages);
+            let title = format!("{doc_id} {}", own_title.unwrap_or_default());
+            for (row, passage) in (serial << PASSAGE_BITS..).zip(&passages) {
                 // A heading, like the file's name, speaks most for the passage right under it.
-                let (mut context, mut heading) = (passage.headings, Vec::new());
-                heading.extend(context.drain(passage.inherited..));
-                if count == 0 {
-                    heading.push(&doc_id)
-                } else {
-                    context.push(name)
-                }
-                let [context, heading, body] =
-                    [context.join("\n"), heading.join("\n"), without_link_targets(&passage.text)]
-                        .map(|text| indexable(&text));
-                insert.execute(params![serial << PASSAGE_BITS | count, context, heading, body])?;
-                count += 1;
+                let (context, heading) = passage.headings.split_at(passage.inherited);
+                let name = if place(row) == 0 { doc_id.as_str() } else { "" };
+                let heading = format!("{name} {}", heading.join(" "));
+                let context = context.iter().filter(|heading| Some(**heading) != own_title).copied();
+                let context = context.collect::<Vec<_>>().join(" ");
+                let body = without_link_targets(&passage.text);
+                let [title, heading, context, body] = [&title, &heading, &context, &body].map(|text| indexable(text));
+                insert.execute(params![row, title, heading, context, body])?;
             }
             serials.insert(doc_id.clone(), serial);
-            self.documents.insert(serial, (doc_id, count));
+            self.documents
+                .insert(serial, Document { id: doc_id, has_table: passages.iter().map(Passage::has_table).collect() });
         }
         drop((delete, insert));
         transaction.commit().map(|()| serials)
     }
 
+    /// Passages with the whole phrase come first, and then those with every term.
     pub fn search(&self, query: &Query, limit: usize) -> rusqlite::Result<Vec<Hit>> {
-        let (evidence, rarity) = self.evidence(query)?;
-        // By document: its best passage, and the score of its second best.
-        let mut best: HashMap<i64, (Rank, i64, f64)> = HashMap::new();
-        for (row, found) in &evidence {
-            let has_all = found.terms.count_ones() as usize == query.terms.len();
-            let score = found.bm25 * (found.rarity / rarity).powi(2);
-            let rank = Rank { has_whole: found.has_whole, has_all, score };
-            let Some((top, top_row, second)) = best.get_mut(&(row >> PASSAGE_BITS)) else {
-                best.insert(row >> PASSAGE_BITS, (rank, *row, 0.0));
-                continue;
-            };
-            if (rank, -row) > (*top, -*top_row) {
-                (*second, *top, *top_row) = (second.max(top.score), rank, *row);
-            } else {
-                *second = second.max(score);
-            }
-        }
-        let ranked = best.into_iter().filter_map(|(serial, (rank, row, second))| {
-            let score = rank.score + SECOND_PASSAGE * second.min(rank.score);
-            Some((Rank { score, ..rank }, &self.documents.get(&serial)?.0, row))
-        });
-        let mut ranked: Vec<_> = ranked.collect();
-        ranked.sort_by(|(a, a_id, _), (b, b_id, _)| {
-            let by_kind = (b.has_whole, b.has_all).cmp(&(a.has_whole, a.has_all));
-            by_kind.then(b.score.total_cmp(&a.score)).then(a_id.cmp(b_id))
-        });
-        let hit = |(_, doc_id, row): (Rank, &String, i64)| Hit {
-            doc_id: doc_id.clone(),
-            passage: (row % (1 << PASSAGE_BITS)) as usize,
-            missing: missing_words(query, evidence[&row].terms),
-        };
-        Ok(ranked.into_iter().take(limit).map(hit).collect())
-    }
-
-    /// By row, with the rarity of all the terms together.
-    fn evidence(&self, query: &Query) -> rusqlite::Result<(HashMap<i64, Evidence>, f64)> {
-        let sql = "SELECT rowid, -bm25(passages, 1, 4, 1) FROM passages WHERE passages MATCH ?";
-        let mut statement = self.database.prepare_cached(sql)?;
-        let mut matches = |expression: &str| -> rusqlite::Result<Vec<(i64, f64)>> {
-            statement.query_map([expression], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
-        };
-        let passages = self.documents.values().map(|(_, count)| count).sum::<i64>() as f64;
-        let (mut evidence, mut all_rarity) = (HashMap::<i64, Evidence>::new(), 0.0);
+        let (mut scores, mut rarity) = (Scores::default(), 0.0);
         for (bit, term) in query.terms.iter().enumerate() {
-            let rows = matches(&term.expression)?;
-            let rarity = (1.0 + passages / rows.len().max(1) as f64).ln();
-            all_rarity += rarity;
-            for (row, bm25) in rows {
-                let found = evidence.entry(row).or_default();
-                found.terms |= 1 << bit;
-                found.rarity += rarity;
-                found.bm25 += bm25;
-            }
+            rarity += self.score(&term.expression, Some(bit), &mut scores)?;
         }
         for pair in &query.pairs {
-            for (row, bm25) in matches(pair)? {
-                evidence.entry(row).and_modify(|found| found.bm25 += bm25 / 2.0);
-            }
+            self.score(pair, None, &mut scores)?;
         }
-        if let Some(whole) = &query.whole {
-            for (row, _) in matches(whole)? {
-                evidence.entry(row).and_modify(|found| found.has_whole = true);
-            }
-        }
-        Ok((evidence, all_rarity))
+        let with_whole = query.whole.as_deref().map(|whole| self.rows(whole)).transpose()?.unwrap_or_default();
+        let ranked = scores.passages.iter().filter(|(_, found)| found.terms != 0).filter_map(|(row, found)| {
+            let serial = row >> PASSAGE_BITS;
+            let score = (found.score + scores.documents.get(&serial).unwrap_or(&0.0)) * (found.rarity / rarity).powi(2);
+            let has_all = found.terms.count_ones() as usize == query.terms.len();
+            Some((
+                (has_all, with_whole.contains(row)),
+                score,
+                (&self.documents.get(&serial)?.id, place(*row), found.terms),
+            ))
+        });
+        let mut ranked: Vec<_> = ranked.collect();
+        ranked.sort_unstable_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then_with(|| a.2.cmp(&b.2)));
+        let mut seen = HashSet::new();
+        let best = ranked.into_iter().map(|(.., found)| found).filter(|(doc_id, ..)| seen.insert(*doc_id)).take(limit);
+        let hit = |(doc_id, passage, terms): (&String, _, _)| Hit {
+            doc_id: doc_id.clone(),
+            passage,
+            missing: missing_words(query, terms),
+        };
+        Ok(best.map(hit).collect())
     }
+
+    /// Adds what an expression finds, and returns its rarity. It is the query's term at `bit`, or else a pair.
+    fn score(&self, expression: &str, bit: Option<usize>, scores: &mut Scores) -> rusqlite::Result<f64> {
+        let sql = "SELECT rowid, -bm25(passages, 0, 0, 0, 1) FROM passages WHERE passages MATCH ?";
+        let mut statement = self.database.prepare_cached(sql)?;
+        let rows = statement.query_map([expression], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let rows: Vec<(i64, f64)> = rows.collect::<rusqlite::Result<_>>()?;
+        let passages: usize = self.documents.values().map(|document| document.has_table.len()).sum();
+        let rarity = (1.0 + passages as f64 / rows.len().max(1) as f64).ln();
+        let weight = if bit.is_some() { rarity } else { PAIR * rarity };
+
+        // SQLite gives no weight to a term that half of a small folder has, so BM25 only compares one term's passages.
+        let strongest = rows.iter().map(|(_, bm25)| *bm25).fold(f64::MIN_POSITIVE, f64::max);
+        for rows in rows.chunk_by(|(one, _), (next, _)| one >> PASSAGE_BITS == next >> PASSAGE_BITS) {
+            let serial = rows[0].0 >> PASSAGE_BITS;
+            let Some(document) = self.documents.get(&serial) else { continue };
+            let mentions = rows.iter().filter(|(_, bm25)| *bm25 > 0.0).count() as f64;
+            *scores.documents.entry(serial).or_default() += weight * IN_DOCUMENT * mentions / (mentions + 2.0);
+            for (row, bm25) in rows {
+                let most = if document.has_table.get(place(*row)) == Some(&true) { IN_TABLE } else { IN_TEXT };
+                let found = scores.passages.entry(*row).or_default();
+                found.score += weight * most * bm25 / strongest;
+                if let Some(bit) = bit {
+                    found.terms |= 1 << bit;
+                    found.rarity += rarity;
+                }
+            }
+        }
+        for (column, worth) in AROUND {
+            for row in self.rows(&format!("{column}: {expression}"))? {
+                scores.passages.entry(row).or_default().score += weight * worth;
+            }
+        }
+        Ok(rarity)
+    }
+
+    fn rows(&self, expression: &str) -> rusqlite::Result<HashSet<i64>> {
+        let mut statement = self.database.prepare_cached("SELECT rowid FROM passages WHERE passages MATCH ?")?;
+        statement.query_map([expression], |row| row.get(0))?.collect()
+    }
+}
+
+/// A row's place among its document's passages.
+fn place(row: i64) -> usize {
+    (row % (1 << PASSAGE_BITS)) as usize
 }
 
 /// Those of which no piece is among the terms that were found.

@@ -18,7 +18,7 @@ use serde_json::json;
 use super::folder::Folder;
 use crate::error::Result;
 use index::{Hit, PassageIndex};
-use passages::{Format, passages};
+use passages::{Format, passages, title_of};
 use query::Query;
 
 const FILE_BYTES: usize = 8 << 20;
@@ -120,7 +120,7 @@ impl SearchResult {
     fn of(Hit { doc_id, passage, missing }: Hit, folder: Option<&Folder>) -> Option<Self> {
         let text = document(folder, &doc_id).ok()?;
         let mut passages = passages(&text, Format::of(&doc_id));
-        let title = passages.first()?.headings.first().map_or(doc_id.as_str(), |title| title).to_owned();
+        let title = title_of(&passages).unwrap_or(&doc_id).to_owned();
         let passage = passages.drain(..).nth(passage)?;
         let section = passage.headings.last().filter(|heading| **heading != title).map(|heading| (*heading).to_owned());
         Some(Self { doc_id, title, section, snippet: passage.text, missing_words: missing })

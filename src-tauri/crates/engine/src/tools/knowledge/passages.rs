@@ -39,6 +39,17 @@ pub struct Passage<'a> {
     pub text: String,
 }
 
+impl Passage<'_> {
+    pub fn has_table(&self) -> bool {
+        self.text.lines().any(is_table_rule)
+    }
+}
+
+/// The heading that a document opens with.
+pub fn title_of<'a>(passages: &[Passage<'a>]) -> Option<&'a str> {
+    passages.first()?.headings.first().copied()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum BlockKind<'a> {
     Heading { level: usize, title: &'a str },

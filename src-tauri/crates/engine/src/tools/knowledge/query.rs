@@ -8,11 +8,12 @@ use crate::search_terms::{fold_case, is_unspaced, phrase};
 const MOST_TERMS: usize = u64::BITS as usize;
 
 /// They count only inside a phrase, or in a query that has no other word.
-const STOP_WORDS: &str = "a about am an and any are as at be been but by can could d did do does doesn don explain for from had \
-    happen happens has have how i if in into is isn it its ll m me mean means my of on or our please re s should so t tell \
-    than that the their them then there these they this those to us ve was we were what when where which who why will with \
-    would you your";
-/// The same for Japanese, where a run of one or two hiragana counts as a particle too.
+const STOP_WORDS: &str = "a about am an and any are as at be been but by can could d did do does doesn don for from had \
+    has have how i if in into is isn it its ll m me my of on or our please re s should so t than that the their them then \
+    there these they this those to us ve was we were what when where which who why will with would you your";
+/// They may be a question's form or its subject, as in "how does it work" and "work hours", so they count only in a pair.
+const WEAK_WORDS: &str = "after explain get happen happens many mean means much tell use way work works";
+/// Stop words in Japanese, where a run of one or two hiragana counts as a particle too.
 const JAPANESE_STOP_WORDS: [&str; 10] =
     ["について", "ください", "教えて", "でしょうか", "ですか", "ますか", "どのように", "どうやって", "とは何", "は何"];
 
@@ -21,7 +22,7 @@ pub struct Query {
     pub terms: Vec<Term>,
     /// Expressions for each two words that matter and follow each other.
     pub pairs: Vec<String>,
-    /// An expression for all from the first such word to the last.
+    /// An expression for all from the first of several terms to the last.
     pub whole: Option<String>,
 }
 
@@ -60,14 +61,17 @@ impl Query {
         let quoted = text.split(['"', '“', '”', '「', '」']).skip(1).step_by(2).filter(|it| words_of(it).len() > 1);
         let mut terms: Vec<_> = quoted.map(|it| Term { expression: phrase(it), word: it.into() }).collect();
         terms.truncate(MOST_TERMS / 2);
-        for term in words.iter().flat_map(|word| word.terms(&text)) {
+        let is_weak = |word: &Word| WEAK_WORDS.split(' ').any(|weak| weak == &text[word.span.clone()]);
+        let are_all_weak = words.iter().all(is_weak);
+        let required: Vec<_> = words.iter().filter(|word| are_all_weak || !is_weak(word)).collect();
+        for term in required.iter().flat_map(|word| word.terms(&text)) {
             if terms.len() < MOST_TERMS && terms.iter().all(|known| known.expression != term.expression) {
                 terms.push(term);
             }
         }
         let spanning = |first: &Word, last: &Word| phrase(&text[first.span.start..last.span.end]);
         let pairs = words.array_windows().map(|[first, second]| spanning(first, second)).collect();
-        let whole = spanning(words.first()?, words.last()?);
+        let whole = spanning(required.first()?, required.last()?);
         Some(Self { whole: (terms.len() > 1).then_some(whole), terms, pairs })
     }
 }
