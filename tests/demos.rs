@@ -4,12 +4,13 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use blockstop_app::export::{ExportFormat, conversation_document};
 use blockstop_app::inspector::source::TextSource;
+use blockstop_engine::demos::draft::DemoDraft;
 use blockstop_engine::demos::library::DemoFile;
-use blockstop_engine::demos::maker::DemoDraft;
 use blockstop_engine::importer::ImportSource;
 use blockstop_engine::saved::capture::RecordingSet;
 use blockstop_recording::demo::file::Demo;
-use blockstop_view::demo_player::{DemoCommand, DemoPlayer};
+use blockstop_recording::demo::script::BUNDLED;
+use blockstop_view::demo_player::{DemoCommand, DemoPlayer, DemoTab};
 use blockstop_wire::Dialect;
 use serde_json::{Value, json};
 
@@ -24,10 +25,10 @@ use crate::{assert_holds, assert_lacks};
 
 fn draft(of: RecordingSet, replacements: &[(&str, &str)]) -> DemoDraft {
     let replacements = replacements.iter().map(|(text, with)| (text.to_string(), with.to_string())).collect();
-    DemoDraft { of, title: "Saved".into(), replacements, kept: None }
+    DemoDraft { replacements, ..DemoDraft::new(of, "Saved") }
 }
 
-fn file_of(demo: &Demo) -> String {
+pub fn file_of(demo: &Demo) -> String {
     let mut file = Vec::new();
     demo.write(&mut file).unwrap();
     String::from_utf8(file).unwrap()
@@ -39,12 +40,12 @@ fn laid_bare(text: &str) -> String {
     words.map(|bytes| laid_bare(&String::from_utf8_lossy(&bytes))).chain([text.to_owned()]).collect()
 }
 
-fn play_beats(show: &mut DemoPlayer, beats: usize) {
+pub fn play_beats(show: &mut DemoPlayer, beats: usize) {
     (0..2 * beats).for_each(|_| show.command(DemoCommand::Next));
 }
 
 #[tokio::test]
-async fn check_plays_all_seven_and_names_what_is_wrong_with_a_file() {
+async fn check_plays_all_bundled_demos_and_names_what_is_wrong_with_a_file() {
     let world = World::new().await;
     let all = run(&mut world.command(&["demo", "check"])).await;
     let calls: Vec<_> = all
@@ -60,6 +61,8 @@ async fn check_plays_all_seven_and_names_what_is_wrong_with_a_file() {
         "write_file cut, write_file valid",
         "search invalid, search valid",
         "write_file valid",
+        "get_weather valid",
+        "get_order valid",
     ];
     assert_eq!((all.code, calls), (0, expected.map(String::from).to_vec()), "{}", all.err);
 
@@ -209,7 +212,7 @@ async fn a_replacement_that_cannot_be_made_everywhere_is_refused() {
             world.engine.demo_maker.make(&draft(RecordingSet::Conversation(world.id), &[(text, with)])).err().unwrap();
         assert_holds!(refusal, says);
     }
-    assert_eq!(world.engine.demos.list().len(), 7);
+    assert_eq!(world.engine.demos.list().len(), BUNDLED.len());
 }
 
 #[tokio::test]
@@ -267,7 +270,7 @@ fn a_cut_at_any_step_of_any_demo_leaves_history_as_it_was_and_the_retry_ends_the
             assert_holds!(show.view().label, "lost its connection");
             assert!(calls(&show.history()) < calls(&whole));
             play_beats(&mut show, 1);
-            assert!(show.view().shows_history);
+            assert_eq!(show.view().tab, DemoTab::History);
             play_beats(&mut show, 30);
             assert_eq!(show.history(), whole);
         }
@@ -293,7 +296,10 @@ async fn a_caption_goes_into_a_copy_and_never_into_a_file_from_elsewhere() {
     let demos = world.engine.demos.list();
     world.client.demo.play(Some(demos[0].file.clone())).unwrap();
     let view = world.client.demo.command(DemoCommand::Step(1)).unwrap();
-    assert_eq!((demos.len(), view.caption.as_str(), world.file("theirs.blockstop")), (8, "Better words", Some(file)));
+    assert_eq!(
+        (demos.len(), view.caption.as_str(), world.file("theirs.blockstop")),
+        (BUNDLED.len() + 1, "Better words", Some(file))
+    );
     assert_holds!(
         world.client.inspector.source_text(TextSource::Replayed { moment: view.moment }, None).unwrap(),
         "weather in Tokyo"

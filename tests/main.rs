@@ -17,6 +17,8 @@ mod command_line;
 mod conversations;
 mod credentials;
 mod cuts;
+mod demo_beats;
+mod demo_scripts;
 mod demos;
 mod diagnoses;
 mod dialects;

@@ -74,7 +74,7 @@ async fn every_bundled_demo_is_under_300_kb() {
         let Output { out, err, .. } = export(&world, &["--demo", &number.to_string()]).await;
         assert!(out.len() < 300_000, "demo {number} takes {} bytes", out.len());
         assert_holds!(own_part(&out), "\"scripted\":true", "\"captions\":[[");
-        assert_holds!(err, "This file of", "1 prompt", "no system prompt");
+        assert_holds!(err, "This file of", "requests", "no system prompt");
     }
 }
 

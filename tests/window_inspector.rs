@@ -1,8 +1,8 @@
 //! What the inspector shows and follows.
 
 use blockstop_app::traffic::capture_list;
+use blockstop_engine::demos::draft::DemoDraft;
 use blockstop_engine::demos::library::DemoFile;
-use blockstop_engine::demos::maker::DemoDraft;
 use blockstop_engine::saved::capture::RecordingSet;
 use blockstop_view::demo_player::DemoCommand;
 use blockstop_view::moment::Seek;
@@ -39,14 +39,7 @@ async fn a_demo_of_a_capture_ticks_only_the_steps_that_are_known() {
         world.tapped(exchanges).await;
     }
     let of = RecordingSet::Capture(tap.capture.unwrap());
-    let path = world.engine.demos.keep(
-        &world
-            .engine
-            .demo_maker
-            .make(&DemoDraft { of, title: "Tapped".into(), replacements: Vec::new(), kept: None })
-            .unwrap(),
-        None,
-    );
+    let path = world.engine.demos.keep(&world.engine.demo_maker.make(&DemoDraft::new(of, "Tapped")).unwrap(), None);
     world.client.demo.play(Some(DemoFile::Path(path.unwrap()))).unwrap();
 
     let mut last = Vec::new();

@@ -6,7 +6,7 @@ use blockstop_app::chat::watcher::Watcher;
 use blockstop_app::servers::server_views;
 use blockstop_app::traffic::capture_list;
 use blockstop_engine::connections::form::{ConnectionForm, KeyChange};
-use blockstop_engine::demos::maker::DemoDraft;
+use blockstop_engine::demos::draft::DemoDraft;
 use blockstop_engine::importer::ImportSource;
 use blockstop_engine::mcp::config::read_config;
 use blockstop_engine::saved::capture::RecordingSet;
@@ -60,8 +60,7 @@ async fn one_of_each(world: &World) -> [Deletable; 6] {
     ["files__read", "get_weather"].iter().for_each(|tool| world.permit(tool, Permission::Deny));
     let stream = String::from_utf8(Reply::text("Hi").speak(world.dialect).bytes()).unwrap();
     let capture = engine.importer.import(ImportSource::Text(stream), &|_| ()).unwrap().capture.unwrap();
-    let draft =
-        DemoDraft { of: RecordingSet::Capture(capture), title: "Mine".into(), replacements: Vec::new(), kept: None };
+    let draft = DemoDraft::new(RecordingSet::Capture(capture), "Mine");
     [
         Deletable::Capture(capture),
         Deletable::Connection(connection),

@@ -15,8 +15,8 @@ use tokio::task::block_in_place;
 
 use crate::shell::Shell;
 
-/// A presenter's page is laid out for this many pixels of width, whatever the screen has.
-const PRESENTED_WIDTH: f64 = 1100.0;
+/// A presenter's page is enlarged as far as leaves it this width and height, whatever the screen has.
+const PRESENTED_SIZE: (f64, f64) = (1120.0, 660.0);
 
 pub fn handler() -> impl Fn(Invoke) -> bool {
     tauri::generate_handler![request, launch_files, pick_files, pick_folder, save, open_link, present]
@@ -76,10 +76,11 @@ async fn present(window: WebviewWindow, on: bool) -> Result<(), AppError> {
 }
 
 fn set_presenting(window: &WebviewWindow, on: bool) -> tauri::Result<()> {
-    let width = window.current_monitor()?.map(|screen| f64::from(screen.size().width) / screen.scale_factor());
+    let size = window.current_monitor()?.map(|screen| screen.size().to_logical::<f64>(screen.scale_factor()));
+    let zoom = size.map(|size| (size.width / PRESENTED_SIZE.0).min(size.height / PRESENTED_SIZE.1).max(1.0));
     window.set_fullscreen(on)?;
     if on { window.hide_menu() } else { window.show_menu() }?;
-    window.set_zoom(width.filter(|_| on).map_or(1.0, |width| (width / PRESENTED_WIDTH).clamp(1.1, 3.0)))
+    window.set_zoom(zoom.filter(|_| on).unwrap_or(1.0))
 }
 
 fn refused(why: impl ToString) -> AppError {

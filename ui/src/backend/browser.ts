@@ -7,8 +7,8 @@ import type { Platform, PlatformEvents } from "./platform";
 import { Socket } from "./socket";
 import { download, uploadable } from "./transfers";
 
-/** A presenter's page is laid out for this many pixels of width, whatever the screen has. */
-const PRESENTED_WIDTH = 1100;
+/** A presenter's page is enlarged as far as leaves it this width and height, whatever the screen has. */
+const PRESENTED_SIZE = { width: 1120, height: 660 };
 
 export function browser(): Platform {
   document.querySelector("link[rel=icon]")?.setAttribute("href", icon);
@@ -63,10 +63,21 @@ function listenForDrops(events: PlatformEvents, client: string): void {
   });
 }
 
+/** It goes by the page and not the screen, since full screen may be refused. */
+function enlarge(): void {
+  const zoom = Math.min(innerWidth / PRESENTED_SIZE.width, innerHeight / PRESENTED_SIZE.height);
+  document.documentElement.style.setProperty("--zoom", String(Math.max(1, zoom)));
+}
+
 async function present(on: boolean): Promise<void> {
   const page = document.documentElement;
-  const zoom = on ? Math.min(3, Math.max(1.1, screen.width / PRESENTED_WIDTH)) : 1;
-  page.style.setProperty("--zoom", String(zoom));
+  if (on) {
+    enlarge();
+    addEventListener("resize", enlarge);
+  } else {
+    removeEventListener("resize", enlarge);
+    page.style.removeProperty("--zoom");
+  }
   if (on) await page.requestFullscreen();
   else if (document.fullscreenElement) await document.exitFullscreen();
 }

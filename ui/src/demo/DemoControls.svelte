@@ -22,7 +22,7 @@
 
   const { view }: { view: DemoView } = $props();
   const [beat, beats] = $derived(view.beat);
-  const showsHistory = $derived(view.shows_history);
+  const tab = $derived(view.tab);
   let editing = $state(false);
 
   function keydown(event: KeyboardEvent): void {
@@ -59,7 +59,7 @@
   }
 
   $effect(() => {
-    inspector.tab = showsHistory ? "history" : "calls";
+    inspector.tab = tab;
   });
 
   $effect(() => {
@@ -79,7 +79,7 @@
         class="field"
         aria-label="Caption"
         data-saves-on-blur
-        placeholder="What to say at this beat"
+        placeholder={view.description}
         value={view.caption}
         onblur={({ currentTarget }) => finish(currentTarget.value)}
         onkeydown={({ key, keyCode, currentTarget }) => {
@@ -91,7 +91,7 @@
     {:else if beat === 0}
       <p class="dim">Space goes to the next beat. C cuts the connection.</p>
     {:else}
-      <p class={{ dim: !view.caption }}>{view.caption || view.label}</p>
+      <p>{view.caption || view.description}</p>
     {/if}
   </div>
   <div class="row controls">
@@ -169,12 +169,14 @@
   .caption {
     min-height: 68px;
     max-height: 30vh;
+    padding: 6px 0;
+    align-items: safe center;
     justify-content: center;
     font-size: 18px;
     line-height: 1.35;
     text-align: center;
     text-wrap: balance;
-    overflow: hidden;
+    overflow: hidden auto;
     overflow-wrap: anywhere;
   }
 

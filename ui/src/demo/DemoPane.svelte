@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { DemoView } from "../backend/types/DemoView";
   import Logo from "../controls/Logo.svelte";
+  import Spending from "../controls/Spending.svelte";
   import { demoPlayer } from "../stores/demoPlayer.svelte";
   import Entries from "../transcript/Entries.svelte";
 
@@ -18,6 +19,7 @@
 <header class="bar">
   <span class="replay label">{scripted ? "Replay · scripted" : "Replay"}</span>
   <h1 class="clip grow"><b>{title}</b></h1>
+  {#if view.spending}<Spending spending={view.spending} />{/if}
 </header>
 
 {#if view.exchange === null}

@@ -9,7 +9,7 @@ use blockstop_engine::id::CaptureId;
 use blockstop_engine::saved::capture::Captured;
 use blockstop_recording::id::ExchangeId;
 use blockstop_view::run::exchange::{Answer, RunPrompt, RunReply};
-use blockstop_view::run::outline::{ExchangePart, OutlineRow, RowKind, RunEntry, RunOutline};
+use blockstop_view::run::outline::{ExchangePart, OutlineRow, RowKind, RunOutline};
 use blockstop_view::run::rows::{RunItem, RunRow};
 use blockstop_view::run::totals::RunTotals;
 use parking_lot::Mutex;
@@ -78,9 +78,7 @@ impl CaptureRun {
     pub fn page(&self, request: RunPageRequest) -> Result<RunPage> {
         let known = self.rows.of(request.capture)?;
         let captured: Vec<_> = known.values().collect();
-        let entries: Vec<_> = (captured.iter())
-            .map(|row| RunEntry { id: row.id, link: row.link.unwrap_or_default(), summary: &row.summary })
-            .collect();
+        let entries: Vec<_> = (captured.iter()).map(|row| row.entry()).collect();
         let outline = RunOutline::of(&entries);
         let mut open: HashSet<_> = request.open.into_iter().collect();
         let sought = match request.around {

@@ -9,8 +9,10 @@ use blockstop_engine::captures::budget::BudgetUsage;
 use blockstop_engine::captures::search::CaptureHits;
 use blockstop_engine::connections::form::{ConnectionForm, ConnectionSettings, KeyChange};
 use blockstop_engine::conversations::search::SearchHit;
+use blockstop_engine::demos::draft::{DemoDraft, DemoOutline};
 use blockstop_engine::demos::library::{DemoFile, DemoRow};
-use blockstop_engine::demos::maker::{DemoDraft, DemoPreview};
+use blockstop_engine::demos::maker::DemoPreview;
+use blockstop_engine::demos::threads::DemoThread;
 use blockstop_engine::error::Result;
 use blockstop_engine::id::{CaptureId, ConversationId};
 use blockstop_engine::importer::ImportSource;
@@ -211,6 +213,8 @@ requests! { |client, engine|
 
     // Demos
     Demos {} -> Vec<DemoRow> = engine.demos.list();
+    DemoThreads { of: RecordingSet } -> Vec<DemoThread> = engine.demo_maker.threads(of)?;
+    OutlineDemo { draft: DemoDraft } -> DemoOutline = engine.demo_maker.outline(&draft)?;
     PreviewDemo { draft: DemoDraft } -> DemoPreview = engine.demo_maker.preview(&draft)?;
     SaveDemo { draft: DemoDraft } -> PathBuf = engine.demos.keep(&engine.demo_maker.make(&draft)?, None)?;
     PlayDemo { file: Option<DemoFile> } -> Option<DemoView> = client.demo.play(file)?;

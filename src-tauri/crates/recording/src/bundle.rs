@@ -1,7 +1,7 @@
 //! The `.blockstop` file: JSON Lines, with a header and then one recording on each line.
 //! `docs/storage.md` describes it, and a change to these types is a new version of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use base64::Engine as _;
@@ -57,11 +57,13 @@ pub struct BundleRecord {
     pub remarks: Vec<ExchangeFinding>,
     #[serde(default)]
     pub runs: BTreeMap<usize, CallRun>,
-    /// Only a demo has these two.
+    /// Only a demo has these three.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub captions: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hidden: BTreeSet<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -88,6 +90,7 @@ impl BundleRecord {
             runs,
             prompt: None,
             captions: BTreeMap::new(),
+            hidden: BTreeSet::new(),
         }
     }
 

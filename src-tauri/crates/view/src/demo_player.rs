@@ -3,20 +3,21 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use blockstop_recording::bundle::DemoInfo;
+use blockstop_recording::demo::beat::{Beat, BeatKind};
 use blockstop_recording::demo::exchange::DemoExchange;
 use blockstop_recording::demo::file::Demo;
-use blockstop_recording::demo::steps::{Beat, StepPlayer};
+use blockstop_recording::demo::history::{messages_of, request_with};
+use blockstop_recording::demo::steps::StepPlayer;
 use blockstop_recording::exchange::SharedExchange;
 use blockstop_recording::id::ExchangeId;
-use blockstop_wire::history::{Message, Origin};
+use blockstop_wire::Dialect;
 use blockstop_wire::json::Fields;
-use blockstop_wire::request::{RequestSpec, ToolChoice};
 use blockstop_wire::words::count;
-use blockstop_wire::{Dialect, fields};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::moment::ExchangeAt;
+use crate::spending::{Spending, SpendingView};
 use crate::transcript::edits::{EntryEdit, TextFormat, update_entries};
 use crate::transcript::entry::Entry;
 use crate::transcript::live::demo_entries;
@@ -66,12 +67,16 @@ pub struct DemoView {
     /// The beat that it stands at or is playing to, from 1, and how many there are.
     pub beat: (usize, usize),
     pub label: String,
+    /// What happens at the beat, which stands in for an empty caption.
+    pub description: String,
     pub caption: String,
     /// Whether the beat is one of the file's, whose caption can be kept.
     pub can_caption: bool,
     pub playing: bool,
     pub can_cut: bool,
-    pub shows_history: bool,
+    pub tab: DemoTab,
+    /// The tokens of the exchange that is on, if it used a cache.
+    pub spending: Option<SpendingView>,
     /// The exchange that is on, and the last one that has made a call.
     pub exchange: Option<ExchangeId>,
     pub called: Option<ExchangeId>,
@@ -79,6 +84,15 @@ pub struct DemoView {
     /// How many entries the chat has once the edits are made.
     pub length: usize,
     pub edits: Vec<EntryEdit>,
+}
+
+/// The inspector's tab that shows the beat best.
+#[derive(Debug, PartialEq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum DemoTab {
+    Calls,
+    History,
+    Findings,
 }
 
 impl DemoPlayer {
@@ -94,8 +108,13 @@ impl DemoPlayer {
             (DemoCommand::Next, Some((to, _))) => self.go(to),
             (DemoCommand::Next, None) => self.heading = Some((self.beat_from(self.after(self.at)), 0)),
             (DemoCommand::Back, _) => {
-                let beat = std::iter::successors(self.before(self.at), |at| self.before(Some(*at)))
-                    .find(|at| self.beat(Some(*at)).is_some());
+                let mut beats = std::iter::successors(self.at, |at| self.before(Some(*at)))
+                    .filter(|at| self.beat(Some(*at)).is_some());
+                // Between two beats, the caption is the later one's. After the last beat, it is still that one's.
+                let is_past_last = self.beats_from(self.at).next().is_none();
+                let is_at_caption = is_past_last || self.beat(self.at).is_some() && heading.is_none();
+                let beat = beats.nth(is_at_caption.into());
+                drop(beats);
                 self.go(beat);
             }
             (DemoCommand::Beat(number), _) => self.go((0..number).fold(None, |at, _| self.beat_from(self.after(at)))),
@@ -113,9 +132,17 @@ impl DemoPlayer {
         }
     }
 
+    /// The last beat is never hidden, so that the demo ends at one.
     fn load(&mut self, exchanges: Vec<(DemoExchange, Option<usize>)>, at: Position) {
         self.players =
             (1..).zip(exchanges).map(|(number, (recorded, own))| (StepPlayer::new(recorded, number), own)).collect();
+        let mut is_last = true;
+        for (StepPlayer { recorded, steps, .. }, _) in self.players.iter_mut().rev() {
+            for step in steps.iter_mut().rev().filter(|step| step.beat.is_some()) {
+                step.beat.take_if(|beat| !is_last && recorded.hidden.contains(&beat.name));
+                is_last = false;
+            }
+        }
         self.at = None;
         self.go(at);
     }
@@ -165,10 +192,13 @@ impl DemoPlayer {
         at.and_then(|(player, step)| self.players[player].0.steps[step].beat.as_ref())
     }
 
+    fn beats_from(&self, from: Position) -> impl Iterator<Item = (usize, usize)> {
+        std::iter::successors(from, |at| self.after(Some(*at))).filter(|at| self.beat(Some(*at)).is_some())
+    }
+
     /// The first beat from here on. The last beat of all takes in the steps that end its stream.
     fn beat_from(&self, from: Position) -> Position {
-        let mut beats =
-            std::iter::successors(from, |at| self.after(Some(*at))).filter(|at| self.beat(Some(*at)).is_some());
+        let mut beats = self.beats_from(from);
         let end = self.players.last().map(|(last, _)| (self.players.len() - 1, last.steps.len() - 1));
         beats.next().filter(|_| beats.next().is_some()).or(end)
     }
@@ -252,19 +282,26 @@ impl DemoPlayer {
         let edits = update_entries(&mut self.sent, 0, entries, TextFormat::Markdown);
         let current = self.current();
         let player = current.map(|(_, player, _)| &self.players[player]);
-        let beats =
-            self.players.iter().flat_map(|(player, _)| &player.steps).filter(|step| step.beat.is_some()).count();
+        let beats = self.players.iter().flat_map(|(player, _)| player.beats()).count();
+        let usage = self.begun().next_back().map(|player| player.exchange.lock().reply().usage);
+        let usage = usage.filter(|usage| usage.cache_read.max(usage.cache_write) > Some(0));
         let caption =
             player.zip(current).and_then(|((player, _), (.., beat))| player.recorded.captions.get(&beat.name));
         DemoView {
             info: self.demo.info.clone(),
             beat: (current.map_or(0, |(number, ..)| number), beats),
             label: current.map_or_default(|(.., beat)| beat.label.clone()),
+            description: current.map_or_default(|(.., beat)| beat.description.clone()),
             caption: caption.cloned().unwrap_or_default(),
             can_caption: player.is_some_and(|(_, own)| own.is_some()),
             playing: self.heading.is_some(),
             can_cut: self.cuttable().next().is_some(),
-            shows_history: self.beat(self.at).is_some_and(|beat| beat.name == "history"),
+            tab: match self.beat(self.at).map(|beat| beat.kind) {
+                Some(BeatKind::History) => DemoTab::History,
+                Some(BeatKind::Finding) => DemoTab::Findings,
+                _ => DemoTab::Calls,
+            },
+            spending: usage.and_then(|usage| Spending::of([(usage, None)]).view()),
             exchange: self.begun().next_back().map(|player| player.exchange.id),
             called: self
                 .begun()
@@ -284,33 +321,8 @@ impl DemoPlayer {
     pub fn history(&self) -> String {
         let dialect = self.players.iter().find_map(|(player, _)| player.exchange.lock().pipeline.dialect());
         let dialect = dialect.unwrap_or(Dialect::Anthropic);
-        let mut history = Vec::new();
-        for (position, player) in self.begun().enumerate() {
-            history.extend(player.recorded.prompt.clone().map(|text| Message::User { text, attachments: Vec::new() }));
-            let exchange = player.exchange.lock();
-            if player.step().ended && player.notice.is_none() {
-                history.push(Message::whole(exchange.reply(), Origin::unbound(dialect)));
-                let results = exchange.runs.iter().filter_map(|(block, run)| Some((*block, run.result()?.clone())));
-                history.extend(results.map(|(block, result)| Message::Result { block, result }));
-            } else if player.step().ended && self.keeps_text(position) {
-                history.extend(Message::text_only(exchange.reply(), dialect));
-            }
-        }
-        let request = dialect.encode(&RequestSpec {
-            host: "",
-            model: "",
-            max_tokens: None,
-            max_output: None,
-            system: None,
-            effort: None,
-            tools: &[],
-            choice: &ToolChoice::Auto,
-            parallel: true,
-            history: &history,
-            contents: &Default::default(),
-            extra_body: &fields! {},
-            adaptations: &[],
-        });
+        let added = |(position, player)| messages_of(player, dialect, self.keeps_text(position));
+        let request = request_with(dialect, None, &self.begun().enumerate().flat_map(added).collect::<Vec<_>>());
         let mut body: Fields = serde_json::from_str(&request.body).unwrap_or_default();
         body.retain(|key, _| key == dialect.history_key());
         blockstop_wire::Json::of(&body).text().to_owned()

@@ -284,6 +284,16 @@ impl Usage {
         }
     }
 
+    /// Adds the cache's counts that are known to an object of a provider's, under these keys.
+    pub(crate) fn with_cache_counts(self, mut object: serde_json::Value, read: &str, write: &str) -> serde_json::Value {
+        for (key, tokens) in [(read, self.cache_read), (write, self.cache_write)] {
+            if let Some(tokens) = tokens {
+                object[key] = tokens.into();
+            }
+        }
+        object
+    }
+
     /// Everything the model read, cached or not.
     pub fn total_input(&self) -> Option<u64> {
         [self.input, self.cache_write, self.cache_read].into_iter().flatten().reduce(u64::saturating_add)

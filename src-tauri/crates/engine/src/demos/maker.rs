@@ -24,27 +24,18 @@ use blockstop_wire::input::as_object;
 use blockstop_wire::read_request::read_request;
 use blockstop_wire::request::{Role, without_reminders};
 use blockstop_wire::words::excerpt;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
 
+use super::draft::{DemoDraft, DemoOutline};
+use super::threads::{DemoThread, threads};
 use crate::error::{Error, Result};
-use crate::id::ConversationId;
+use crate::id::{CaptureId, ConversationId};
 use crate::saved::capture::RecordingSet;
 use crate::store::Store;
 
 /// How much of one text the preview shows.
 const PREVIEW_BYTES: usize = 100_000;
-
-/// What the presenter has chosen.
-#[derive(Debug, Deserialize, TS)]
-#[ts(export)]
-pub struct DemoDraft {
-    pub of: RecordingSet,
-    pub title: String,
-    pub replacements: Vec<(String, String)>,
-    /// The keys of the exchanges to keep, so that one which came after the preview is not saved unseen. `None` is all.
-    pub kept: Option<Vec<String>>,
-}
 
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
@@ -89,7 +80,8 @@ impl DemoMaker {
             Err(why) => (None, Some(why)),
         };
         let (mut exchanges, mut found) = (Vec::new(), BTreeMap::new());
-        for (number, (key, recorded)) in (1..).zip(self.chosen(draft)?) {
+        for (number, ListedExchange { key, recorded, is_kept, .. }) in self.chosen(draft)? {
+            let recorded = is_kept.then_some(recorded);
             let mut parts = recorded.as_ref().map_or_default(DemoExchange::parts);
             if let Some((recorded, replacements)) = recorded.zip(replacements.as_ref()) {
                 for (sought, count) in parts.iter().flat_map(|part| part.count(replacements)) {
@@ -107,10 +99,13 @@ impl DemoMaker {
 
     pub fn make(&self, draft: &DemoDraft) -> Result<Demo> {
         let replacements = Replacements::new(&draft.replacements).map_err(Error::Setting)?;
-        let cleaned = (1..).zip(self.chosen(draft)?).filter_map(|(number, (_, recorded))| {
-            Some(recorded?.cleaned(&replacements).map_err(|why| Error::Setting(format!("Request {number}: {why}"))))
-        });
-        let exchanges: Vec<_> = cleaned.collect::<Result<_>>()?;
+        let mut exchanges = Vec::new();
+        for (number, listed) in self.chosen(draft)?.into_iter().filter(|(_, listed)| listed.is_kept) {
+            let cleaned = listed.recorded.cleaned(&replacements);
+            let mut cleaned = cleaned.map_err(|why| Error::Setting(format!("Request {number}: {why}")))?;
+            draft.hide_beats(number, &mut cleaned);
+            exchanges.push(cleaned);
+        }
         exchanges.first().ok_or(Error::NotFound("reply to make a demo of"))?;
         let title = Some(draft.title.trim()).filter(|title| !title.is_empty()).unwrap_or("Demo");
         let scripted = exchanges.iter().any(|recorded| recorded.decoded().reply().model.as_deref() == Some(DEMO_MODEL));
@@ -120,38 +115,80 @@ impl DemoMaker {
         })
     }
 
-    /// Every exchange's key, with its exchange if it is kept.
-    fn chosen(&self, draft: &DemoDraft) -> Result<Vec<(String, Option<DemoExchange>)>> {
-        let mut exchanges = self.list(draft.of)?;
-        keep_only(&mut exchanges, draft.kept.as_deref());
-        Ok(exchanges.into_iter().map(|listed| (listed.key, listed.is_kept.then_some(listed.recorded))).collect())
+    pub fn threads(&self, of: RecordingSet) -> Result<Vec<DemoThread>> {
+        threads(&self.store, of)
+    }
+
+    /// The draft's whole thread, since its range is chosen from this.
+    pub fn outline(&self, draft: &DemoDraft) -> Result<DemoOutline> {
+        let exchanges = self.numbered(draft)?.into_iter();
+        Ok(DemoOutline::of(exchanges.map(|(number, listed)| (listed.key, number, listed.recorded))))
+    }
+
+    /// The exchanges in the draft's range, each with its number.
+    fn chosen(&self, draft: &DemoDraft) -> Result<Vec<(usize, ListedExchange)>> {
+        let (numbers, mut exchanges): (Vec<_>, Vec<_>) = self.numbered(draft)?.into_iter().unzip();
+        let in_range = numbers.iter().copied().filter(|number| draft.is_in_range(*number));
+        let mut chosen = exchanges.split_off(numbers.partition_point(|number| Some(*number) < draft.from));
+        if !numbers.is_empty() && in_range.clone().next().is_none() {
+            let [from, to] = [draft.from.unwrap_or(1), draft.to.or(numbers.last().copied()).unwrap_or(1)];
+            return Err(Error::Setting(format!("There is no request from {from} to {to}.")));
+        }
+        // A range that starts inside a turn still opens with the question that the turn answers.
+        if let Some(first) = chosen.first_mut().filter(|first| first.recorded.prompt.is_none()) {
+            first.recorded.prompt = exchanges.into_iter().rev().find_map(|earlier| earlier.recorded.prompt);
+        }
+        keep_only(&mut chosen, draft.kept.as_deref());
+        Ok(in_range.zip(chosen).collect())
+    }
+
+    /// The exchanges of the draft's thread. In a capture, each has the number of its place among all.
+    fn numbered(&self, draft: &DemoDraft) -> Result<Vec<(usize, ListedExchange)>> {
+        let RecordingSet::Capture(capture) = draft.of else {
+            return match draft.thread {
+                Some(_) => Err(Error::Setting("Only a capture has threads to choose from.".into())),
+                None => Ok((1..).zip(self.list(draft.of)?).collect()),
+            };
+        };
+        let all = self.store.recordings.ids(draft.of)?;
+        let ids = match draft.thread {
+            Some(number) => {
+                let thread = (1..).zip(self.threads(draft.of)?).find(|(nth, _)| *nth == number);
+                thread.ok_or(Error::NotFound("thread of that number"))?.1.ids
+            }
+            None => all.clone(),
+        };
+        let number = |listed: &ListedExchange| 1 + all.partition_point(|id| Some(*id) < listed.id);
+        Ok(self.part_of_capture(capture, &ids)?.into_iter().map(|listed| (number(&listed), listed)).collect())
     }
 
     pub fn list(&self, of: RecordingSet) -> Result<Vec<ListedExchange>> {
         match of {
             RecordingSet::Conversation(id) => self.of_chat(id),
             RecordingSet::One(id) => self.of_capture(&[id], &HashMap::new()),
-            RecordingSet::Capture(id) => {
-                let rows = self.store.captures.changed_since(id, -1)?;
-                let links = rows.iter().filter_map(|row| Some((row.id, row.link?))).collect();
-                let mut exchanges = self.of_capture(&self.store.recordings.ids(of)?, &links)?;
-                let variants: HashMap<_, _> = self.store.resends.variants(id)?.into_iter().collect();
-                let trials = rows.iter().filter_map(|row| Some((row.id, variants.get(&row.trial.as_ref()?.variant)?)));
-                let trials: HashMap<_, _> = trials.collect();
-                for listed in &mut exchanges {
-                    if let Some(variant) = listed.id.and_then(|id| trials.get(&id)) {
-                        listed.note = Some(variant.label());
-                    }
-                }
-                Ok(exchanges)
+            RecordingSet::Capture(id) => self.part_of_capture(id, &self.store.recordings.ids(of)?),
+        }
+    }
+
+    fn part_of_capture(&self, capture: CaptureId, ids: &[ExchangeId]) -> Result<Vec<ListedExchange>> {
+        let rows = self.store.captures.changed_since(capture, -1)?;
+        let links = rows.iter().filter_map(|row| Some((row.id, row.link?))).collect();
+        let mut exchanges = self.of_capture(ids, &links)?;
+        let variants: HashMap<_, _> = self.store.resends.variants(capture)?.into_iter().collect();
+        let trials = rows.iter().filter_map(|row| Some((row.id, variants.get(&row.trial.as_ref()?.variant)?)));
+        let trials: HashMap<_, _> = trials.collect();
+        for listed in &mut exchanges {
+            if let Some(variant) = listed.id.and_then(|id| trials.get(&id)) {
+                listed.note = Some(variant.label());
             }
         }
+        Ok(exchanges)
     }
 
     fn stored(&self, id: ExchangeId, prompt: Option<String>) -> Result<ListedExchange> {
         let recording = self.store.recordings.get(id)?;
         let runs = self.store.exchanges.runs_of(id)?;
-        let recorded = DemoExchange { prompt, recording, runs, captions: BTreeMap::new() };
+        let recorded = DemoExchange::new(prompt, recording, runs);
         Ok(ListedExchange { id: Some(id), ..ListedExchange::new(format!("request {id}"), recorded) })
     }
 

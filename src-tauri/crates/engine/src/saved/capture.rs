@@ -4,6 +4,7 @@ use blockstop_recording::id::ExchangeId;
 use blockstop_recording::resend::trial::Trial;
 use blockstop_recording::summary::ExchangeSummary;
 use blockstop_recording::thread::link::Link;
+use blockstop_recording::thread::tree::RunEntry;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -43,6 +44,12 @@ pub struct Captured {
     pub link: Option<Link<ExchangeId>>,
     /// `None` unless its capture is a resend.
     pub trial: Option<Trial>,
+}
+
+impl Captured {
+    pub fn entry(&self) -> RunEntry<'_> {
+        RunEntry { id: self.id, link: self.link.unwrap_or_default(), summary: &self.summary }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, TS)]

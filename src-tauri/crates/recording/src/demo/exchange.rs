@@ -1,6 +1,6 @@
 //! One exchange of a demo: what a presenter can read in it, and a copy with its replacements made and all else taken out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use blockstop_wire::Json;
 use blockstop_wire::reply::{BlockBody, Reply};
@@ -20,6 +20,8 @@ pub struct DemoExchange {
     pub runs: BTreeMap<usize, CallRun>,
     /// By the name of their beat.
     pub captions: BTreeMap<String, String>,
+    /// The names of the beats at which playing does not halt.
+    pub hidden: BTreeSet<String>,
 }
 
 /// A text that a presenter can read.
@@ -45,6 +47,10 @@ impl ReadablePart {
 }
 
 impl DemoExchange {
+    pub fn new(prompt: Option<String>, recording: Recording, runs: BTreeMap<usize, CallRun>) -> Self {
+        Self { prompt, recording, runs, captions: BTreeMap::new(), hidden: BTreeSet::new() }
+    }
+
     pub fn decoded(&self) -> Exchange {
         Exchange::new(self.recording.clone(), None, BTreeMap::new())
     }
@@ -123,7 +129,7 @@ impl DemoExchange {
 
         let runs = self.cleaned_runs(replacements);
         let prompt = self.prompt.as_ref().map(|text| replacements.in_excerpts(text));
-        let cleaned = Self { prompt, recording, runs, captions: BTreeMap::new() };
+        let cleaned = Self::new(prompt, recording, runs);
 
         // The result is decoded again and held against what was meant, so that no slip above can leak or mislead.
         let parts = cleaned.parts();

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::exchange::DemoExchange;
 use super::perform::perform_script;
 use super::script::{BUNDLED, Script};
+use super::script_error::ScriptError;
 use crate::bundle::{BundleHeader, BundleRecord, DemoInfo, write_line};
 use crate::import::bundle::{BundleReader, damaged};
 use crate::import::error::ImportError;
@@ -42,9 +43,12 @@ impl Demo {
             if text.take(SCRIPT_BYTES + 1).read_to_string(&mut script)? as u64 > SCRIPT_BYTES {
                 return Err(ImportError::NoDemo("as a script, it is larger than the limit of 1 MiB".into()));
             }
-            let script = Script::read(&script).map_err(ImportError::NoDemo)?;
-            let exchanges = perform_script(&script).map_err(ImportError::NoDemo)?;
-            return Ok(Self { info: DemoInfo { title: script.title, about: script.about, scripted: true }, exchanges });
+            if script.trim_start().starts_with('{') {
+                return Err(ImportError::NoDemo(
+                    "it is JSON, but does not start with a whole .blockstop header".into(),
+                ));
+            }
+            return Self::of_script(&script).map_err(|error| ImportError::NoDemo(error.explained(&script)));
         }
         let mut file = BundleReader::open(text)?;
         let info = file.header.demo.take().ok_or_else(|| {
@@ -55,8 +59,9 @@ impl Demo {
             let mut record = file.record(at)?;
             let prompt = record.prompt.take();
             let captions = std::mem::take(&mut record.captions);
+            let hidden = std::mem::take(&mut record.hidden);
             let (recording, _, runs) = record.unpack().map_err(|why| damaged(at, &why))?;
-            Ok(DemoExchange { prompt, recording, runs, captions })
+            Ok(DemoExchange { prompt, recording, runs, captions, hidden })
         };
         let exchanges = recordings.map(recorded).collect::<Result<Vec<_>, ImportError>>()?;
         file.end()?;
@@ -66,12 +71,18 @@ impl Demo {
         Ok(Self { info, exchanges })
     }
 
+    fn of_script(text: &str) -> Result<Self, ScriptError> {
+        let script = Script::read(text).map_err(|fault| ScriptError::of_toml(&fault, text))?;
+        let exchanges = perform_script(&script)?;
+        Ok(Self { info: DemoInfo { title: script.title, about: script.about, scripted: true }, exchanges })
+    }
+
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         write_line(out, &BundleHeader { demo: Some(self.info.clone()), ..BundleHeader::of(self.exchanges.len()) })?;
         (1..).zip(self.exchanges.iter().cloned()).try_for_each(
-            |(number, DemoExchange { prompt, recording, runs, captions })| {
+            |(number, DemoExchange { prompt, recording, runs, captions, hidden })| {
                 let record = BundleRecord::of(format!("reply {number}"), recording, String::new(), runs);
-                write_line(out, &BundleRecord { prompt, captions, ..record })
+                write_line(out, &BundleRecord { prompt, captions, hidden, ..record })
             },
         )
     }

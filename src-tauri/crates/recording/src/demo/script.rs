@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use blockstop_wire::Dialect;
 use serde::Deserialize;
+use toml::Spanned;
 
 macro_rules! scripts {
     ($($name:literal)*) => { [$(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../demos/", $name, ".toml"))),*] };
 }
 
-pub const BUNDLED: [&str; 7] = scripts!("1-split-mid-key" "2-knowledge-base" "3-two-calls" "4-network-drop"
-    "5-out-of-tokens" "6-invalid-json" "7-long-file");
+pub const BUNDLED: [&str; 9] = scripts!("1-split-mid-key" "2-knowledge-base" "3-two-calls" "4-network-drop"
+    "5-out-of-tokens" "6-invalid-json" "7-long-file" "8-call-in-text" "9-cache-miss");
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +32,8 @@ fn default_dialect() -> Dialect {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ScriptReply {
+    /// It holds for later replies too, until one gives another.
+    pub system: Option<String>,
     pub prompt: Option<String>,
     pub think: String,
     pub say: String,
@@ -38,7 +41,19 @@ pub struct ScriptReply {
     #[serde(rename = "call")]
     pub calls: Vec<ScriptCall>,
     pub ends: ScriptEnding,
-    pub captions: BTreeMap<String, String>,
+    pub tokens: Option<ScriptTokens>,
+    pub captions: BTreeMap<Spanned<String>, String>,
+    pub hide: Vec<Spanned<String>>,
+}
+
+/// What the provider reports of the request.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ScriptTokens {
+    /// Without those that were written to the cache or read from it.
+    pub input: u32,
+    pub cache_read: u32,
+    pub cache_write: u32,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -75,14 +90,7 @@ impl ScriptCall {
 }
 
 impl Script {
-    pub fn read(text: &str) -> Result<Self, String> {
-        if text.trim_start().starts_with('{') {
-            return Err("it is JSON, but does not start with a whole .blockstop header".into());
-        }
-        toml::from_str(text).map_err(|fault| {
-            let line =
-                1 + text.bytes().take(fault.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
-            format!("as a script, line {line}: {}", fault.message())
-        })
+    pub fn read(text: &str) -> Result<Self, toml::de::Error> {
+        toml::from_str(text)
     }
 }

@@ -6,7 +6,7 @@ use blockstop_wire::Dialect;
 use blockstop_wire::event::{BlockIndex, BlockStart, Event, Stop, StopKind, Terminator, Usage};
 use blockstop_wire::json::Fields;
 
-use super::script::{ScriptCall, ScriptEnding, ScriptInput, ScriptReply};
+use super::script::{ScriptCall, ScriptEnding, ScriptInput, ScriptReply, ScriptTokens};
 use crate::demo_model::DEMO_MODEL;
 
 #[derive(Default)]
@@ -25,10 +25,20 @@ pub fn speak(reply: &ScriptReply, dialect: Dialect, input_tokens: usize) -> Vec<
     frames
 }
 
-/// Each with the pause before it. Token counts are rough: `input_tokens` for the request, and one for each event.
+/// Each with the pause before it. Unless the script gives them, token counts are rough:
+/// `input_tokens` for the request, and one for each event.
 pub fn events_of(reply: &ScriptReply, input_tokens: usize) -> Vec<(Duration, Event<'static>)> {
     let mut out = Speaker::default();
-    out.say(0, Event::Usage(Usage { input: Some(input_tokens as u64), ..Usage::default() }));
+    let usage = match reply.tokens {
+        Some(ScriptTokens { input, cache_read, cache_write }) => Usage {
+            input: Some(input.into()),
+            cache_read: Some(cache_read.into()),
+            cache_write: Some(cache_write.into()),
+            ..Usage::default()
+        },
+        None => Usage { input: Some(input_tokens as u64), ..Usage::default() },
+    };
+    out.say(0, Event::Usage(usage));
     out.say(150, Event::Start { id: Some(id("msg")), model: Some(DEMO_MODEL.into()) });
     if !reply.think.is_empty() {
         let index = out.open(BlockStart::Thinking);

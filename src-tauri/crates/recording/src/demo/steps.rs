@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use blockstop_wire::event::StopKind;
 use blockstop_wire::reply::{BlockBody, Reply};
 
+use super::beat::{Beat, BeatKind};
 use super::exchange::DemoExchange;
 use crate::call_run::{CallOutcome, CallRun, CallStage, Question, Wants};
 use crate::demo_model::DEMO_MODEL;
@@ -46,13 +47,6 @@ pub struct DemoStep {
     pub beat: Option<Beat>,
 }
 
-/// A step at which playing halts.
-pub struct Beat {
-    /// What its caption goes by, such as `stop` or `result-2`.
-    pub name: String,
-    pub label: String,
-}
-
 pub struct Caption {
     /// How many events have arrived at its beat. `None` is after the end.
     pub events: Option<usize>,
@@ -89,25 +83,23 @@ impl StepPlayer {
         let mut late = Vec::new();
         for (position, block) in reply.blocks.iter().enumerate() {
             let last = block.arrivals.last().copied().unwrap_or(block.opened.place.event);
-            let mut mark =
-                |event, kind, label: String, answers| beats.entry(event).or_default().push((kind, label, answers));
+            let mut mark = |event, beat, answers| beats.entry(event).or_default().push((beat, answers));
             match &block.body {
-                BlockBody::Text(_) => mark(last, "text", "Text".into(), None),
-                BlockBody::Thinking { .. } => mark(last, "thinking", "Thinking".into(), None),
-                BlockBody::Opaque { label, .. } => mark(last, "block", label.clone(), None),
+                BlockBody::Text(_) => mark(last, Beat::text(reply, position), None),
+                BlockBody::Thinking { .. } => mark(last, Beat::thinking(reply, position), None),
+                BlockBody::Opaque { label, .. } => mark(last, Beat::block(label), None),
                 BlockBody::Call(call) => {
-                    mark(last, "input", format!("Input of {}", call.label()), None);
+                    mark(last, Beat::input(call), None);
                     let stop = block.closed.map(|closed| closed.place.event);
                     if let Some(stop) = stop {
-                        mark(stop, "stop", "Block stop".into(), None);
+                        mark(stop, Beat::stop(call), None);
                     }
                     let is_valid = call.verdict.as_ref().is_some_and(|verdict| verdict.input().is_some());
-                    let result = format!("Result of {}", call.label());
-                    match (self.recorded.runs.get(&position), stop) {
+                    let run = self.recorded.runs.get(&position);
+                    let result = Beat::result(call, run);
+                    match (run, stop) {
                         _ if call.server || block.void => {}
-                        (Some(run), Some(stop)) if run.early && is_valid => {
-                            mark(stop, "result", result, Some(position))
-                        }
+                        (Some(run), Some(stop)) if run.early && is_valid => mark(stop, result, Some(position)),
                         (None, _) if is_valid => {}
                         _ => late.push((result, position)),
                     }
@@ -115,13 +107,7 @@ impl StepPlayer {
             }
         }
 
-        let mut counts = HashMap::new();
-        let mut beat = |kind: &'static str, label: String| {
-            let nth = *counts.entry(kind).and_modify(|nth| *nth += 1).or_insert(1);
-            Some(Beat { name: if nth == 1 { kind.into() } else { format!("{kind}-{nth}") }, label })
-        };
-        let opening = self.recorded.prompt.as_ref().and_then(|_| beat("prompt", "Prompt".into()));
-        self.push(0, false, opening);
+        self.push(0, false, self.recorded.prompt.is_some().then(Beat::prompt));
         let arrivals = reply.blocks.iter().flat_map(|block| block.arrivals.iter().chain([&block.opened.place.event]));
         for event in arrivals.chain(beats.keys()).copied().collect::<BTreeSet<_>>() {
             let events = (event as usize + 1).min(self.ends.len());
@@ -129,21 +115,28 @@ impl StepPlayer {
                 self.push(events, false, None);
                 continue;
             };
-            for (kind, label, answers) in made {
+            for (beat, answers) in made {
                 self.answered.extend(answers.map(|block| (block, self.steps.len())));
-                self.push(events, false, beat(kind, label));
+                self.push(events, false, Some(beat));
             }
         }
 
         let events = self.ends.len();
-        if let Some(title) = self.notice.as_ref().map(|notice| notice.title.clone()) {
-            self.push(events, true, beat("end", title));
-            self.push(events, true, beat("history", "What the model is sent next".into()));
+        if let Some(end) = self.notice.as_ref().map(Beat::end) {
+            self.push(events, true, Some(end));
+            self.push(events, true, Some(Beat::history()));
         } else {
-            self.push(events, true, None);
-            for (label, block) in late.into_iter().filter(|_| reply.stop_kind() != Some(StopKind::Paused)) {
+            self.push(events, true, Beat::finding(reply));
+            for (beat, block) in late.into_iter().filter(|_| reply.stop_kind() != Some(StopKind::Paused)) {
                 self.answered.insert(block, self.steps.len());
-                self.push(events, true, beat("result", label));
+                self.push(events, true, Some(beat));
+            }
+        }
+
+        let mut counts = HashMap::new();
+        for beat in self.steps.iter_mut().filter_map(|step| step.beat.as_mut()) {
+            if let nth @ 2.. = *counts.entry(beat.kind).and_modify(|nth| *nth += 1).or_insert(1) {
+                beat.name += &format!("-{nth}");
             }
         }
 
@@ -160,6 +153,11 @@ impl StepPlayer {
         let gap = time(events).saturating_sub(self.steps.last().map_or(0, |last| time(last.events)));
         let pause = if self.recorded.recording.is_timed() { gap.min(LONGEST_PAUSE) } else { USUAL_PAUSE };
         self.steps.push(DemoStep { events, ended, pause, beat });
+    }
+
+    /// The hidden ones too.
+    pub fn beats(&self) -> impl Iterator<Item = &Beat> {
+        self.steps.iter().filter_map(|step| step.beat.as_ref())
     }
 
     /// Those of beats that fall on one event are joined.
@@ -238,7 +236,8 @@ impl StepPlayer {
     pub fn cut_at(&self, step: usize) -> DemoExchange {
         let mut recorded = self.recorded.clone();
         let ends = &self.ends[..self.steps[step].events];
-        recorded.recording = Recording { close: Some(CloseReason::Cut), ..emptied(&self.recorded) };
+        recorded.recording =
+            Recording { close: Some(CloseReason::Cut), remarks: Vec::new(), ..emptied(&self.recorded) };
         for (end, micros) in ends {
             let bytes = self.recorded.recording.body.get(recorded.recording.body.len()..*end).unwrap_or_default();
             recorded.recording.push(bytes, *micros);
@@ -246,16 +245,20 @@ impl StepPlayer {
         let reached: Vec<_> = self.steps[..=step].iter().filter_map(|step| Some(&step.beat.as_ref()?.name)).collect();
         recorded.captions.retain(|name, _| reached.contains(&name));
         let captions = [
-            ("end", "The connection is gone in mid-input. The call is marked cut, and its tool has not run."),
-            ("history", "History holds nothing of that reply, so the same request can simply be sent again."),
+            (BeatKind::End, "The connection is gone in mid-input. The call is marked cut, and its tool has not run."),
+            (BeatKind::History, "History holds nothing of that reply, so the same request can simply be sent again."),
         ];
-        recorded.captions.extend(captions.map(|(name, caption)| (name.into(), caption.into())));
+        for (kind, caption) in captions {
+            recorded.captions.insert(kind.name().into(), caption.into());
+            recorded.hidden.remove(kind.name());
+        }
         recorded
     }
 }
 
 fn emptied(recorded: &DemoExchange) -> Recording {
-    Recording { head: recorded.recording.head.clone(), ..Recording::new(recorded.recording.sent.clone()) }
+    let Recording { head, remarks, sent, .. } = &recorded.recording;
+    Recording { head: head.clone(), remarks: remarks.clone(), ..Recording::new(sent.clone()) }
 }
 
 fn unplayed(recorded: &DemoExchange) -> Exchange {

@@ -9,6 +9,7 @@ use regex::{Captures, Regex};
 use url::Url;
 
 use super::setup::{SetupChoice, WithheldPhrases};
+use crate::demo_model::DEMO_MODEL;
 use crate::exchange::Exchange;
 use crate::schema;
 
@@ -47,7 +48,11 @@ impl FindingFilter {
     pub fn message(&self, exchange: &Exchange, finding: &Finding) -> String {
         let remarks = &exchange.recording.remarks;
         let miss = remarks.iter().find(|remark| remark.code == finding.code).and_then(|remark| remark.miss);
+        let is_scripted =
+            exchange.recording.sent.url.is_empty() && exchange.reply().model.as_deref() == Some(DEMO_MODEL);
         let message = match (finding.code, miss) {
+            // A script's system prompt was written to be shown.
+            (Code::CacheMissed, _) if is_scripted => finding.message.clone(),
             (Code::SchemaMismatch, _) if !self.choice.tools => {
                 broken_rules(exchange, finding).unwrap_or_else(|| "The input does not fit its tool's schema.".into())
             }

@@ -7,4 +7,5 @@ pub mod link;
 pub mod observed;
 pub mod result;
 pub mod tracker;
+pub mod tree;
 mod turns;

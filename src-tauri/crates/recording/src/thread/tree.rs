@@ -2,9 +2,9 @@
 //!
 //! Exchanges are named by their position, and a link always leads to an earlier one.
 
-use blockstop_recording::id::ExchangeId;
-use blockstop_recording::summary::ExchangeSummary;
-use blockstop_recording::thread::link::Link;
+use super::link::Link;
+use crate::id::ExchangeId;
+use crate::summary::ExchangeSummary;
 
 #[derive(Clone, Copy)]
 pub struct RunEntry<'a> {

@@ -4,4 +4,3 @@ pub mod exchange;
 pub mod outline;
 pub mod rows;
 pub mod totals;
-mod tree;

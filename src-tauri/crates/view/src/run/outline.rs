@@ -2,9 +2,7 @@
 
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::thread::link::Link;
-
-pub use super::tree::RunEntry;
-use super::tree::{AsideKind, Extent, RunTree};
+use blockstop_recording::thread::tree::{AsideKind, Extent, RunEntry, RunTree};
 
 #[derive(Clone, Debug)]
 pub struct OutlineRow {

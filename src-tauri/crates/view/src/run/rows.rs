@@ -2,12 +2,12 @@
 
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::summary::ExchangeSummary;
+use blockstop_recording::thread::tree::{AsideKind, Extent};
 use blockstop_wire::words::count;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::exchange::{RunPrompt, RunReply};
-use super::tree::{AsideKind, Extent};
 use crate::status::{Status, Tone};
 
 #[derive(Clone, Debug, Serialize, TS)]

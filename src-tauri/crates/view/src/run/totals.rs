@@ -1,13 +1,13 @@
 //! A whole run in a few figures, and a bar for the input of each request.
 
 use blockstop_recording::id::ExchangeId;
+use blockstop_recording::thread::tree::RunEntry;
 use blockstop_recording::units::tokens;
 use blockstop_wire::words::count;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::exchange::percent;
-use super::tree::RunEntry;
 use crate::spending::Spending;
 use crate::status::Tone;
 

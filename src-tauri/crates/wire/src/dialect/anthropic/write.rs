@@ -30,7 +30,11 @@ impl WriteEvents for Writer {
                 return Vec::new();
             }
             Event::Start { id, model } => {
-                let usage = json!({ "input_tokens": self.usage.input.unwrap_or(0), "output_tokens": 0 });
+                let usage = self.usage.with_cache_counts(
+                    json!({ "input_tokens": self.usage.input.unwrap_or(0), "output_tokens": 0 }),
+                    "cache_read_input_tokens",
+                    "cache_creation_input_tokens",
+                );
                 let message = json!({
                     "id": id, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage,
                 });

@@ -74,7 +74,9 @@ fn stop_reason(stop: &Stop) -> &str {
 
 fn usage(usage: Usage) -> Value {
     let (input, output) = (usage.input.unwrap_or(0), usage.output.unwrap_or(0));
-    json!({ "inputTokens": input, "outputTokens": output, "totalTokens": input.saturating_add(output) })
+    let total = usage.total_input().unwrap_or(0).saturating_add(output);
+    let counts = json!({ "inputTokens": input, "outputTokens": output, "totalTokens": total });
+    usage.with_cache_counts(counts, "cacheReadInputTokens", "cacheWriteInputTokens")
 }
 
 fn delta(index: BlockIndex, delta: Value) -> Value {

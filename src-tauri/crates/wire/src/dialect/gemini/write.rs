@@ -101,9 +101,12 @@ impl Writer {
         let mut candidate = fields! { "content": fields! { "role": "model", "parts": parts }, "index": 0 };
         candidate.extend(finish);
         let (input, output) = (self.usage.total_input().unwrap_or(0), self.usage.output.unwrap_or(0));
-        let usage = fields! {
+        let mut usage = fields! {
             "promptTokenCount": input, "candidatesTokenCount": output, "totalTokenCount": input.saturating_add(output),
         };
+        if let Some(cached) = self.usage.cache_read {
+            usage.extend(fields! { "cachedContentTokenCount": cached });
+        }
         let chunk = fields! {
             "candidates": [candidate], "usageMetadata": usage, "modelVersion": self.model, "responseId": self.id,
         };

@@ -107,5 +107,10 @@ fn finish_reason(stop: &Stop) -> &str {
 
 fn usage(usage: Usage) -> Value {
     let (input, output) = (usage.total_input().unwrap_or(0), usage.output.unwrap_or(0));
-    json!({ "prompt_tokens": input, "completion_tokens": output, "total_tokens": input.saturating_add(output) })
+    let mut counts =
+        json!({ "prompt_tokens": input, "completion_tokens": output, "total_tokens": input.saturating_add(output) });
+    if let Some(cached) = usage.cache_read {
+        counts["prompt_tokens_details"] = json!({ "cached_tokens": cached });
+    }
+    counts
 }

@@ -124,7 +124,7 @@ impl Writer {
         let mut response = self.response(status);
         response["incomplete_details"] = reason.map(|reason| json!({ "reason": reason })).into();
         response["usage"] = json!({
-            "input_tokens": input, "input_tokens_details": { "cached_tokens": 0 },
+            "input_tokens": input, "input_tokens_details": { "cached_tokens": self.usage.cache_read.unwrap_or(0) },
             "output_tokens": output, "output_tokens_details": { "reasoning_tokens": 0 },
             "total_tokens": input.saturating_add(output),
         });
