@@ -165,11 +165,11 @@
           data-row
         >
           {#if item.is === "thread"}
-            <h2 class="row thread"><b>{item.title}</b> <span class="small dim clip">{item.detail}</span></h2>
+            <h2 class="row thread"><b>{item.title}</b> <span class="small dim">{item.detail}</span></h2>
           {:else if item.is === "aside"}
             <button class="link small aside" aria-expanded={item.open} onclick={() => toggle(key)}>
               <ChevronRight size={13} style={item.open ? "rotate: 90deg" : ""} />
-              <span class="clip"><b>{item.title}</b> · {item.detail}</span>
+              <span><b>{item.title}</b> · {item.detail}</span>
               {#if item.status}<span class="status tone-{item.status.tone}">{item.status.text}</span>{/if}
             </button>
           {:else}
@@ -210,6 +210,8 @@
   }
 
   .thread {
+    flex-wrap: wrap;
+    row-gap: 0;
     padding-bottom: 6px;
     border-bottom: 1px solid var(--ghost);
   }
@@ -225,6 +227,7 @@
   .aside {
     justify-self: start;
     max-width: 100%;
+    overflow-wrap: anywhere;
   }
 
   .aside b {

@@ -33,7 +33,7 @@
   </div>
   {#if totals.odd > 0}
     <button
-      class="button"
+      class="button end"
       aria-label="{totals.odd.toLocaleString('en')} N: next finding"
       title="Go to the next request with a finding (N, or Shift N for the one before)"
       data-repeats
@@ -48,7 +48,8 @@
 <style>
   .totals {
     flex: none;
-    gap: 12px;
+    flex-wrap: wrap;
+    gap: 4px 12px;
     padding: 9px var(--gutter);
     border-bottom: 1px solid var(--line);
     container-type: inline-size;
@@ -88,6 +89,9 @@
   }
 
   kbd {
+    padding: 0 4px;
+    border: 1px solid var(--line);
+    border-radius: 3px;
     font-family: inherit;
   }
 
@@ -123,6 +127,14 @@
   @container (width < 470px) {
     .bars {
       display: none;
+    }
+
+    dl {
+      display: contents;
+    }
+
+    dd {
+      font-size: var(--size-ui);
     }
   }
 </style>

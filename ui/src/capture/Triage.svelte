@@ -22,7 +22,7 @@
 <div class="reply grow">
   {#if row && view}
     <div class="row label">
-      <span class="clip grow"><b>{row.summary.source}</b> {view.about && `· ${view.about}`}</span>
+      <span class="grow about"><b>{row.summary.source}</b> {view.about && `· ${view.about}`}</span>
       {#if capture.upstream !== null}
         <button
           class={["link", { accent: row.pinned }]}
@@ -42,6 +42,10 @@
 </div>
 
 <style>
+  .about {
+    overflow-wrap: anywhere;
+  }
+
   .origin {
     margin-top: -8px;
   }

@@ -52,7 +52,7 @@
   <SendBar {capture} {view} isCurrent={answered === wanted} />
   <div class="scroller grow">
     <div class="row">
-      <p class="small dim clip grow" title={view.source}>From {view.source}. Blockstop runs no tool.</p>
+      <p class="small dim grow">From {view.source}. Blockstop runs no tool.</p>
       <button class="button" onclick={() => dialog.open({ is: "variant", capture: id, from: null })}>
         <Plus size={13} /> Add a variant
       </button>
@@ -77,6 +77,7 @@
     gap: 14px;
     padding: 14px var(--gutter) 32px;
     overflow-y: auto;
+    overflow-wrap: anywhere;
   }
 
   .cards {

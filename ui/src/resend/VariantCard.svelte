@@ -33,7 +33,7 @@
 <!-- svelte-ignore a11y_click_events_have_key_events, a11y_no_noninteractive_element_interactions (its name is a button that does the same) -->
 <section class={{ shown: isShown }} aria-label={card.label} onclick={show}>
   <div class="row">
-    <button class="clip grow" aria-pressed={isShown} title={card.label}><b>{card.label}</b></button>
+    <button class="grow" aria-pressed={isShown}><b>{card.label}</b></button>
     <input
       type="checkbox"
       aria-label="Send {card.label}"
@@ -41,7 +41,7 @@
       bind:checked={() => !choices.left_out.includes(card.variant), include}
     />
   </div>
-  <p class="small dim clip" title={card.about}>{card.about}</p>
+  <p class="small dim">{card.about}</p>
   <p class="rate">
     {#if card.replies > 0}
       <b>{card.broken} of {card.replies}</b> <span class="small dim">broken</span>

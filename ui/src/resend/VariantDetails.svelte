@@ -17,7 +17,7 @@
 {#if variant && variant.differences.length > 0}
   <section class="differences" aria-label="What differs">
     <div class="row">
-      <h2 class="label clip grow">{card.label}: what differs from the recording</h2>
+      <h2 class="label grow">{card.label}: what differs from the recording</h2>
       {#if !variant.is_sent && variants.length > 1}
         <button class="link small" onclick={() => reporting(() => api.removeVariant({ capture, id: card.variant }))}>
           Remove

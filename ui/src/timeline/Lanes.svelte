@@ -123,9 +123,13 @@
 
   .lanes {
     display: grid;
-    grid-template-columns: minmax(64px, min(22%, 170px)) minmax(0, 1fr);
+    grid-template-columns: fit-content(45%) minmax(0, 1fr);
     column-gap: 8px;
     padding: 12px 14px 2px 0;
+  }
+
+  .names {
+    min-width: 110px;
   }
 
   .names p {

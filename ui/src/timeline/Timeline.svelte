@@ -83,8 +83,14 @@
       >
         <StepBack size={13} />
       </button>
-      <button class="button play" onclick={() => timelinePlayer.toggle()}>
-        {#if timelinePlayer.isMoving}<Pause size={13} /> Pause{:else}<Play size={13} /> Play{/if}
+      <button
+        class="button play"
+        aria-label={timelinePlayer.isMoving ? "Pause" : "Play"}
+        onclick={() => timelinePlayer.toggle()}
+      >
+        {#if timelinePlayer.isMoving}<Pause size={13} /><span>Pause</span>{:else}<Play size={13} /><span>
+            Play
+          </span>{/if}
       </button>
       <button
         class="button icon"
@@ -136,5 +142,24 @@
 
   .play {
     width: 74px;
+  }
+
+  @container (width < 460px) {
+    .controls {
+      gap: 4px;
+    }
+
+    .play {
+      width: auto;
+      padding: 0 6px;
+    }
+
+    .play span {
+      display: none;
+    }
+
+    .moment {
+      font-family: inherit;
+    }
   }
 </style>
