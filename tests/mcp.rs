@@ -195,6 +195,8 @@ async fn a_crash_or_a_hang_fails_its_call_and_repeating_it_is_the_users_decision
     world.steer(TurnCommand::Decide { exchange: again.exchange, block: again.block, decision: Decision::Cancel }).await;
     notes("started cancelled started cancelled ").await;
     assert_holds!(world.results().pop().unwrap().1, "The user cancelled", "outcome is unknown");
+    let tones: Vec<_> = world.calls().await.iter().rev().take(2).map(|call| call.status.tone).collect();
+    assert_eq!(tones, [Tone::Quiet, Tone::Bad], "the one that timed out is a failure, and the cancelled one is none");
     world.engine.quit().await;
 }
 

@@ -124,7 +124,7 @@ async fn every_view_of_an_earlier_moment_is_what_the_live_stream_showed_then() {
     }
     let timeline = world.client.inspector.timeline(exchange, 4000).unwrap();
     assert_holds!(timeline.figures, "first token", "longest gap");
-    assert_eq!(timeline.lanes.iter().map(|lane| lane.label.as_str()).collect::<Vec<_>>(), ["0 text", "1 plan"]);
+    assert_eq!(timeline.lanes.iter().map(|lane| lane.label.as_str()).collect::<Vec<_>>(), ["[0] text", "[1] plan"]);
     let middle = world.client.inspector.view(exchange, Seek::Events(7)).unwrap().moment;
     assert_eq!(world.client.inspector.view(exchange, Seek::Along(middle.along)).unwrap().moment.until, Some(7));
 }

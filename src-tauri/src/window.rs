@@ -27,6 +27,9 @@ pub fn open(app: &App, engine: Option<Arc<Engine>>) -> tauri::Result<()> {
         .inner_size(1440.0, 900.0)
         .min_inner_size(900.0, 600.0)
         .prevent_overflow()
+        // The page draws its own context menu, whose Paste reads the clipboard.
+        .initialization_script_for_all_frames("addEventListener('contextmenu', (event) => event.preventDefault())")
+        .enable_clipboard_access()
         .on_navigation(|url| url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost") || tauri::is_dev())
         .build()?;
     let on_open = move |files| {

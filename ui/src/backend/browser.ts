@@ -23,6 +23,7 @@ export function browser(): Platform {
     origin: location.origin,
     tabStorage: sessionStorageIfAllowed(),
     reservedKeys: ["N", "T", "W", "Q", "R", "L"],
+    keepsContextMenu: true,
     pickFolder: null,
     request: (request) => socket.request(request),
     launchFiles: async () => [],

@@ -25,6 +25,7 @@ export function desktop(): Platform {
     origin: null,
     tabStorage: null,
     reservedKeys: [],
+    keepsContextMenu: false,
     pickFolder: () => invoke("pick_folder"),
     request: (request) => invoke("request", { request }),
     launchFiles: async () => (await invoke<string[]>("launch_files")).map(localFile),

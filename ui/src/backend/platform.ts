@@ -42,6 +42,8 @@ export interface Platform {
   readonly tabStorage: Storage | null;
   /** The keys that it keeps for itself when they are pressed with Ctrl or Command. */
   readonly reservedKeys: readonly string[];
+  /** It has a context menu of its own, which serves text better than ours. */
+  readonly keepsContextMenu: boolean;
   /** Null where there is no dialog for the folders of Rust's machine. */
   readonly pickFolder: (() => Promise<string | null>) | null;
 

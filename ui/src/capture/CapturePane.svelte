@@ -12,9 +12,7 @@
   import Resend from "../resend/Resend.svelte";
   import { captures } from "../stores/captures.svelte";
   import { goToNextFinding } from "../stores/findings";
-  import { refreshCaptures } from "../stores/navigation";
   import { panes } from "../stores/panes.svelte";
-  import { reporting } from "../stores/problem.svelte";
   import { screen } from "../stores/screen.svelte";
   import { trash } from "../stores/trash.svelte";
   import CaptureTitle from "./CaptureTitle.svelte";
@@ -24,11 +22,13 @@
   const { capture }: { capture: Capture } = $props();
   const listener = $derived(captures.listeners.find((listener) => listener.capture === capture.id));
   const view = $derived(captures.view ?? "run");
+  const choices = $derived(captureMenu({ capture: capture.id }, capture.name));
+  /** Below this width, the header's buttons become one menu. */
+  const ROOMY = 540;
+  let width = $state(ROOMY);
+  const isNarrow = $derived(width < ROOMY);
 
-  async function remove(): Promise<void> {
-    await trash.delete({ capture: capture.id });
-    await refreshCaptures();
-  }
+  const remove = (): Promise<boolean> => trash.deleteCapture(capture.id);
 
   function keydown(event: KeyboardEvent): void {
     const { key, target, ctrlKey, metaKey, altKey, shiftKey } = event;
@@ -41,11 +41,11 @@
 
 <svelte:window onkeydown={keydown} />
 
-<header class="bar">
+<header class="bar" bind:clientWidth={width}>
   {#if panes.isFolded("sidebar")}<PaneButton pane="sidebar" />{/if}
   <CaptureTitle {capture} />
-  <span class="dim small clip grow" title={capture.upstream}>
-    {#if captures.view === "table"}
+  <span class="dim small count" title={capture.upstream}>
+    {#if captures.view === "table" && !isNarrow}
       {capture.responses.toLocaleString("en")}
       {capture.responses === 1 ? "response" : "responses"}
     {/if}
@@ -57,17 +57,23 @@
       options={{ run: capture.is_resend ? "Variants" : "Run", table: "Table" }}
       bind:value={() => view, (next) => screen.changeCapture({ view: next })}
     />
-    <Menu label="Reproduce the capture" choices={captureMenu({ capture: capture.id }, capture.name)}>Reproduce</Menu>
-    <button
-      class="button icon"
-      aria-label="Share…"
-      title="Share…"
-      onclick={() => share({ capture: capture.id }, capture.name)}
-    >
-      <Share size={14} />
-    </button>
   {/if}
-  <button class="button" onclick={() => reporting(remove)}>Delete</button>
+  {#if capture.responses > 0 && isNarrow}
+    <Menu label="This capture" choices={[...choices, { text: "Delete", pick: remove }]} />
+  {:else}
+    {#if capture.responses > 0}
+      <Menu label="Reproduce the capture" {choices}>Reproduce</Menu>
+      <button
+        class="button icon"
+        aria-label="Share…"
+        title="Share…"
+        onclick={() => share({ capture: capture.id }, capture.name)}
+      >
+        <Share size={14} />
+      </button>
+    {/if}
+    <button class="button" onclick={remove}>Delete</button>
+  {/if}
   {#if !captures.isComparing}<PaneButton pane="inspector" />{/if}
 </header>
 <div class="column top">
@@ -89,16 +95,8 @@
 {/if}
 
 <style>
-  /* In a narrow pane, the buttons go below the title. */
-  header {
-    flex-wrap: wrap;
-    height: auto;
-    min-height: var(--bar);
-    padding-block: 8px;
-  }
-
-  header > :global(h1) {
-    min-width: min(130px, 100%);
+  .count {
+    flex: 1 0 auto;
   }
 
   .top {

@@ -6,23 +6,30 @@
   import { api } from "../backend/api";
   import type { Capture } from "../backend/types/Capture";
   import type { ExchangeId } from "../backend/types/ExchangeId";
+  import type { ExchangeSummary } from "../backend/types/ExchangeSummary";
   import type { TallyGroup } from "../backend/types/TallyGroup";
   import type { CapturePage } from "../backend/types/CapturePage";
+  import { contextMenu } from "../controls/contextMenu";
   import Menu, { type Choice } from "../controls/Menu.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
+  import { recordingMenu } from "../listen/recordingMenu";
   import { captures } from "../stores/captures.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { reporting } from "../stores/problem.svelte";
   import { screen } from "../stores/screen.svelte";
   import { coalesce } from "../timing/coalesce";
+  import { columnsFor, NARROWEST, widened, type Widths } from "./tableColumns";
 
   let { capture, table = $bindable() }: { capture: Capture; table: CapturePage | null } = $props();
-  const ROW = 28;
   const OVERSCAN = 10;
   const LAST = 2 ** 31 - 1;
   const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 
   let box: HTMLElement | undefined = $state();
+  let width = $state(0);
+  let widths = $state.raw(NARROWEST);
+  const { isStacked, hasDetails, template } = $derived(columnsFor(widths, width));
+  const rowHeight = $derived(isStacked ? 42 : 28);
   let step = 0;
   let revealed = "";
   /** Pausing, stepping or picking something in the inspector holds the exchange that is on show. */
@@ -34,7 +41,7 @@
       if (!isOpen()) return;
       const { filter, selected } = captures;
       const followed = follows;
-      const from = Math.max(0, Math.floor((box?.scrollTop ?? 0) / ROW) - OVERSCAN);
+      const from = Math.max(0, Math.floor((box?.scrollTop ?? 0) / rowHeight) - OVERSCAN);
       const by = followed ? LAST : step;
       step = 0;
       const answer = await api.table({
@@ -42,28 +49,52 @@
           capture: capture.id,
           filter,
           from,
-          count: Math.ceil(innerHeight / 2 / ROW) + 2 * OVERSCAN,
+          count: Math.ceil(innerHeight / 2 / rowHeight) + 2 * OVERSCAN,
           selected,
           step: by,
         },
       });
       if (!isOpen() || followed !== follows) return;
       table = answer;
+      widths = widened(widths, answer.rows.map(textsOf));
       const [row, position] = table.selected ?? [];
       if (selected === captures.selected) screen.changeCapture({ selected: row?.id ?? null });
       await tick();
-      const selection = JSON.stringify([row?.id, filter]);
+      const selection = JSON.stringify([row?.id, filter, rowHeight]);
       if (box && position !== undefined && revealed !== selection) {
         revealed = selection;
-        box.scrollTop = Math.min(Math.max(box.scrollTop, (position + 1) * ROW - box.clientHeight), position * ROW);
+        box.scrollTop = Math.min(
+          Math.max(box.scrollTop, (position + 1) * rowHeight - box.clientHeight),
+          position * rowHeight,
+        );
       }
     }),
   );
 
   $effect(() => {
-    void [capture, captures.filter, captures.selected, follows];
+    void [capture, captures.filter, captures.selected, follows, rowHeight];
     fetchTable();
   });
+
+  /** The title above already names the capture's file. */
+  function sourceOf({ source, started_at }: ExchangeSummary): string {
+    return capture.upstream === null ? source.replace(` of ${capture.name}`, "") : clock.format(started_at);
+  }
+
+  const callsOf = ({ calls }: ExchangeSummary): { text: string; isBad: boolean }[] =>
+    calls.slice(0, 8).map(([name, state]) => {
+      const isBad = state !== "valid" && state !== "open";
+      return { text: isBad ? `${name} ${state}` : name, isBad };
+    });
+
+  function textsOf({ summary, finding, pinned }: CapturePage["rows"][number]): Record<keyof Widths, string> {
+    return {
+      source: sourceOf(summary) + (pinned ? "  " : ""),
+      model: summary.model,
+      calls: [finding ?? "", ...callsOf(summary).map(({ text }) => text)].join(" "),
+      ending: summary.ending ?? "streaming",
+    };
+  }
 
   function keydown(event: KeyboardEvent): void {
     const by = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -LAST, End: LAST }[event.key];
@@ -120,11 +151,18 @@
     </button>
   {/if}
 </div>
-<div class={["table", { tapped: capture.upstream !== null }]}>
-  <div class="cells label heading" aria-hidden="true">
-    <i></i><span>{capture.upstream === null ? "Source" : "Time"}</span><span class="model">Model</span><span>
-      Calls
-    </span><span class="size">Size</span><span>Ending</span>
+<div
+  class={["table", { stacked: isStacked, brief: !hasDetails }]}
+  style:--columns={template}
+  style:--row="{rowHeight}px"
+>
+  <div class="cells label heading" aria-hidden="true" bind:clientWidth={width}>
+    <i></i>
+    <span>{capture.upstream === null ? "Source" : "Time"}{isStacked ? " and calls" : ""}</span>
+    <span class="model">Model</span>
+    {#if !isStacked}<span>Calls</span>{/if}
+    <span class="size">Size</span>
+    <span>Ending</span>
   </div>
   <div
     class="rows"
@@ -135,7 +173,7 @@
     onscroll={fetchTable}
     onkeydown={keydown}
   >
-    <div style:height="{(table?.total ?? 0) * ROW}px" style:padding-top="{(table?.from ?? 0) * ROW}px">
+    <div style:height="{(table?.total ?? 0) * rowHeight}px" style:padding-top="{(table?.from ?? 0) * rowHeight}px">
       {#each table?.rows ?? [] as { id, pinned, size, tone, finding, summary } (id)}
         <button
           class="cells small"
@@ -144,21 +182,17 @@
           aria-selected={id === captures.selected}
           title={[summary.source, ...summary.findings].join(" · ")}
           onclick={() => select(id)}
+          {@attach contextMenu(() => recordingMenu(id))}
         >
           <ToneIcon {tone} />
-          <span class="clip">
-            {#if capture.upstream === null}{summary.source}{:else}{clock.format(summary.started_at)}{/if}
+          <span class="clip source">
+            {sourceOf(summary)}
             {#if pinned}<Pin size={11} aria-label="pinned" />{/if}
           </span>
           <span class="clip dim model">{summary.model}</span>
           <span class="mono clip calls">
             {#if finding}<span class={summary.broken ? "tone-bad" : "tone-live"}>{finding}</span>{/if}
-            {#each summary.calls.slice(0, 8) as [name, state], at (at)}
-              {#if state === "valid" || state === "open"}<span>{name}</span>{:else}<span class="tone-bad">
-                  {name}
-                  {state}
-                </span>{/if}
-            {/each}
+            {#each callsOf(summary) as { text, isBad }, at (at)}<span class={{ "tone-bad": isBad }}>{text}</span>{/each}
           </span>
           <span class="dim size">{size}</span>
           <span class={["mono clip", summary.ending === null ? "tone-live" : "dim"]}>
@@ -180,15 +214,9 @@
   }
 
   .table {
-    --first: minmax(0, 1.1fr);
     flex: none;
-    container-type: inline-size;
     padding: 0 0 6px 8px;
     border-bottom: 1px solid var(--line);
-  }
-
-  .tapped {
-    --first: 72px;
   }
 
   .rows {
@@ -200,17 +228,19 @@
 
   .cells {
     display: grid;
-    grid-template-columns: 13px var(--first) minmax(0, 0.9fr) minmax(0, 1.5fr) 62px 76px;
+    grid-template-columns: var(--columns);
     align-items: center;
-    gap: 8px;
+    align-content: center;
+    column-gap: 8px;
     width: 100%;
-    height: 28px;
+    height: var(--row);
     padding: 0 8px;
     border-radius: var(--radius);
     font-variant-numeric: tabular-nums;
   }
 
   .heading {
+    height: 28px;
     padding-right: 18px;
   }
 
@@ -232,14 +262,15 @@
     margin-left: 8px;
   }
 
-  @container (width < 480px) {
-    .cells {
-      grid-template-columns: 13px var(--first) minmax(0, 1.5fr) 70px;
-    }
+  .brief :is(.model, .size) {
+    display: none;
+  }
 
-    .model,
-    .size {
-      display: none;
-    }
+  .stacked .source {
+    grid-column: span 2;
+  }
+
+  .stacked .calls {
+    grid-column: 2;
   }
 </style>

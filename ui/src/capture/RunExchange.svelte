@@ -5,6 +5,8 @@
 
   import type { RunFinding } from "../backend/types/RunFinding";
   import type { RunItem } from "../backend/types/RunItem";
+  import { contextMenu } from "../controls/contextMenu";
+  import { recordingMenu } from "../listen/recordingMenu";
   import { captures } from "../stores/captures.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { screen } from "../stores/screen.svelte";
@@ -44,10 +46,16 @@
   </div>
 {/each}
 {#if reply}
-  <button class="row label divider" aria-current={id === captures.selected} title={reply.figures} onclick={inspect}>
+  <button
+    class="row label divider"
+    aria-current={id === captures.selected}
+    title={reply.figures}
+    onclick={inspect}
+    {@attach contextMenu(() => recordingMenu(id))}
+  >
     <span class="clip name">{reply.name}</span>
     <i></i>
-    <span class={["clip figures", { "tone-live": reply.streaming }]}>
+    <span class={["figures", { "tone-live": reply.streaming }]}>
       {reply.streaming ? "streaming" : reply.figures}
     </span>
   </button>
@@ -100,9 +108,10 @@
   }
 
   .divider {
-    height: 22px;
+    flex-wrap: wrap;
+    row-gap: 0;
     margin: 0 -6px;
-    padding: 0 6px;
+    padding: 3px 6px;
     border-radius: var(--radius);
     font-weight: 400;
     font-variant-numeric: tabular-nums;
@@ -119,7 +128,7 @@
 
   .name {
     flex: none;
-    max-width: 45%;
+    max-width: 100%;
     font-weight: 500;
   }
 

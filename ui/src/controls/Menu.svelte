@@ -1,14 +1,6 @@
 <!-- A button that opens a list of choices. -->
 <script module lang="ts">
-  import type { Tone } from "../backend/types/Tone";
-
-  export interface Choice {
-    text: string;
-    detail?: string;
-    chosen?: boolean;
-    tone?: Tone;
-    pick: () => void;
-  }
+  export type { Choice } from "./choice";
 </script>
 
 <script lang="ts">
@@ -18,6 +10,7 @@
   import { DropdownMenu } from "bits-ui";
   import type { Snippet } from "svelte";
 
+  import type { Choice } from "./choice";
   import ToneIcon from "./ToneIcon.svelte";
 
   /** With no children it is a button of three dots. */
@@ -32,7 +25,7 @@
   <DropdownMenu.Portal>
     <DropdownMenu.Content class="floating menu" align="end" sideOffset={6} collisionPadding={8} aria-label={label}>
       {#each choices as choice, at (at)}
-        <DropdownMenu.Item class="row menu-item" onSelect={choice.pick}>
+        <DropdownMenu.Item class="row menu-item" disabled={choice.disabled} onSelect={choice.pick}>
           {#if choice.tone}<ToneIcon tone={choice.tone} />{/if}
           <span class="clip grow">{choice.text}</span>
           {#if choice.detail}<span class="dim small">{choice.detail}</span>{/if}
@@ -66,6 +59,11 @@
       border-radius: var(--radius);
       cursor: pointer;
       outline: none;
+    }
+
+    .menu-item[data-disabled] {
+      opacity: 0.45;
+      cursor: default;
     }
 
     .menu-item[data-highlighted] {

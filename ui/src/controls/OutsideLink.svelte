@@ -4,16 +4,27 @@
 
   import { platform } from "../backend/platform";
   import { reporting } from "../stores/problem.svelte";
+  import { contextMenu, copying } from "./contextMenu";
 
   const { link, children }: { link: string; children: Snippet } = $props();
 
+  const open = (): Promise<boolean> => reporting(() => platform.openLink(link));
+
   function openOutside(event: MouseEvent): void {
     event.preventDefault();
-    void reporting(() => platform.openLink(link));
+    void open();
   }
 </script>
 
-<a href="#link" title={link} draggable="false" onclick={openOutside}>{@render children()}</a>
+<a
+  href="#link"
+  title={link}
+  draggable="false"
+  onclick={openOutside}
+  {@attach contextMenu(() => [{ text: "Open the link", pick: open }, copying("Copy the link", () => link)])}
+>
+  {@render children()}
+</a>
 
 <style>
   a {

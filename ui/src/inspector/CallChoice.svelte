@@ -17,19 +17,19 @@
   const { calls, shown, figures, pick, children }: Props = $props();
 </script>
 
-<div class="row chips">
+<div class={["row chips", { spaced: shown.length > 1 }]}>
   {#each calls as { block, name, status }, at (block)}
     <button class="button mono" aria-pressed={shown.includes(block)} title={status.text} onclick={() => pick(block)}>
       <ToneIcon tone={status.tone} />
-      {at + 1}
-      {name}
+      {#if calls.length > 1}<span class="dim">#{at + 1}</span>{/if}
+      <span class="clip">{name}</span>
     </button>
   {/each}
   {#if shown.length === 1}
     <span class="dim small clip ticker" style:min-width="{figures.length / 2}em">{figures}</span>
   {/if}
 </div>
-<div class={["panels grow", { many: shown.length > 2 }]}>{@render children()}</div>
+<div class={["panels column grow", { many: shown.length > 2 }]}>{@render children()}</div>
 
 <style>
   .chips {
@@ -41,7 +41,12 @@
     gap: 6px;
   }
 
+  .spaced {
+    padding-bottom: 12px;
+  }
+
   .button {
+    max-width: 100%;
     padding-left: 7px;
     color: var(--dim);
   }
@@ -52,14 +57,15 @@
   }
 
   .panels {
-    min-height: 0;
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    grid-auto-rows: minmax(min-content, 1fr);
     overflow-y: auto;
   }
 
-  .many {
-    grid-template-columns: repeat(2, minmax(0, 1fr));
+  @container (width >= 560px) {
+    .many {
+      --panel: flex;
+      display: grid;
+      grid-template-columns: repeat(2, minmax(0, 1fr));
+      grid-auto-rows: minmax(min-content, 1fr);
+    }
   }
 </style>

@@ -16,35 +16,35 @@
   const { name, number, shares, figures, steps, fault, children, footer }: Props = $props();
 </script>
 
-<article class={["column", { shares }]} aria-label="Call {number}: {name}">
+<article class={{ shares }} aria-label="Call {number}: {name}">
   <header>
     {#if shares}
       <div class="row small">
-        <b class="mono clip">{number} {name}</b><span class="dim clip ticker">{figures}</span>
+        <b class="mono clip"><span class="dim">#{number}</span> {name}</b><span class="dim clip ticker">{figures}</span>
       </div>
     {/if}
     <Steps {steps} />
-    {#if fault}<p class="small tone-bad">{fault}</p>{/if}
+    {#if fault}<p class="small tone-{fault.tone}">{fault.text}</p>{/if}
   </header>
   {@render children()}
   {#if footer}<footer class="column">{@render footer()}</footer>{/if}
 </article>
 
 <style>
+  /* The panes of all the calls on show share one column, unless the calls stand side by side. */
   article {
-    min-height: auto;
+    display: var(--panel, contents);
+    flex-direction: column;
+    min-width: 0;
   }
 
-  .shares {
-    margin-top: 12px;
+  .shares > header {
     border-top: 3px double var(--line);
   }
 
-  .shares + :global(.shares) {
-    margin-top: 0;
-  }
-
   header {
+    flex: none;
+    overflow-wrap: anywhere;
     display: grid;
     grid-template-columns: minmax(0, 1fr);
     gap: 6px;

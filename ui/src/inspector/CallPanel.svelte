@@ -7,12 +7,13 @@
   import CallFrame from "./CallFrame.svelte";
   import Mistakes from "./Mistakes.svelte";
   import Pane from "./Pane.svelte";
+  import { RAW, RESULT, SNAPSHOT } from "./paneSizes";
   import Trail from "./Trail.svelte";
   import TreePane from "./TreePane.svelte";
 
   /** `panelCount` is how many panels share the tab. */
   const { call, number, panelCount }: { call: CallView; number: number; panelCount: number } = $props();
-  const { exchange, block, name } = $derived(call.card);
+  const { exchange, block, name, growing } = $derived(call.card);
   const version = $derived(call.json.text + call.figures);
   const highlight = $derived(inspector.highlight?.block === block ? inspector.highlight : null);
   /** Where it stopped matters most in an input that is growing or broken. */
@@ -56,6 +57,8 @@
         follows
         {version}
         {tail}
+        {growing}
+        {...SNAPSHOT}
         mark={highlight?.raw}
         {pick}
         tools={showsPatch ? choice : undefined}
@@ -70,6 +73,8 @@
       follows
       {version}
       {tail}
+      {growing}
+      {...SNAPSHOT}
       mark={highlight?.snapshot}
       tools={choice}
       select={(mark) => inspector.select(mark && { value: { block, mark } })}
@@ -87,20 +92,14 @@
     {pick}
     {version}
     {tail}
-    most={panelCount > 1 ? 2 : 5}
-    least={panelCount > 1 ? 1 : 3}
+    {growing}
+    {...RAW}
   >
     {#snippet note()}<span class="tone-{call.json.tone}">{call.json.text}</span>{/snippet}
   </Pane>
   {#if call.result}
     {const { tone, text } = $derived(call.result)}
-    <Pane
-      title="Result"
-      label="Result"
-      source={{ is: "result", exchange, block }}
-      version={text}
-      most={panelCount > 1 ? 2 : 6}
-    >
+    <Pane title="Result" label="Result" source={{ is: "result", exchange, block }} version={text} {...RESULT}>
       {#snippet note()}<span class="tone-{tone}">{text}</span>{/snippet}
     </Pane>
   {/if}

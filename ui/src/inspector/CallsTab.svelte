@@ -3,19 +3,20 @@
   import { inspector } from "../stores/inspector.svelte";
   import CallChoice from "./CallChoice.svelte";
   import CallPanel from "./CallPanel.svelte";
+  import TextPanes from "./TextPanes.svelte";
 
   const { view }: { view: ExchangeView } = $props();
   const shown = $derived(view.calls.filter(({ card }) => inspector.blocks.includes(card.block)));
+  const verdict = $derived.by(() => {
+    if (view.streaming || inspector.until !== null) return "No tool call yet.";
+    return view.is_reply_known ? "This reply made no tool call." : "No tool call can be read from this file.";
+  });
 </script>
 
-{#if view.calls.length === 0}
-  <p class="empty">
-    {view.streaming || inspector.until !== null
-      ? "No tool call yet."
-      : view.is_reply_known
-        ? "This reply made no tool call. Events shows what it did send."
-        : "No tool call can be read from this file."}
-  </p>
+{#if view.texts.length > 0}
+  <TextPanes {view} {verdict} />
+{:else if view.calls.length === 0}
+  <p class="empty">{verdict}<br /><span class="small">{view.summary}</span></p>
 {:else}
   <CallChoice
     calls={view.calls.map(({ card }) => card)}

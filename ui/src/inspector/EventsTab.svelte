@@ -33,6 +33,9 @@
   mark={inspector.highlight?.events}
   markedCall={inspector.highlight?.block}
   filter={{ events: filter }}
+  share={2}
+  growing={view.streaming || inspector.until !== null}
+  least={12}
   rows
   pick={(event) => inspector.select({ event })}
   enter={(event) => inspector.seekTo({ events: event + 1 })}
@@ -70,15 +73,9 @@
 </Pane>
 {#if event !== null}
   {#if view.is_binary}
-    <Pane title="Frame {event}" label="Event frame" source={{ is: "frame", exchange, event }} most={7} />
+    <Pane title="Frame {event}" label="Event frame" source={{ is: "frame", exchange, event }} share={1} />
   {/if}
-  <Pane
-    title="Event {event}, as it arrived"
-    label="Event bytes"
-    source={{ is: "bytes", exchange, event }}
-    most={view.is_binary ? 5 : 8}
-    least={4}
-  >
+  <Pane title="Event {event}" label="Event bytes" source={{ is: "bytes", exchange, event }} share={1} growing least={4}>
     {#snippet tools()}
       {#if inspector.until !== event + 1 && event < view.moment.events}
         <button class="link accent" onclick={() => inspector.seekTo({ events: event + 1 })}>Go to this moment</button>

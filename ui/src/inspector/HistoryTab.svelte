@@ -16,5 +16,5 @@
   version={chat.revision}
   tail
 >
-  {#snippet note()}finished things only{/snippet}
+  {#snippet note()}a failed reply is never sent{/snippet}
 </TreePane>

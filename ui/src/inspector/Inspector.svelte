@@ -28,6 +28,7 @@
   import HistoryTab from "./HistoryTab.svelte";
   import { prepareInspect } from "./pendingInspect";
   import RequestTab from "./RequestTab.svelte";
+  import { gravestTone } from "./severity";
 
   const TABS: Record<Tab, string> = {
     calls: "Calls",
@@ -39,6 +40,12 @@
 
   const { folded }: { folded: boolean } = $props();
 
+  /** Below this width, the header's buttons lose their words and the menu of requests goes to the footer. */
+  const ROOMY = 610;
+  let width = $state(ROOMY);
+  const isNarrow = $derived(width < ROOMY);
+  const isInChat = $derived(!screen.isCapture && !screen.isDemo);
+
   const exchanges = $derived(chat.header?.exchanges ?? []);
   const number = $derived(exchanges.find(({ id }) => id === inspector.exchange)?.number);
   const choices: Choice[] = $derived([
@@ -47,7 +54,7 @@
       text: summary,
       tone,
       chosen: id === inspector.picked?.exchange,
-      pick: () => inspector.show(id, inspector.tab),
+      pick: () => (inspector.tab === "calls" ? inspector.showCalls(id) : inspector.show(id, inspector.tab)),
     })),
   ]);
   /** A pane that is on its way out may still ask for its view, so it gets the last one there was. */
@@ -112,7 +119,11 @@
   });
 </script>
 
-<aside class="column apart" aria-label="Inspector">
+{#snippet requests()}
+  {#if isInChat && number}<Menu label="Which request to inspect" {choices}>Request {number}</Menu>{/if}
+{/snippet}
+
+<aside class={["column apart", { narrow: isNarrow }]} aria-label="Inspector" bind:clientWidth={width}>
   <Tabs.Root class="column grow" bind:value={() => inspector.tab, (tab) => inspector.switchTab(tab as Tab)}>
     <header class="bar">
       <Tabs.List class="tabs">
@@ -120,46 +131,42 @@
           <Tabs.Trigger {value}>
             {name}
             {#if value === "findings" && findings.length > 0}
-              <b class={findings.some(({ severity }) => severity === "error") ? "tone-bad" : "tone-live"}>
-                {findings.length}
-              </b>
+              <b class="tone-{gravestTone(findings)}">{findings.length}</b>
             {/if}
           </Tabs.Trigger>
         {/each}
       </Tabs.List>
       <div class="row end controls">
-        {#if !screen.isCapture && !screen.isDemo}
-          {#if number}
-            <Menu label="Which request to inspect" {choices}>
-              Request {number}
-            </Menu>
-          {/if}
+        {#if isInChat}
+          {#if !isNarrow}{@render requests()}{/if}
           <button
             class="button"
             aria-label="Cut connection"
-            title="Drop the live stream, as a network fault would"
+            title="Cut the connection, as a network fault would"
             disabled={chat.phase.is !== "streaming"}
             onclick={() => steer("cut")}
           >
-            <Unplug size={13} /> Cut
+            <Unplug size={13} /><span class="words">Cut</span>
           </button>
           <FaultPopover armed={captures.armed} />
         {/if}
         {#if screen.isCapture && inspector.exchange !== null && !captures.current?.is_resend}
-          <button class="button" title="Send this request again, to see how often it breaks" onclick={resendInspected}>
-            <Repeat size={13} /> Resend
+          <button
+            class="button"
+            aria-label="Resend"
+            title="Send this request again, to see how often it breaks"
+            onclick={resendInspected}
+          >
+            <Repeat size={13} /><span class="words">Resend</span>
           </button>
         {/if}
         {#if inspector.exchange !== null && !screen.isDemo}<Menu
             label="Reproduce"
-            choices={[
-              { text: "Resend this request…", pick: resendInspected },
-              ...recordingMenu({ one: inspector.exchange }),
-            ]}
+            choices={recordingMenu(inspector.exchange)}
           />{/if}
       </div>
     </header>
-    <div class="column grow" role="tabpanel" aria-label={TABS[inspector.tab]}>
+    <div class="column grow tab" role="tabpanel" aria-label={TABS[inspector.tab]}>
       {#if folded}<!-- Nothing is drawn, or asked for. -->{:else if inspector.tab === "history" && chat.header}
         <HistoryTab header={chat.header} />
       {:else if !inspector.view || !view}
@@ -189,6 +196,7 @@
       />{/if}
     {#if !folded && !screen.isDemo && inspector.view && inspector.tab !== "history"}
       <footer class="row apart">
+        {#if isNarrow}{@render requests()}{/if}
         {#if inspector.view.spending}<Spending spending={inspector.view.spending} />{/if}
       </footer>
     {/if}
@@ -206,6 +214,10 @@
     height: 26px;
     padding: 0 var(--gutter);
     border-top: 1px solid var(--line);
+  }
+
+  .tab {
+    overflow: hidden auto;
   }
 
   .findings {
@@ -242,21 +254,47 @@
     box-shadow: inset 0 -2px 0 var(--accent);
   }
 
-  @container (width < 610px) {
-    header {
-      height: auto;
-      flex-direction: column-reverse;
-      align-items: stretch;
-      gap: 0;
-    }
+  footer :global(.button.menu-button) {
+    flex: none;
+    height: 22px;
+    margin: 0 auto 0 -6px;
+    padding-left: 6px;
+    border-color: transparent;
+    background: none;
+  }
 
-    .controls {
-      justify-content: end;
-      margin: 0;
-    }
+  .narrow footer {
+    contain: none;
+    flex-wrap: wrap;
+    row-gap: 0;
+    height: auto;
+    min-height: 26px;
+  }
 
-    aside :global(.tabs) {
-      height: 34px;
-    }
+  .narrow header {
+    padding-right: 8px;
+    gap: 4px;
+  }
+
+  .narrow :global(.tabs) {
+    gap: clamp(7px, 14cqw - 45px, 14px);
+  }
+
+  .narrow .controls {
+    gap: 0;
+  }
+
+  .narrow .controls :global(.button) {
+    padding: 0 5px;
+    border-color: transparent;
+    background: none;
+  }
+
+  .narrow :is(.controls, footer) :global(.button:hover:enabled) {
+    background: var(--raised);
+  }
+
+  .narrow .controls :global(.words) {
+    display: none;
   }
 </style>

@@ -76,7 +76,7 @@
         {source}
         label="{title} of the request"
         rows
-        fits
+        share={1}
         start={firstChange?.at ?? (section === "messages" ? "end" : null)}
         version={outline}
         mark={at === null ? null : [at, at + 1]}
@@ -98,6 +98,10 @@
     flex: none;
     margin-right: 14px;
     border-top: 1px solid var(--line);
+  }
+
+  .sections > :global(.lines) {
+    margin-bottom: 8px;
   }
 
   h3 {

@@ -12,14 +12,23 @@
     active: "live",
     passed: "good",
     failed: "bad",
+    ended: "quiet",
     unknown: null,
+  };
+  const WORDS: Record<StepState, string> = {
+    ahead: "not reached",
+    active: "now",
+    passed: "passed",
+    failed: "failed",
+    ended: "the call ended here",
+    unknown: "not recorded",
   };
 </script>
 
 <ol class="small" aria-label="Steps">
-  {#each steps as { name, state } (name)}
+  {#each steps as { name, state }, at (at)}
     {const tone = $derived(TONES[state])}
-    {const label = $derived(`${name}: ${state === "unknown" ? "not recorded" : state}`)}
+    {const label = $derived(`${name}: ${WORDS[state]}`)}
     <li class={state} aria-label={label} title={label}>
       {#if tone}<ToneIcon {tone} />{:else if state === "unknown"}<CircleQuestionMark size={13} />{:else}<i></i>{/if}
       <span>{name}</span>
@@ -77,9 +86,9 @@
     color: var(--bad);
   }
 
-  @container (width < 470px) {
+  @container (width < 520px) {
     .ahead span,
-    .passed:has(+ :not(.ahead)) span {
+    :is(.passed, .unknown):has(~ :not(.ahead)) span {
       display: none;
     }
   }

@@ -11,6 +11,7 @@
   import { reportingUnlessGone } from "../stores/problem.svelte";
   import { coalesce } from "../timing/coalesce";
   import { type LinkedPane, linkedPanes, prefetchedPage } from "./linkedPanes";
+  import { roomFor } from "./room";
   import { CHARACTER, draw } from "./sheet";
 
   interface Props {
@@ -24,11 +25,16 @@
     tail?: boolean;
     /** Where to start without following: at the line of this byte, or at the end. */
     start?: number | "end" | null;
-    /** Takes no more of the space that it is given than its text needs. */
-    fits?: boolean;
+    /**
+     * Takes the height of its text. In a column that is too short for all, they share it in this proportion, and each
+     * keeps one line more than this number.
+     */
+    share?: number;
+    /** Its text keeps changing, so its height changes only in steps. */
+    growing?: boolean;
     /** Takes the height of its text, up to this many lines, instead of the space it is given. */
     most?: number;
-    /** The height to keep, in lines, while the text is shorter. */
+    /** The height, in lines, that a growing text starts with. */
     least?: number;
     /** Says how many lines there are when they do not all fit. */
     counts?: boolean;
@@ -53,7 +59,8 @@
     follows = false,
     tail = false,
     start = null,
-    fits = false,
+    share,
+    growing = false,
     most,
     least = 1,
     counts = false,
@@ -87,10 +94,12 @@
   let cursor: number | null = null;
   let revealed = "";
   let hasStarted = false;
+  /** How many lines it asks its column for. Null until it has seen its text. */
+  let room: number | null = $state(null);
 
   const identity = $derived(JSON.stringify(source));
   const columns = $derived(Math.floor(width / CHARACTER) - SPARE_COLUMNS);
-  const inView = $derived(most ?? Math.ceil(height / LINE) + 1);
+  const inView = $derived(most ?? Math.ceil((share && room === null ? innerHeight : height) / LINE) + 1);
   const extent = $derived(Math.min(page.total * LINE, TALLEST));
   const scale = $derived(extent < TALLEST ? 1 : (page.total * LINE - height) / (extent - height));
   const first = $derived(Math.floor((scrollTop * scale) / LINE));
@@ -125,13 +134,13 @@
       if (!box || asked !== identity) return;
       if (sheet) draw(sheet, page.from, answer, { rows, folds: fold !== undefined });
       page = answer;
+      room = roomFor(answer.total, hasStarted ? room : null, growing ? least : null);
       noted?.(answer.note);
       await tick();
+      if (!box) return;
       if (atEnd) scrollTo(extent);
-      if (!hasStarted && start !== null) {
-        height = box.clientHeight;
-        reveal(answer.marked ?? answer.total - 1);
-      }
+      if (!hasStarted) height = box.clientHeight;
+      if (!hasStarted && start !== null) reveal(answer.marked ?? answer.total - 1);
       hasStarted = true;
       // A click has put its own line in view already.
       const clicked = cursor !== null && answer.lines[cursor - answer.from]?.spans.some(([, , , within]) => within);
@@ -209,16 +218,18 @@
   });
 
   $effect(() => {
-    void [identity, current, moment, marking, filtering, columns, inView];
+    void [identity, current, moment, marking, filtering, columns, inView, growing];
     fetchPage();
   });
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
 <div
-  class={["lines mono apart", { fills: most === undefined, fits }]}
-  style:height={most && `${Math.min(most, Math.max(page.total, least)) * LINE}px`}
-  style:max-height={fits && page.total > 0 ? `${extent + LINE / 2}px` : null}
+  class={["lines mono apart", { fills: most === undefined }]}
+  style:height={most && `${Math.min(most, room ?? 1) * LINE}px`}
+  style:flex-grow={share}
+  style:min-height={share && `${Math.min(room ?? 1, share + 1) * LINE}px`}
+  style:max-height={share && `${(room ?? (growing ? least : 1)) * LINE}px`}
   role={rows && page.total > 0 ? (fold ? "tree" : "listbox") : "region"}
   aria-label={label}
   tabindex="0"
@@ -230,7 +241,7 @@
   ondblclick={click}
   onkeydown={keydown}
 >
-  <div class="extent" style:height="{Math.max(extent, least * LINE)}px">
+  <div class="extent" style:height="{Math.max(extent, LINE)}px">
     <div class="page" style:top="{page.from * LINE - scrollTop * (scale - 1)}px" bind:this={sheet}></div>
   </div>
 </div>
@@ -248,12 +259,8 @@
   }
 
   .fills {
-    flex: 1;
+    flex: 1 1 0;
     min-height: 0;
-  }
-
-  .fits {
-    min-height: 30px;
   }
 
   .extent {

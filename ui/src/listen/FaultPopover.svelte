@@ -39,10 +39,11 @@
 <Popover.Root bind:open>
   <Popover.Trigger
     class={["button", { "tone-live": armed }]}
+    aria-label={armed ? "Armed" : "Fault"}
     title={armed ? `Armed: ${armed}` : "Make the next response fail"}
   >
     <Zap size={13} fill={armed ? "currentColor" : "none"} />
-    {armed ? "Armed" : "Fault"}
+    <span class="words">{armed ? "Armed" : "Fault"}</span>
   </Popover.Trigger>
   <Popover.Portal>
     <Popover.Content class="floating" align="end" sideOffset={6} collisionPadding={8} role="dialog" aria-label="Faults">

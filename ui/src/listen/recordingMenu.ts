@@ -1,10 +1,12 @@
 import { platform } from "../backend/platform";
+import type { ExchangeId } from "../backend/types/ExchangeId";
 import type { Export } from "../backend/types/Export";
 import type { RecordingSet } from "../backend/types/RecordingSet";
 import type { ShareFormat } from "../backend/types/ShareFormat";
 import type { Choice } from "../controls/Menu.svelte";
 import { dialog } from "../stores/dialog.svelte";
 import { reporting } from "../stores/problem.svelte";
+import { resend } from "../stores/resend.svelte";
 
 function save(what: Export): void {
   void reporting(() => platform.save(what));
@@ -15,8 +17,10 @@ export function share(recordings: RecordingSet, title: string, format?: ShareFor
 }
 
 /** The ways to reproduce one recording. */
-export function recordingMenu(recordings: RecordingSet): Choice[] {
+export function recordingMenu(exchange: ExchangeId): Choice[] {
+  const recordings = { one: exchange };
   return [
+    { text: "Resend this request…", pick: () => resend(exchange) },
     { text: "Serve this recording…", pick: () => dialog.open({ is: "serve", replay: recordings }) },
     { text: "Share this recording…", pick: () => share(recordings, "Recording") },
     { text: "Export this recording as .blockstop…", pick: () => save({ recordings }) },

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { untrack } from "svelte";
 
+  import { contextMenu, copying } from "../controls/contextMenu";
   import CopyButton from "../controls/CopyButton.svelte";
   import { coalesce } from "../timing/coalesce";
   import { Highlighter, type Token } from "./highlight";
@@ -58,7 +59,7 @@
   }
 </script>
 
-<div class="code" {@attach watch}>
+<div class="code" {@attach watch} {@attach contextMenu(() => [copying("Copy the code", () => text)])}>
   <div class="row label">
     <span class="clip grow">{lang}</span><CopyButton label="Copy the code" text={() => text} />
   </div>

@@ -4,11 +4,11 @@
   import CallFrame from "../inspector/CallFrame.svelte";
   import Mistakes from "../inspector/Mistakes.svelte";
   import Pane from "../inspector/Pane.svelte";
+  import { RAW, RESULT, SNAPSHOT } from "../inspector/paneSizes";
   import type { Playback } from "./playback.svelte";
   import { valueAt } from "./track";
 
-  /** `isTight` says that there is little height to spare. */
-  const { playback, isTight }: { playback: Playback; isTight: boolean } = $props();
+  const { playback }: { playback: Playback } = $props();
   const exchange = $derived(playback.inspected);
   const until = $derived(playback.momentOf(exchange));
   const calls = $derived(
@@ -21,7 +21,6 @@
   );
   const shown = $derived(calls.filter(({ block }) => playback.blocks.includes(block)));
   const shares = $derived(shown.length > 1);
-  const isShort = $derived(shares || isTight);
 </script>
 
 {#if calls.length === 0}
@@ -50,7 +49,15 @@
         {fault}
         footer={!growing && mistakes.length > 0 ? footer : undefined}
       >
-        <Pane title={call.snapshot_title} label="Snapshot" source={{ is: "snapshot", exchange, block }} {until} {tail}>
+        <Pane
+          title={call.snapshot_title}
+          label="Snapshot"
+          source={{ is: "snapshot", exchange, block }}
+          {until}
+          {tail}
+          {growing}
+          {...SNAPSHOT}
+        >
           {#snippet note()}<span class="mono path">{valueAt(call.path, until)}</span>{/snippet}
         </Pane>
         <Pane
@@ -59,13 +66,13 @@
           source={{ is: "raw", exchange, block }}
           {until}
           {tail}
-          most={isShort ? 2 : 5}
-          least={isShort ? 2 : 3}
+          {growing}
+          {...RAW}
         >
           {#snippet note()}<span class="tone-{json.tone}">{json.text}</span>{/snippet}
         </Pane>
         {#if result}
-          <Pane title="Result" label="Result" source={{ is: "result", exchange, block }} most={isShort ? 2 : 5}>
+          <Pane title="Result" label="Result" source={{ is: "result", exchange, block }} {...RESULT}>
             {#snippet note()}<span class="tone-{result.tone}">{result.text}</span>{/snippet}
           </Pane>
         {/if}

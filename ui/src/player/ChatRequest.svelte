@@ -57,7 +57,7 @@
             name={stage.name}
             glimpse={valueAt(call.glimpse, moment) ?? ""}
             status={{ tone: stage.tone, text: valueAt(call.status, moment) ?? "" }}
-            result={stage.result ? call.result?.glimpse : undefined}
+            result={(stage.result && call.result?.glimpse) ?? undefined}
             counts={stage.growing}
             shown={shown?.includes(call.block) ?? false}
             inspect={() => inspect(call.block)}

@@ -5,6 +5,7 @@
   import type { PlayerData } from "../backend/types/PlayerData";
   import Logo from "../controls/Logo.svelte";
   import { problem } from "../stores/problem.svelte";
+  import { gravestTone } from "../inspector/severity";
   import Calls from "./Calls.svelte";
   import Chat from "./Chat.svelte";
   import Controls from "./Controls.svelte";
@@ -62,9 +63,7 @@
       <button aria-pressed={tab === name} onclick={() => (chosen = name)}>
         {{ chat: "Chat", calls: "Calls", findings: "Findings" }[name]}
         {#if name === "findings" && findings.length > 0}
-          <b class={findings.some(({ severity }) => severity === "error") ? "tone-bad" : "tone-live"}>
-            {findings.length}
-          </b>
+          <b class="tone-{gravestTone(findings)}">{findings.length}</b>
         {/if}
       </button>
     {/each}
@@ -72,7 +71,7 @@
   </nav>
   <aside class="column apart" aria-label="Inspector">
     {#if tab === "calls"}
-      <Calls {playback} isTight={narrow.current || low.current} />
+      <Calls {playback} />
     {:else if tab === "findings"}
       <Findings {playback} goTo={goToFinding} />
     {/if}

@@ -41,6 +41,7 @@ export function filePlatform({ requests }: PlayerData): Platform {
     origin: null,
     tabStorage: null,
     reservedKeys: [],
+    keepsContextMenu: true,
     pickFolder: null,
     request,
     openLink,

@@ -111,6 +111,7 @@ export class FakeRust {
       origin: null,
       tabStorage: sessionStorage,
       reservedKeys: [],
+      keepsContextMenu: false,
       pickFolder: null,
       request: async (request) => {
         this.requests.push(request);

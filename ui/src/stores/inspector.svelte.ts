@@ -46,11 +46,15 @@ class Inspector {
   readonly #latestWithCalls: ExchangeId | null = $derived.by(() => {
     if (demoPlayer.view) return demoPlayer.view.called;
     const liveCall = chat.entries.findLast(({ item }) => item.is === "call")?.exchange;
-    return chat.header?.exchanges.findLast(({ id, has_calls }) => has_calls || id === liveCall)?.id ?? null;
+    const turn = chat.entries.slice(chat.entries.findLastIndex(({ item }) => item.is === "user") + 1);
+    const exchanges = chat.header?.exchanges ?? [];
+    const called = exchanges.findLastIndex(({ id, has_calls }) => has_calls || id === liveCall);
+    const isOfThisTurn = exchanges.slice(0, called + 1).some(({ id }) => id === turn[0]?.exchange);
+    return isOfThisTurn ? (exchanges[called]?.id ?? null) : null;
   });
 
   /**
-   * Following, the Calls tab stays on the last calls made while a reply of plain text streams. A change of tab keeps
+   * Following, the Calls tab stays on a turn's last calls while its answer streams. A change of tab keeps
    * the exchange until there is a newer one to follow.
    */
   readonly exchange: ExchangeId | null = $derived.by(() => {
@@ -88,7 +92,7 @@ class Inspector {
     if (panes.isFolded("inspector")) panes.toggle("inspector");
   }
 
-  /** For a capture's exchange that has calls, or may yet have. */
+  /** Whether it has calls or not. */
   showCalls(exchange: ExchangeId): void {
     this.show(exchange, "calls");
     this.tab = "calls";

@@ -2,6 +2,7 @@
 
 import { api } from "../backend/api";
 import type { CaptureId } from "../backend/types/CaptureId";
+import type { ExchangeId } from "../backend/types/ExchangeId";
 import type { ResendChoices } from "../backend/types/ResendChoices";
 import type { VariantId } from "../backend/types/VariantId";
 import { inspector } from "./inspector.svelte";
@@ -22,10 +23,12 @@ export function resendState(capture: CaptureId): ResendState {
   return (states[capture] ??= fresh);
 }
 
-/** Opens a resend of the inspector's exchange. Nothing is sent yet. */
 export async function resendInspected(): Promise<void> {
-  const { exchange } = inspector;
-  if (exchange === null) return;
+  if (inspector.exchange !== null) await resend(inspector.exchange);
+}
+
+/** Opens a resend of an exchange. Nothing is sent yet. */
+export async function resend(exchange: ExchangeId): Promise<void> {
   await reporting(async () => {
     const capture = await api.beginResend({ exchange });
     await refreshCaptures();

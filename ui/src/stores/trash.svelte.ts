@@ -1,6 +1,7 @@
 // A mirror of the deletes that can still be undone. Rust keeps them, and ends each one's offer.
 
 import { api } from "../backend/api";
+import type { CaptureId } from "../backend/types/CaptureId";
 import type { Deletable } from "../backend/types/Deletable";
 import type { Deletion } from "../backend/types/Deletion";
 import { leaveDeletedChat, openChat, refreshCaptures, showCapture } from "./navigation";
@@ -32,6 +33,13 @@ class Trash {
     this.#own = item;
     await api.delete({ item });
     await this.load();
+  }
+
+  deleteCapture(capture: CaptureId): Promise<boolean> {
+    return reporting(async () => {
+      await this.delete({ capture });
+      await refreshCaptures();
+    });
   }
 
   async undo(item: Deletable): Promise<void> {

@@ -1,5 +1,8 @@
 <script lang="ts">
+  import { api } from "../backend/api";
   import type { CallCard } from "../backend/types/CallCard";
+  import type { Choice } from "../controls/choice";
+  import { copying } from "../controls/contextMenu";
   import Lines from "../lines/Lines.svelte";
   import { steer } from "../stores/chatActions";
   import { inspector } from "../stores/inspector.svelte";
@@ -14,6 +17,18 @@
   const shown = $derived(
     inspector.tab === "calls" && inspector.exchange === exchange && inspector.blocks.includes(block),
   );
+  const canCancel = $derived(call.can_cancel && inspector.until === null && !screen.isDemo);
+
+  const inspect = (): void => inspector.show(exchange, "calls", block);
+  const cancel = (): void => steer({ decide: { exchange, block, decision: "cancel" } });
+
+  function menu(): Choice[] {
+    const text = (is: "raw" | "result") => () => api.sourceText({ source: { is, exchange, block }, until: null });
+    const choices = [{ text: "Inspect this call", pick: inspect }, copying("Copy the input", text("raw"))];
+    if (call.result) choices.push(copying("Copy the result", text("result")));
+    if (canCancel) choices.push({ text: "Cancel this call", pick: cancel });
+    return choices;
+  }
 </script>
 
 {#snippet patch()}
@@ -36,16 +51,15 @@
   {counts}
   {shown}
   asks={call.asks !== null}
-  inspect={() => inspector.show(exchange, "calls", block)}
+  {inspect}
+  {menu}
   patch={call.patch_bytes !== null && !call.asks ? patch : undefined}
 >
   {#if call.asks}
     <Approval {call} question={call.asks} />
-  {:else if call.can_cancel && inspector.until === null && !screen.isDemo}
+  {:else if canCancel}
     <p class="row small more">
-      <button class="link end" onclick={() => steer({ decide: { exchange, block, decision: "cancel" } })}>
-        Cancel this call
-      </button>
+      <button class="link end" onclick={cancel}> Cancel this call </button>
     </p>
   {:else if call.images.length > 0}
     <div class="more"><Files files={call.images} /></div>

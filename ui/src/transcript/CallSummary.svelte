@@ -3,6 +3,8 @@
   import type { Snippet } from "svelte";
 
   import type { Status } from "../backend/types/Status";
+  import type { Choice } from "../controls/choice";
+  import { contextMenu } from "../controls/contextMenu";
   import ToneIcon from "../controls/ToneIcon.svelte";
 
   interface Props {
@@ -16,17 +18,34 @@
     shown: boolean;
     asks?: boolean;
     inspect: () => void;
+    menu?: () => Choice[];
     patch?: Snippet;
     children?: Snippet;
   }
-  const { name, glimpse, status, result, counts, shown, asks = false, inspect, patch, children }: Props = $props();
+  const {
+    name,
+    glimpse,
+    status,
+    result,
+    counts,
+    shown,
+    asks = false,
+    inspect,
+    menu,
+    patch,
+    children,
+  }: Props = $props();
 </script>
 
-<section class={["card", { shown, asks, failed: result?.tone === "bad" }]} aria-label="Call {name}">
+<section
+  class={["card", { shown, asks, failed: result?.tone === "bad" }]}
+  aria-label="Call {name}"
+  {@attach menu && contextMenu(menu)}
+>
   <button class="row summary" title="Inspect this call" onclick={inspect}>
     <ToneIcon tone={status.tone} />
     <b class="mono clip name">{name}</b>
-    <span class="mono dim clip grow">{glimpse}</span>
+    <span class="mono dim clip glimpse">{glimpse}</span>
     <span class={["status small", status.tone === "good" ? "dim" : `tone-${status.tone}`, { ticker: counts }]}>
       {status.text}
     </span>
@@ -57,23 +76,31 @@
   }
 
   .summary {
+    flex-wrap: wrap;
+    row-gap: 0;
     width: 100%;
-    height: 36px;
-    padding: 0 12px 0 10px;
+    padding: 8px 12px 8px 10px;
     border-radius: inherit;
   }
 
   .name {
-    flex: 0 1 auto;
+    max-width: calc(100% - 30px);
   }
 
+  .glimpse {
+    flex: 1 1 64px;
+  }
+
+  /* It goes below the name where both would not fit. */
   .status {
     flex: none;
+    max-width: 100%;
+    margin-left: auto;
     font-variant-numeric: tabular-nums;
   }
 
   .ticker {
-    width: 13em;
+    width: 12em;
     white-space: nowrap;
   }
 
@@ -82,8 +109,9 @@
     margin: -5px 12px 8px 31px;
     overflow: hidden;
     -webkit-box-orient: vertical;
-    -webkit-line-clamp: 2;
-    line-clamp: 2;
+    -webkit-line-clamp: 3;
+    line-clamp: 3;
+    white-space: pre-line;
     cursor: text;
   }
 

@@ -2,6 +2,7 @@
   import RefreshCw from "@lucide/svelte/icons/refresh-cw";
 
   import { api } from "../backend/api";
+  import { contextMenu } from "../controls/contextMenu";
   import CopyButton from "../controls/CopyButton.svelte";
   import Fold from "../controls/Fold.svelte";
   import Spending from "../controls/Spending.svelte";
@@ -11,6 +12,7 @@
   import { inChat, regenerate } from "../stores/chatActions";
   import type { ChatEntry } from "../stores/edits";
   import CallCard from "./CallCard.svelte";
+  import { entryMenu } from "./entryMenu";
   import FoldedText from "./FoldedText.svelte";
   import ForkNav from "./ForkNav.svelte";
   import NoticeCard from "./NoticeCard.svelte";
@@ -30,7 +32,11 @@
 
 <div class="entries">
   {#each entries as { key, message, item, footer, blocks } (key)}
-    <div class={["entry", { found: message !== null && message === chat.found }]} data-message={message}>
+    <div
+      class={["entry", { found: message !== null && message === chat.found }]}
+      data-message={message}
+      {@attach contextMenu(() => entryMenu(entries, key, answer))}
+    >
       {#if item.is === "user"}
         <UserMessage {item} />
       {:else if item.is === "text"}

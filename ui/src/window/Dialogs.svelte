@@ -8,6 +8,7 @@
   import VariantDialog from "../resend/VariantDialog.svelte";
   import SettingsDialog from "../settings/SettingsDialog.svelte";
   import Share from "../share/Share.svelte";
+  import ContextMenu from "./ContextMenu.svelte";
   import Palette from "./Palette.svelte";
 </script>
 
@@ -24,3 +25,4 @@
   {#snippet children({ of, title, format })}<Share {of} {title} {format} />{/snippet}
 </Modal>
 <Modal name="palette" title="Search and commands" width={600} bare><Palette /></Modal>
+<ContextMenu />

@@ -6,6 +6,7 @@
   import Search from "@lucide/svelte/icons/search";
   import Settings from "@lucide/svelte/icons/settings";
 
+  import { contextMenu } from "../controls/contextMenu";
   import Logo from "../controls/Logo.svelte";
   import PaneButton from "../controls/PaneButton.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
@@ -16,6 +17,7 @@
   import { openBlankChat, openChat, showChat } from "../stores/navigation";
   import { screen } from "../stores/screen.svelte";
   import CaptureList from "./CaptureList.svelte";
+  import { chatMenu } from "./sidebarMenus";
 </script>
 
 <nav class="column" aria-label="Conversations">
@@ -43,6 +45,7 @@
         aria-current={id === chat.header?.id && screen.isChat}
         {title}
         onclick={() => openChat(id)}
+        {@attach contextMenu(() => chatMenu(id, title, pinned))}
       >
         <span class="clip grow">{title}</span>
         {#if pinned}<Pin size={11} class="dim" role="img" aria-label="pinned" />{/if}

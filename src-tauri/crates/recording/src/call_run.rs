@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use blockstop_wire::history::ToolResult;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::reply::Call;
+use blockstop_wire::unfinished::{NOT_RUN, Unfinished};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -113,7 +114,7 @@ impl CallRun {
             Verdict::Invalid(_) => CallOutcome::Invalid,
         };
         let whole = if call.is_freeform() { "its whole text" } else { "one whole JSON object" };
-        let why = format!("The input {}. The call was not run. Make it again with {whole}.", call.fault()?);
+        let why = format!("The input {}. {NOT_RUN} Make it again with {whole}.", call.fault()?);
         Some(Self::at(CallStage::Done { outcome, result: ToolResult::error(why) }))
     }
 
@@ -140,6 +141,25 @@ impl CallRun {
             }
             CallStage::Asking { .. } | CallStage::Waiting => Self::not_run().stage,
         };
+    }
+
+    /// The same, when it was the user who ended the turn.
+    pub fn stop(&mut self) {
+        if self.stage == CallStage::Running {
+            self.stage = CallStage::Done { outcome: CallOutcome::Unknown, result: ToolResult::stopped() };
+        }
+        self.abandon();
+    }
+
+    /// Why its result is not its tool's own, unless that is a failure.
+    pub fn unfinished(&self) -> Option<Unfinished> {
+        match self.outcome()? {
+            CallOutcome::Denied => Some(Unfinished::Denied),
+            CallOutcome::NotRun => Some(Unfinished::NotRun),
+            // Our own tool has answered, in whatever words.
+            CallOutcome::Failed if self.started.is_some() => None,
+            _ => self.result()?.unfinished(),
+        }
     }
 
     /// Another program gave the result, so whether it checked the call or asked its user is not known.

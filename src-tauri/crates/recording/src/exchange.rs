@@ -253,7 +253,7 @@ impl Exchange {
         }
         match &self.recording.close {
             Some(CloseReason::ClientLeft) => self.pipeline.explain_drop("It was the client that hung up."),
-            Some(CloseReason::Stopped) => self.pipeline.explain_drop("The user stopped it in Blockstop."),
+            Some(CloseReason::Stopped) => self.pipeline.mark_stopped(),
             Some(CloseReason::Unreachable { cause }) => {
                 let server = Url::parse(&self.recording.sent.url).map(|url| url.origin().ascii_serialization());
                 let message = format!("{} could not be reached ({cause}).", server.as_deref().unwrap_or("The server"));

@@ -1,5 +1,6 @@
 //! Explains why an exchange gave no whole reply, and whether a retry can help.
 
+use blockstop_wire::diagnosis::BAD_CHECKSUM;
 use blockstop_wire::dialect::{Rejection, is_overflow, is_throttle, read_error};
 use blockstop_wire::event::{ProviderError, StopKind};
 use blockstop_wire::finding::Code;
@@ -205,7 +206,7 @@ fn lost(exchange: &Exchange, provider: Provider) -> Cause {
             return Cause::retryable(NoticeKind::Misconfigured, "could not connect", cause);
         }
         (CloseReason::Broken { cause }, _) => ("lost its connection", broke(cause)),
-        (CloseReason::HungUp, _) if reply.corrupt => ("was damaged on the way", found(reply, Code::ConnectionDropped)),
+        (CloseReason::HungUp, _) if reply.corrupt => ("was damaged on the way", BAD_CHECKSUM.into()),
         (
             CloseReason::Ended
             | CloseReason::HungUp

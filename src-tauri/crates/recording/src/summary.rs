@@ -91,6 +91,7 @@ impl ExchangeSummary {
         let calls = reply.calls().map(|(block, call)| {
             let state = match call.verdict {
                 None => CallState::Open,
+                Some(_) if reply.is_stopped_in(call) => CallState::Open,
                 Some(Verdict::Valid(_)) if mismatched.contains(&Some(block)) => CallState::Mismatched,
                 Some(Verdict::Valid(_)) => CallState::Valid,
                 Some(Verdict::Cut(_)) => CallState::Cut,
@@ -103,6 +104,7 @@ impl ExchangeSummary {
             Ending::Dropped if codes.contains(&Code::PrintedInPart) => "not shown",
             Ending::Finished => reply.stop.as_ref().map_or("finished", |stop| &stop.word),
             Ending::Dropped if reply.is_undecoded() => "not decoded",
+            Ending::Dropped if reply.was_stopped => "stopped",
             Ending::Dropped => "dropped",
             Ending::Error => "error",
         };
@@ -113,7 +115,7 @@ impl ExchangeSummary {
             bytes,
             ending: Some(excerpt(ending, 40)),
             broken: reply.has_errors() || codes.iter().any(|code| code.blames_client() || *code == Code::InputRepeated),
-            odd: findings.first().is_some_and(|gravest| gravest.severity > Severity::Note),
+            odd: reply.was_stopped || findings.first().is_some_and(|gravest| gravest.severity > Severity::Note),
             findings: codes,
             usage: reply.usage,
             ..Self::default()

@@ -2,12 +2,14 @@
 
 use blockstop_recording::call_run::{CallOutcome, CallRun, CallStage, Question, Wants};
 use blockstop_recording::id::ExchangeId;
+use blockstop_recording::thread::result::ResultExcerpt;
 use blockstop_recording::units::{duration, size};
 use blockstop_wire::finding::Code;
 use blockstop_wire::input::Verdict;
 use blockstop_wire::media::Attachment;
-use blockstop_wire::reply::Call;
+use blockstop_wire::reply::{Call, Ending};
 use blockstop_wire::snapshot::{Characters, Row, RowKind, Snapshot};
+use blockstop_wire::unfinished::Unfinished;
 use blockstop_wire::words::excerpt;
 use serde::Serialize;
 use ts_rs::TS;
@@ -17,6 +19,7 @@ use crate::patch::{APPLY_PATCH, Patch};
 use crate::status::{Status, Tone};
 
 const GLIMPSE_CHARS: usize = 100;
+const RESULT_LINES: usize = 3;
 pub(crate) const MISMATCH: &str = "fails its schema";
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -41,7 +44,7 @@ pub struct CallCard {
     pub has_progress: bool,
     /// Those in its result.
     pub images: Vec<Attachment>,
-    /// The start of the result that another program sent back.
+    /// The first lines of its result.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub result: Option<Status>,
@@ -49,19 +52,9 @@ pub struct CallCard {
 
 impl CallCard {
     pub fn at(moment: ExchangeAt, block: usize, call: &Call) -> Self {
-        let (text, run) = (call.effective_input().0, moment.run(block));
+        let (text, run) = (call.effective_input().0, moment.run(block).filter(|_| can_have_result(moment, block)));
         let run = run.as_deref();
-        let mismatch = || {
-            moment.reply.findings.iter().any(|found| found.block == Some(block) && found.code == Code::SchemaMismatch)
-        };
-        let status = match (&call.verdict, run) {
-            (_, Some(run)) => run_status(run),
-            (None, _) => Status::new(Tone::Live, format!("writing input · {}", size(text.len()))),
-            (Some(Verdict::Valid(_)), None) if call.server => server_call_status(),
-            (Some(Verdict::Valid(_)), None) if mismatch() => Status::new(Tone::Bad, MISMATCH),
-            (Some(Verdict::Valid(_)), None) => Status::new(Tone::Good, "valid"),
-            (Some(verdict), None) => Status::new(Tone::Bad, verdict.name()),
-        };
+        let status = call_status(moment, block, call);
         let asks = run.and_then(|run| match &run.stage {
             CallStage::Asking(question) => Some(question.clone()),
             _ => None,
@@ -89,6 +82,7 @@ impl CallCard {
     fn of_run(exchange: ExchangeId, block: usize, name: &str, run: Option<&CallRun>) -> Self {
         let status = run.map_or_else(server_call_status, run_status);
         let images = run.and_then(CallRun::result).map_or_default(|result| result.images.clone());
+        let result = run.and_then(result_lines);
         let running = run.is_some_and(|run| run.stage == CallStage::Running);
         let has_progress = run.is_some_and(|run| run.progress.is_some());
         Self {
@@ -104,9 +98,47 @@ impl CallCard {
             can_cancel: running && name.contains("__"),
             has_progress,
             images,
-            result: None,
+            result,
         }
     }
+}
+
+/// No model is ever told of a call whose stream ended inside it.
+pub(crate) fn can_have_result(moment: ExchangeAt, block: usize) -> bool {
+    moment.reply.ending() != Ending::Dropped
+        || moment.reply.blocks.get(block).is_some_and(|block| block.closed.is_some())
+}
+
+pub(crate) fn call_status(moment: ExchangeAt, block: usize, call: &Call) -> Status {
+    let mismatch =
+        || moment.reply.findings.iter().any(|found| found.block == Some(block) && found.code == Code::SchemaMismatch);
+    match (&call.verdict, moment.run(block)) {
+        _ if moment.reply.is_stopped_in(call) => Status::new(Tone::Quiet, "stopped · not run"),
+        (_, Some(run)) => run_status(&run),
+        (None, _) => Status::new(Tone::Live, format!("writing input · {}", size(call.effective_input().0.len()))),
+        (Some(Verdict::Valid(_)), None) if call.server => server_call_status(),
+        (Some(Verdict::Valid(_)), None) if mismatch() => Status::new(Tone::Bad, MISMATCH),
+        (Some(Verdict::Valid(_)), None) => Status::new(Tone::Good, "valid"),
+        (Some(verdict), None) => Status::new(Tone::Bad, verdict.name()),
+    }
+}
+
+/// `None` until it has a result, and for one that is only images.
+pub(crate) fn result_lines(run: &CallRun) -> Option<Status> {
+    let result = run.result().filter(|result| !result.text.is_empty() || result.images.is_empty())?;
+    Some(first_lines(&ResultExcerpt::new("", &result.text, Some(result.is_error)), run.unfinished()))
+}
+
+pub(crate) fn first_lines(result: &ResultExcerpt, unfinished: Option<Unfinished>) -> Status {
+    let lines: Vec<_> = result.lines().collect();
+    let text = match lines.as_slice() {
+        [] => "(empty)".to_owned(),
+        // Indented JSON would spend its lines on brackets.
+        ["{" | "[", ..] => lines.join(" "),
+        _ if lines.len() > RESULT_LINES => format!("{} …", lines[..RESULT_LINES].join("\n")),
+        _ => lines.join("\n"),
+    };
+    Status::new(if result.failed && unfinished.is_none() { Tone::Bad } else { Tone::Quiet }, text)
 }
 
 fn server_call_status() -> Status {
@@ -128,6 +160,7 @@ fn run_status(run: &CallRun) -> Status {
         CallStage::Done { outcome, result } => match outcome {
             CallOutcome::Ran if run.early => Status::new(Tone::Good, format!("ran at block stop{took}")),
             CallOutcome::Ran => Status::new(Tone::Good, format!("ran{took}")),
+            CallOutcome::Failed if let Some(why) = run.unfinished() => Status::new(Tone::Quiet, why.name()),
             CallOutcome::Failed => Status::new(Tone::Bad, format!("failed{took}")),
             CallOutcome::Cut => Status::new(Tone::Bad, "cut · not run"),
             CallOutcome::Invalid => Status::new(Tone::Bad, "invalid · not run"),
@@ -135,8 +168,9 @@ fn run_status(run: &CallRun) -> Status {
             // A tapped client may have run it all the same.
             CallOutcome::SchemaMismatch if !result.is_error => Status::new(Tone::Bad, MISMATCH),
             CallOutcome::SchemaMismatch => Status::new(Tone::Bad, "fails its schema · not run"),
-            CallOutcome::Denied => Status::new(Tone::Quiet, "denied"),
-            CallOutcome::NotRun => Status::new(Tone::Quiet, "not run"),
+            CallOutcome::Denied => Status::new(Tone::Quiet, Unfinished::Denied.name()),
+            CallOutcome::NotRun => Status::new(Tone::Quiet, Unfinished::NotRun.name()),
+            CallOutcome::Unknown if run.unfinished().is_some() => Status::new(Tone::Quiet, "stopped · outcome unknown"),
             CallOutcome::Unknown => Status::new(Tone::Bad, "outcome unknown"),
         },
     }

@@ -17,7 +17,7 @@ use crate::moment::{ExchangeAt, Until};
 #[ts(export)]
 pub enum Selection {
     Event(u32),
-    /// The fragment that holds this byte of a call's raw text.
+    /// The fragment that holds this byte of a call's raw text, or of a block of text.
     Fragment {
         block: usize,
         at: usize,
@@ -58,7 +58,9 @@ fn find(moment: ExchangeAt, selection: Selection) -> Option<Highlight> {
         Selection::Event(event) => {
             let block = moment.log.get(event as usize).and_then(|logged| logged.block).map(|block| block as usize);
             let brought = block.and_then(|block| {
-                let call = moment.call(block)?;
+                let Some(call) = moment.call(block) else {
+                    return piece(moment, block, moment.reply.blocks.get(block)?.arrivals.binary_search(&event).ok()?);
+                };
                 let [first, end] = [event, event + 1]
                     .map(|event| call.fragments.partition_point(|fragment| fragment.place.event < event));
                 (first < end)
@@ -67,7 +69,9 @@ fn find(moment: ExchangeAt, selection: Selection) -> Option<Highlight> {
             Highlight { block, events: at_event(event), ..brought.unwrap_or_default() }
         }
         Selection::Fragment { block, at } => {
-            let call = moment.call(block)?;
+            let Some(call) = moment.call(block) else {
+                return piece(moment, block, moment.reply.blocks.get(block)?.piece_at(at));
+            };
             let fragment = Some(call.fragment_at(at)).filter(|position| *position < call.fragments.len());
             within(block, call, fragment.map_or(0..call.raw.as_str().len(), |position| call.fragment_span(position)))
         }
@@ -92,6 +96,14 @@ fn find(moment: ExchangeAt, selection: Selection) -> Option<Highlight> {
             Highlight { block: finding.block, events: at_event(finding.place.event), ..faulty.unwrap_or_default() }
         }
     })
+}
+
+/// The fragment in this position of a block of text or thinking.
+fn piece(moment: ExchangeAt, block: usize, position: usize) -> Option<Highlight> {
+    let text = moment.reply.blocks.get(block)?;
+    let event = *text.arrivals.get(position)?;
+    let (raw, events) = (Some(text.piece_span(position).into()), Some(Mark(event, event + 1)));
+    Some(Highlight { block: Some(block), raw, events, ..Highlight::default() })
 }
 
 /// How much of the raw text lies before the text that the snapshot shows.

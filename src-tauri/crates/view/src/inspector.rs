@@ -1,8 +1,7 @@
 //! One exchange as the inspector shows it: each call's steps and figures, and the findings.
 
-use blockstop_recording::call_run::{CallOutcome, CallRun, CallStage};
 use blockstop_recording::cost::estimate;
-use blockstop_recording::exchange::SharedExchange;
+use blockstop_recording::exchange::{Exchange, SharedExchange};
 use blockstop_recording::headers::Headers;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::recording::CloseReason;
@@ -12,18 +11,21 @@ use blockstop_wire::event::InputForm;
 use blockstop_wire::finding::{Code, Finding, Place};
 use blockstop_wire::frame::Container;
 use blockstop_wire::input::Verdict;
-use blockstop_wire::reply::{Block, Call, Mistake, mistakes};
+use blockstop_wire::reply::{Block, BlockBody, Call, Mistake, Reply, mistakes};
 use blockstop_wire::words::count;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::call_card::CallCard;
+use crate::call_card::{CallCard, can_have_result};
 use crate::moment::{ExchangeAt, Seek, Until};
 use crate::spending::{Spending, SpendingView};
 use crate::status::{Status, Tone};
+use crate::steps::{CallStep, ToolCheck, steps};
 use crate::transcript::edits::{TextFormat, update_entries};
 use crate::transcript::entry::Entry;
 use crate::transcript::live::live_entries;
+
+const MOST_TEXTS: usize = 12;
 
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
@@ -40,6 +42,8 @@ pub struct ExchangeView {
     pub kinds: Vec<&'static str>,
     pub is_binary: bool,
     pub calls: Vec<CallView>,
+    /// They take the place of the calls in a reply that has none.
+    pub texts: Vec<TextView>,
     /// All of them, whatever the moment shown.
     pub findings: Vec<FindingView>,
     /// Such as `HTTP 200 · 48 events · 6.1 KB · 3.4 s · tool_use`.
@@ -99,27 +103,20 @@ pub struct CallView {
     /// What the raw text is, as JSON or as a freeform call's text.
     pub json: Status,
     /// Why the input cannot be run.
-    pub fault: Option<String>,
+    pub fault: Option<Status>,
     pub result: Option<Status>,
     /// Known once it has its verdict. There are none unless a client has JSON to parse.
     pub mistakes: Option<Vec<Mistake>>,
 }
 
-#[derive(Debug, PartialEq, Serialize, TS)]
-pub struct CallStep {
-    pub name: &'static str,
-    pub state: StepState,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum StepState {
-    Ahead,
-    Active,
-    Passed,
-    Failed,
-    /// It lies behind, and nothing records how it went.
-    Unknown,
+/// A block of text or of thinking.
+#[derive(Debug, Serialize, TS)]
+pub struct TextView {
+    pub block: usize,
+    pub title: &'static str,
+    /// It is still arriving.
+    pub open: bool,
+    pub figures: String,
 }
 
 /// `drawn` holds the entries of the last view. A text that has only grown since takes its blocks from there.
@@ -147,7 +144,13 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
     let calls = reply.calls().zip(reply.call_groups()).zip(mistakes(reply));
     let calls = calls.map(|(((position, call), group), mistakes)| call_view(moment, position, call, group, mistakes));
     let findings = exchange.reply().findings.iter().map(|finding| FindingView {
-        finding: finding.clone(),
+        finding: match finding.code {
+            Code::ConnectionDropped if !exchange.reply().blocks.is_empty() => Finding {
+                message: format!("{} {}", finding.message, kept_by_client(shared, exchange.reply())),
+                ..finding.clone()
+            },
+            _ => finding.clone(),
+        },
         spot: finding.code.has_place().then(|| {
             let Place { event, byte } = finding.place;
             match recording.origin.as_ref().and_then(|origin| origin.place(byte)) {
@@ -173,6 +176,7 @@ pub fn inspect(shared: &SharedExchange, seek: Seek, drawn: &mut Vec<Entry>) -> E
         kinds: exchange.pipeline.labels().to_vec(),
         is_binary: exchange.pipeline.container() == Some(Container::Binary),
         calls: calls.collect(),
+        texts: if reply.calls().next().is_none() { text_views(moment) } else { Vec::new() },
         findings: findings.collect(),
         summary: summary.into_iter().flatten().collect::<Vec<_>>().join(" · "),
         spending: Spending::of([(usage, estimate(exchange, &usage))]).view(),
@@ -221,93 +225,91 @@ pub(crate) fn call_view(
     let run = moment.run(position);
     let run = run.as_deref();
     let (text, snapshot) = call.effective_input();
-    let last = call.fragments.last().map_or(0, |last| exchange.along(last.place.event));
-    let took = block.closed.map_or(last, |closed| closed.micros).saturating_sub(block.opened.micros);
-    let took = if exchange.recording.is_timed() { format!(" · {}", duration(took)) } else { String::new() };
+    let is_stopped = moment.reply.is_stopped_in(call);
     let json = match (&call.verdict, snapshot.error()) {
+        _ if is_stopped => Status::new(Tone::Quiet, format!("stopped at byte {}", text.len())),
         (Some(Verdict::Valid(_)), _) if call.is_freeform() => Status::new(Tone::Good, "whole"),
-        (None, _) if call.is_freeform() => Status::new(Tone::Quiet, "the block has not stopped"),
+        (None, _) if call.is_freeform() => Status::new(Tone::Quiet, "still arriving"),
         (Some(Verdict::Valid(_)), _) => {
-            Status::new(Tone::Good, if text.trim().is_empty() { "empty, so {}" } else { "valid JSON" })
+            Status::new(Tone::Good, if text.trim().is_empty() { "empty, which means {}" } else { "valid JSON" })
         }
         (Some(Verdict::Invalid(flaw)), _) => Status::new(Tone::Bad, format!("invalid at byte {}", flaw.at)),
         (Some(Verdict::Cut(_)), _) => Status::new(Tone::Bad, format!("cut at byte {}", text.len())),
         (None, Some(error)) => Status::new(Tone::Bad, format!("not JSON from byte {}", error.at)),
-        (None, None) if snapshot.is_complete() => Status::new(Tone::Quiet, "whole, but the block has not stopped"),
+        (None, None) if snapshot.is_complete() => Status::new(Tone::Quiet, "whole, and waits for block stop"),
         (None, None) => Status::new(Tone::Quiet, "not valid JSON yet"),
     };
-    let result = run.and_then(CallRun::result).map(|result| {
-        let (tone, kind) = if result.is_error { (Tone::Bad, "error · ") } else { (Tone::Quiet, "") };
-        Status::new(tone, format!("{kind}{}", size(result.text.len())))
+    let result = run.filter(|_| can_have_result(moment, position)).and_then(|run| {
+        let result = run.result()?;
+        let size = size(result.text.len());
+        Some(match run.unfinished() {
+            Some(why) => Status::new(Tone::Quiet, why.name()),
+            None if result.is_error => Status::new(Tone::Bad, format!("error · {size}")),
+            None => Status::new(Tone::Quiet, size),
+        })
     });
+    let check = match mismatch.map(|found| found.code) {
+        None => ToolCheck::Fits,
+        Some(Code::SchemaMismatch) => ToolCheck::Mismatch,
+        Some(_) => ToolCheck::NoSuchTool,
+    };
+    let fault = match call.fault() {
+        _ if is_stopped => Some(Status::new(Tone::Quiet, "The reply was stopped before this input was whole.")),
+        Some(fault) => Some(Status::new(Tone::Bad, format!("The input {fault}."))),
+        None => mismatch.map(|found| Status::new(Tone::Bad, &found.message)),
+    };
     CallView {
         card: CallCard::at(moment, position, call),
         open: block.closed.is_none() && call.verdict.is_none(),
         group,
-        steps: steps(
-            block,
-            call,
-            run,
-            (exchange.has_schema_for(call) && !moment.is_past).then_some(mismatch.is_none()),
-        ),
-        figures: format!("{} · {}{took}", count(call.fragments.len(), "fragment"), size(call.raw.as_str().len())),
+        steps: steps(block, call, is_stopped, run, (exchange.has_schema_for(call) && !moment.is_past).then_some(check)),
+        figures: figures(exchange, block, call.fragments.len(), call.raw.as_str()),
         path: snapshot.open_path(text),
         is_freeform: call.is_freeform(),
         raw_title: match call.form {
             InputForm::Json => "partial_json, as it arrived",
             InputForm::Text => "The text, as it arrived",
-            InputForm::Object => "JSON around the deltas",
-            InputForm::Values => "JSON of the values",
+            InputForm::Object | InputForm::Values => "The input, rebuilt as JSON",
         },
         json,
-        fault: call.fault().map(|fault| format!("The input {fault}.")).or(mismatch.map(|found| found.message.clone())),
+        fault,
         mistakes: call.verdict.is_some().then_some(mistakes),
         result,
     }
 }
 
-/// `fits` is whether it fits its request's schema, for a call that was not ours to run.
-fn steps(block: &Block, call: &Call, run: Option<&CallRun>, fits: Option<bool>) -> [CallStep; 6] {
-    use StepState::{Active, Ahead, Failed, Passed};
-    let [streaming, stop, parsed] = match &call.verdict {
-        None if block.closed.is_none() => [Active, Ahead, Ahead],
-        None => [Passed, Passed, Active],
-        Some(Verdict::Cut(_)) if block.closed.is_none() => [Failed, Ahead, Ahead],
-        Some(Verdict::Cut(_) | Verdict::Invalid(_)) => [Passed, Passed, Failed],
-        Some(Verdict::Valid(_)) => [Passed; 3],
-    };
-    let [schema, approved, result] = if parsed == Passed { after_parsing(run, fits) } else { [Ahead; 3] };
-    // "Approved" beside a call that is still asking would say the opposite of what is so.
-    let approval = if approved == Active { "Awaiting approval" } else { "Approved" };
-    [
-        CallStep { name: "Streaming", state: streaming },
-        CallStep { name: "Block stop", state: stop },
-        CallStep { name: if call.is_freeform() { "Whole" } else { "Parsed" }, state: parsed },
-        CallStep { name: if call.form == InputForm::Json { "Schema" } else { "Offered" }, state: schema },
-        CallStep { name: approval, state: approved },
-        CallStep { name: "Result", state: result },
-    ]
+/// Such as `21 fragments · 187 B · 1.9 s`.
+fn figures(exchange: &Exchange, block: &Block, fragments: usize, text: &str) -> String {
+    let last = block.arrivals.last().map_or(0, |last| exchange.along(*last));
+    let took = block.closed.map_or(last, |closed| closed.micros).saturating_sub(block.opened.micros);
+    let took = if exchange.recording.is_timed() { format!(" · {}", duration(took)) } else { String::new() };
+    format!("{} · {}{took}", count(fragments, "fragment"), size(text.len()))
 }
 
-/// The states of Schema, Approved and Result.
-fn after_parsing(run: Option<&CallRun>, fits: Option<bool>) -> [StepState; 3] {
-    use StepState::{Active, Ahead, Failed, Passed, Unknown};
-    let schema = fits.map(|fits| if fits { Passed } else { Failed });
-    let Some(run) = run else { return [schema.unwrap_or(Ahead), Ahead, Ahead] };
-    let (outcome, result) = match &run.stage {
-        CallStage::Asking(_) => return [Passed, Active, Ahead],
-        CallStage::Waiting | CallStage::Running => return [Passed, Passed, Active],
-        CallStage::Done { outcome, result } => (outcome, if result.is_error { Failed } else { Passed }),
-    };
-    match outcome {
-        _ if run.was_only_observed() => [schema.unwrap_or(Unknown), Unknown, result],
-        CallOutcome::Ran => [Passed; 3],
-        CallOutcome::Failed | CallOutcome::Unknown => [Passed, Passed, Failed],
-        CallOutcome::Denied => [Passed, Failed, Ahead],
-        CallOutcome::NotRun if run.approved => [Passed, Passed, Ahead],
-        CallOutcome::NotRun => [schema.unwrap_or(Ahead), Ahead, Ahead],
-        // Only another program answers such a call with anything but an error.
-        _ if result == Passed => [Failed, Unknown, Passed],
-        _ => [Failed, Ahead, Ahead],
+/// The last few, since a reply with citations may have dozens.
+fn text_views(moment: ExchangeAt) -> Vec<TextView> {
+    let blocks = moment.reply.blocks.iter().enumerate().rev().filter(|(_, block)| !block.void);
+    let views = blocks.filter_map(|(position, block)| {
+        let text = block.prose().filter(|text| !text.is_empty())?;
+        Some(TextView {
+            block: position,
+            title: if matches!(block.body, BlockBody::Text(_)) { "Text" } else { "Thinking" },
+            open: block.closed.is_none() && moment.is_open(),
+            figures: figures(moment.exchange, block, block.arrivals.len(), text),
+        })
+    });
+    let mut views: Vec<_> = views.take(MOST_TEXTS).collect();
+    views.reverse();
+    views
+}
+
+/// What became of a dropped reply. A stream cannot show that, but a chat of ours has its rules.
+fn kept_by_client(shared: &SharedExchange, reply: &Reply) -> &'static str {
+    let is_our_chat = shared.number.is_some() && shared.id.row().is_some();
+    match (is_our_chat, reply.has_text()) {
+        (false, _) => "The stream cannot show what the receiving program kept.",
+        (true, false) => "None of it is in the conversation.",
+        (true, true) if reply.was_stopped => "Only its text is in the conversation.",
+        (true, true) => "None of it is in the conversation, but for its text if you choose Keep the text.",
     }
 }

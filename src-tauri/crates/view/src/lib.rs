@@ -20,6 +20,7 @@ pub mod resend;
 pub mod run;
 pub mod spending;
 pub mod status;
+pub mod steps;
 pub mod timeline;
 pub mod trail;
 pub mod transcript;

@@ -1,5 +1,6 @@
 //! A state in a few words, with the tone that it is drawn in.
 
+use blockstop_wire::unfinished::Unfinished;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -23,4 +24,9 @@ impl Status {
     pub fn new(tone: Tone, text: impl Into<String>) -> Self {
         Self { tone, text: text.into() }
     }
+}
+
+/// What to call the result of a call that its tool did not finish.
+pub(crate) fn result_caption(why: Unfinished) -> String {
+    format!("Result ({})", why.name())
 }

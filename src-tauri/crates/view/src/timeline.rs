@@ -10,7 +10,7 @@ use blockstop_wire::words::excerpt;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::call_card::CallCard;
+use crate::call_card::call_status;
 use crate::moment::ExchangeAt;
 use crate::status::Tone;
 
@@ -81,7 +81,7 @@ fn lane(moment: ExchangeAt, position: usize, block: &Block, span: u64, columns: 
         BlockBody::Text(_) => ("text", Tone::Quiet),
         BlockBody::Thinking { .. } => ("thinking", Tone::Quiet),
         BlockBody::Opaque { label, .. } => (label.as_str(), Tone::Quiet),
-        BlockBody::Call(call) => (call.label(), CallCard::at(moment, position, call).status.tone),
+        BlockBody::Call(call) => (call.label(), call_status(moment, position, call).tone),
     };
     let timed = exchange.recording.is_timed();
     let open = (
@@ -111,7 +111,7 @@ fn lane(moment: ExchangeAt, position: usize, block: &Block, span: u64, columns: 
         .get(&position)
         .filter(|_| timed)
         .and_then(|run| Some((run.started?.min(span), run.finished.unwrap_or(span).min(span))));
-    Lane { block: position, label: format!("{} {}", block.index, excerpt(label, 40)), tone, open, ticks, gaps, run }
+    Lane { block: position, label: format!("[{}] {}", block.index, excerpt(label, 40)), tone, open, ticks, gaps, run }
 }
 
 fn figures(exchange: &Exchange) -> String {

@@ -5,13 +5,14 @@ use blockstop_recording::id::ExchangeId;
 use blockstop_recording::units::{duration, size};
 use blockstop_wire::call_id::is_made_up;
 use blockstop_wire::followup::{ReturnedCalls, StreamedCall};
+use blockstop_wire::unfinished::Unfinished;
 use blockstop_wire::words::{count, excerpt};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::call_card::CallCard;
+use crate::call_card::call_status;
 use crate::moment::ExchangeAt;
-use crate::status::Tone;
+use crate::status::{Tone, result_caption};
 
 #[derive(Debug, Serialize, TS)]
 #[ts(export)]
@@ -66,7 +67,11 @@ pub fn trail(shared: &SharedExchange, block: usize, follower: Option<Follower>) 
         });
     }
     if let Some(result) = returned.and_then(|returned| returned.result.as_ref()) {
-        let (tone, what) = if result.is_error == Some(true) { (Tone::Bad, "Error") } else { (Tone::Good, "Result") };
+        let (tone, what) = match Unfinished::of(&result.text, result.is_error) {
+            Some(why) => (Tone::Quiet, result_caption(why)),
+            None if result.is_error == Some(true) => (Tone::Bad, "Error".into()),
+            None => (Tone::Good, "Result".into()),
+        };
         let detail = format!("{} · {}", size(result.text.len()), excerpt(&result.text, 240));
         steps.push(TrailStep { tone, title: format!("{what} sent in {name}"), detail, leads_to: leads_to() });
     }
@@ -89,7 +94,7 @@ fn on_the_wire(moment: ExchangeAt, position: usize) -> Option<(Vec<TrailStep>, O
     steps.extend(call.fragments.iter().skip(1).next_back().map(|last| step("Last fragment", last.place.event, total)));
     steps.extend(block.closed.map(|closed| step("Block stop", closed.place.event, String::new())));
     if call.verdict.is_some() {
-        let status = CallCard::at(moment, position, call).status;
+        let status = call_status(moment, position, call);
         let detail = call.fault().map_or(status.text, |fault| format!("The input {fault}."));
         steps.push(TrailStep { tone: status.tone, title: "Outcome".into(), detail, leads_to: None });
     }

@@ -11,6 +11,7 @@ use crate::input::Verdict;
 use crate::json::{Fields, Json};
 use crate::media::Attachment;
 use crate::reply::{Block, BlockBody, Reply};
+use crate::unfinished::{TURN_ENDED, TURN_STOPPED, Unfinished};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -110,7 +111,15 @@ impl ToolResult {
     }
 
     pub fn not_run() -> Self {
-        Self::error("Not run: the turn ended before this call started.")
+        Self::error(TURN_ENDED)
+    }
+
+    pub fn stopped() -> Self {
+        Self::error(format!("{TURN_STOPPED} Check its effect before repeating it."))
+    }
+
+    pub fn unfinished(&self) -> Option<Unfinished> {
+        Unfinished::of(&self.text, Some(self.is_error))
     }
 
     pub fn outcome_unknown() -> Self {

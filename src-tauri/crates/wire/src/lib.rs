@@ -34,6 +34,7 @@ pub mod request_check;
 pub mod resend;
 pub mod rewind;
 pub mod snapshot;
+pub mod unfinished;
 pub mod words;
 
 pub use dialect::Dialect;

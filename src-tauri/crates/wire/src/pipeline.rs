@@ -6,7 +6,7 @@ use crate::any_dialect::starts_like_request;
 use crate::diagnosis::{self, Context};
 use crate::dialect::{Decoder, Dialect, before_dialect, note_damage, read_error};
 use crate::event::{Event, FrameKind, FrameLabel, ProviderError, Terminator};
-use crate::finding::{Code, Finding, Place};
+use crate::finding::{Finding, Place};
 use crate::frame::{Container, Frame, Framer, FramingError, has_prelude, push_ahead};
 use crate::limits;
 use crate::reply::{Assembler, EventStamp, LoggedEvent, Reply};
@@ -168,9 +168,12 @@ impl Pipeline {
 
     /// Adds what only the connection can tell to the finding about a drop.
     pub fn explain_drop(&mut self, why: &str) {
-        let drops =
-            self.response.assembler.reply.findings.iter_mut().filter(|found| found.code == Code::ConnectionDropped);
-        drops.for_each(|found| found.message += &format!(" {why}"));
+        diagnosis::dropped::add_cause(&mut self.response.assembler.reply, why);
+    }
+
+    /// For a reply that has all its findings, and that the user ended.
+    pub fn mark_stopped(&mut self) {
+        diagnosis::dropped::mark_stopped(&mut self.response.assembler.reply);
     }
 
     /// Each label in the log, once.

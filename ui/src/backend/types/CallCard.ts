@@ -26,6 +26,6 @@ can_cancel: boolean,
  */
 images: Array<Attachment>, 
 /**
- * The start of the result that another program sent back.
+ * The first lines of its result.
  */
 result?: Status, };

@@ -36,7 +36,7 @@ json: Status,
 /**
  * Why the input cannot be run.
  */
-fault: string | null, result: Status | null, 
+fault: Status | null, result: Status | null, 
 /**
  * Known once it has its verdict. There are none unless a client has JSON to parse.
  */

@@ -5,6 +5,7 @@ import type { ExchangeId } from "./ExchangeId";
 import type { FindingView } from "./FindingView";
 import type { MomentView } from "./MomentView";
 import type { SpendingView } from "./SpendingView";
+import type { TextView } from "./TextView";
 
 export type ExchangeView = { id: ExchangeId, 
 /**
@@ -23,6 +24,10 @@ about: string,
  * The kinds of its events, to filter by.
  */
 kinds: Array<string>, is_binary: boolean, calls: Array<CallView>, 
+/**
+ * They take the place of the calls in a reply that has none.
+ */
+texts: Array<TextView>, 
 /**
  * All of them, whatever the moment shown.
  */

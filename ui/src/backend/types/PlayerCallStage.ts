@@ -7,4 +7,4 @@ export type PlayerCallStage = { name: string, tone: Tone,
 /**
  * It has no verdict yet.
  */
-growing: boolean, steps: [CallStep, CallStep, CallStep, CallStep, CallStep, CallStep], json: Status, fault: string | null, result: Status | null, };
+growing: boolean, steps: [CallStep, CallStep, CallStep, CallStep, CallStep, CallStep], json: Status, fault: Status | null, result: Status | null, };

@@ -2,7 +2,7 @@
 import type { GrowingText } from "./GrowingText";
 import type { Status } from "./Status";
 
-export type PlayerResult = { glimpse: Status, drawn: GrowingText, 
+export type PlayerResult = { glimpse: Status | null, drawn: GrowingText, 
 /**
  * The text to copy, where it is not drawn just as it is.
  */

@@ -113,6 +113,9 @@ impl Inspector {
             TextSource::Patch { exchange, block } => self.at(exchange, until, |moment| {
                 moment.call(block).map_or_default(|call| pages::patch(call, &mut layout(), viewport))
             }),
+            TextSource::Text { exchange, block } => {
+                self.at(exchange, until, |moment| pages::text(moment, block, &mut layout(), viewport))
+            }
             TextSource::Events { exchange } => {
                 self.at(exchange, until, |moment| events::page(moment, &mut layout(), viewport))
             }
@@ -151,6 +154,10 @@ impl Inspector {
 
     /// The whole text behind a source, for copying.
     pub fn source_text(&self, source: TextSource, until: Until) -> Result<String> {
+        // A run's card offers to copy a result before the inspector has looked for it.
+        if let TextSource::Result { exchange, .. } = source {
+            self.engine.exchanges.add_observed_results(&self.exchange(exchange)?)?;
+        }
         let text = match source {
             TextSource::History { conversation } => return self.engine.requests.next_body(conversation, None),
             TextSource::Replayed { .. } => return Ok(self.demo.history()),
@@ -172,6 +179,9 @@ impl Inspector {
             }
             TextSource::Result { exchange, block } => {
                 self.at(exchange, None, |moment| Some(moment.run(block)?.result()?.text.clone()))
+            }
+            TextSource::Text { exchange, block } => {
+                self.at(exchange, until, |moment| Some(moment.reply.blocks.get(block)?.prose()?.to_owned()))
             }
             TextSource::Block { exchange, block } => self
                 .at(exchange, None, |moment| Some(Json::of(&moment.reply.blocks.get(block)?.fields).text().to_owned())),

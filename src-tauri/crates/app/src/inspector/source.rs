@@ -29,6 +29,11 @@ pub enum TextSource {
         exchange: ExchangeId,
         block: usize,
     },
+    /// A block of text or thinking.
+    Text {
+        exchange: ExchangeId,
+        block: usize,
+    },
     /// The provider's own fields of a block.
     Block {
         exchange: ExchangeId,

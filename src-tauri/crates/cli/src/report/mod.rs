@@ -23,7 +23,7 @@ use blockstop_view::patch::Patch;
 use blockstop_wire::finding::{Finding, Severity};
 use blockstop_wire::input::Verdict;
 use blockstop_wire::pipeline::DecodedResponse;
-use blockstop_wire::reply::{BlockBody, Call, Ending, Mistake, mistakes};
+use blockstop_wire::reply::{BlockBody, Call, Ending, Mistake, NaiveParse, mistakes};
 use blockstop_wire::words::{count, excerpt};
 
 pub use json::write_json;
@@ -46,6 +46,7 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
             (if stop.kind.is_whole() { GOOD } else { ODD }, format!("finished: {}", stop.word))
         }
         (Some(Ending::Finished), None) => (GOOD, "finished".into()),
+        (Some(Ending::Dropped), _) if reply.was_stopped => (DIM, "stopped".into()),
         (Some(Ending::Dropped), _) => (BAD, "dropped".into()),
         (Some(Ending::Error), _) => (BAD, "provider error".into()),
     };
@@ -70,7 +71,7 @@ pub fn write(out: &mut impl Write, file: &str, imported: &Imported) -> io::Resul
             BlockBody::Thinking { text, .. } => writeln!(out, "thinking  {DIM}{}{DIM:#}", short(text.as_str()))?,
             BlockBody::Opaque { label, .. } => writeln!(out, "block     {}", short(label))?,
             BlockBody::Call(call) => {
-                write_call(out, call)?;
+                write_call(out, call, reply.is_stopped_in(call))?;
                 write_mistakes(out, mistakes.next().as_ref().map_or(&[], |mistakes| mistakes))?;
             }
         }
@@ -125,7 +126,7 @@ pub fn write_tally(out: &mut impl Write, tally: &CaptureTally) -> io::Result<()>
     Ok(())
 }
 
-fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
+fn write_call(out: &mut impl Write, call: &Call, is_stopped: bool) -> io::Result<()> {
     let (raw, Some(verdict)) = (call.raw.as_str(), &call.verdict) else {
         return writeln!(
             out,
@@ -135,15 +136,15 @@ fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
             short(call.raw.as_str())
         );
     };
-    let style = if verdict.input().is_some() { GOOD } else { BAD };
+    let (style, state) = match verdict {
+        _ if is_stopped => (DIM, "stopped"),
+        Verdict::Valid(_) => (GOOD, verdict.name()),
+        _ => (BAD, verdict.name()),
+    };
     let size = format!("{}, {}", count(call.fragments.len(), "fragment"), count(raw.len(), "byte"));
     let server = if call.server { ", run by the provider" } else { "" };
     let (name, id) = (short(call.label()), short(&call.id));
-    writeln!(
-        out,
-        "call      {BOLD}{name}{BOLD:#}  {style}{}{style:#}  {DIM}{size}{server}  {id}{DIM:#}",
-        verdict.name()
-    )?;
+    writeln!(out, "call      {BOLD}{name}{BOLD:#}  {style}{state}{style:#}  {DIM}{size}{server}  {id}{DIM:#}")?;
     let at = match verdict {
         Verdict::Valid(_) if Patch::of(call).is_some() => return write_patch(out, call),
         Verdict::Valid(input) => return writeln!(out, "{:15}{}", "", short(input.json().text())),
@@ -152,12 +153,12 @@ fn write_call(out: &mut impl Write, call: &Call) -> io::Result<()> {
     };
     let start = raw.floor_char_boundary(at.saturating_sub(60));
     let end = raw.floor_char_boundary(at + 24);
-    let shown = |text: &str| printable(&text.replace('\n', "\\n").replace('\t', "\\t"));
+    let shown = |text: &str| printable(&one_line(text));
     let before = format!("{}{}", if start > 0 { "…" } else { "" }, shown(&raw[start..at]));
     writeln!(out, "{:15}{before}{BAD}{}{BAD:#}{}", "", shown(&raw[at..end]), if end < raw.len() { "…" } else { "" })?;
     writeln!(
         out,
-        "{:pad$}{BAD}^ byte {at}{BAD:#}",
+        "{:pad$}{style}^ byte {at}{style:#}",
         "",
         pad = 15 + unicode_width::UnicodeWidthStr::width(before.as_str())
     )
@@ -188,7 +189,16 @@ fn write_mistakes(out: &mut impl Write, mistakes: &[Mistake]) -> io::Result<()> 
     let breaking: Vec<_> =
         mistakes.iter().filter(|mistake| mistake.breaks).map(|mistake| mistake.name.to_lowercase()).collect();
     let list = if breaking.is_empty() { "none".into() } else { breaking.join(", ") };
-    writeln!(out, "{:15}{DIM}Client mistakes that would break on it: {list}{DIM:#}", "")
+    writeln!(out, "{:15}{DIM}Client mistakes that would break on it: {list}{DIM:#}", "")?;
+    for NaiveParse { text, wrong_text, outcome } in mistakes.iter().filter_map(|mistake| mistake.naive.as_ref()) {
+        let parsed = printable(&one_line(&format!("{text}{wrong_text}")));
+        writeln!(out, "{:17}{DIM}`{parsed}` gives {outcome}{DIM:#}", "")?;
+    }
+    Ok(())
+}
+
+fn one_line(text: &str) -> String {
+    text.replace('\n', "\\n").replace('\t', "\\t")
 }
 
 fn write_finding(out: &mut impl Write, finding: &Finding, in_file: Option<FilePlace>) -> io::Result<()> {

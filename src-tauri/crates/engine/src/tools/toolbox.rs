@@ -11,6 +11,7 @@ use blockstop_wire::history::ToolResult;
 use blockstop_wire::input::Input;
 use blockstop_wire::media::Attachment;
 use blockstop_wire::request::ToolSpec;
+use blockstop_wire::unfinished::{DENIED_BY_SETTINGS, NOT_RUN};
 use blockstop_wire::words::{count, excerpt};
 use parking_lot::Mutex;
 
@@ -134,7 +135,7 @@ impl Toolbox {
         if let Some(mismatch) = schema::mismatch(&tool.spec.schema, input) {
             return Admission::Refused(
                 CallOutcome::SchemaMismatch,
-                format!("The input does not fit the schema of {name}: {mismatch}. The call was not run."),
+                format!("The input does not fit the schema of {name}: {mismatch}. {NOT_RUN}"),
             );
         }
         if self.holds_mask(input) {
@@ -160,8 +161,7 @@ impl Toolbox {
 
     /// What `options` let a tool do, whatever its input.
     pub fn permit(&self, options: &ChatOptions, name: &str) -> Admission {
-        let denied =
-            || Admission::Refused(CallOutcome::Denied, "The user's settings deny this tool, so it was not run.".into());
+        let denied = || Admission::Refused(CallOutcome::Denied, DENIED_BY_SETTINGS.into());
         let Some(tool) = self.find(name) else { return denied() };
         let permission = options.permissions.get(name).copied().unwrap_or(tool.usual);
         let is_withdrawn = match &tool.kind {

@@ -10,10 +10,12 @@ use std::time::{Duration, Instant};
 
 use blockstop_recording::call_run::{CallOutcome, CallRun, CallStage, Question, Wants};
 use blockstop_recording::exchange::{Exchange, SharedExchange};
+use blockstop_recording::recording::CloseReason;
 use blockstop_wire::event::StopKind;
 use blockstop_wire::history::ToolResult;
 use blockstop_wire::input::{Input, Verdict};
 use blockstop_wire::reply::Call;
+use blockstop_wire::unfinished::{CANCELLED, DENIED_BY_USER, DENIED_UNATTENDED, NOT_RUN};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
@@ -114,14 +116,10 @@ impl CallRunner {
                 let why = Some(why.trim())
                     .filter(|why| !why.is_empty())
                     .map_or_default(|why| format!(" Their reason: {why}"));
-                run.stage =
-                    refused(CallOutcome::Denied, &format!("The user denied this call, so it was not run.{why}"));
+                run.stage = refused(CallOutcome::Denied, &format!("{DENIED_BY_USER}{why}"));
             }
             (Decision::Unattended, Some(_)) => {
-                run.stage = refused(
-                    CallOutcome::Denied,
-                    "This call needs the user, who cannot be asked, so it was denied and not run.",
-                );
+                run.stage = refused(CallOutcome::Denied, DENIED_UNATTENDED);
             }
             (Decision::Answer(text), Some(Wants::Answer)) => {
                 let stage = CallStage::Done { outcome: CallOutcome::Ran, result: ToolResult::ok(text) };
@@ -162,7 +160,7 @@ impl CallRunner {
     fn admit(&self, block: usize, call: &Call, input: &Input) -> CallRun {
         let admission = match self.options() {
             Ok(options) => self.toolbox.admit(&options, block, &call.name, input),
-            Err(error) => Admission::Refused(CallOutcome::NotRun, format!("The call was not run. {error}")),
+            Err(error) => Admission::Refused(CallOutcome::NotRun, format!("{NOT_RUN} {error}")),
         };
         match admission {
             Admission::Allowed => CallRun::at(CallStage::Waiting),
@@ -253,7 +251,9 @@ impl CallRunner {
     /// Answers every call that has no result. An approval dies with its exchange.
     pub fn abandon(&mut self) {
         self.review();
-        self.exchange.lock().runs.values_mut().for_each(CallRun::abandon);
+        let Exchange { recording, runs, .. } = &mut *self.exchange.lock();
+        let is_stopped = recording.close == Some(CloseReason::Stopped);
+        runs.values_mut().for_each(if is_stopped { CallRun::stop } else { CallRun::abandon });
     }
 
     /// Runs the calls of a committed reply until each has its result in history. Returns the command
@@ -318,7 +318,7 @@ impl CallRunner {
         };
         let _ = tokio::time::timeout(STOP_GRACE, drained).await;
         self.running.shutdown().await;
-        self.abandon();
+        self.exchange.lock().runs.values_mut().for_each(CallRun::stop);
     }
 
     /// The calls that may start now.
@@ -373,7 +373,7 @@ impl CallRunner {
         self.running.spawn(async move {
             tokio::select! {
                 ran = work => (block, ran),
-                _ = cancelled => (block, ToolOutcome::Lost("The user cancelled this call after it had started.".into())),
+                _ = cancelled => (block, ToolOutcome::Lost(CANCELLED.into())),
             }
         });
     }

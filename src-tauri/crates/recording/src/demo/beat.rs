@@ -117,11 +117,14 @@ impl Beat {
     pub fn result(call: &Call, run: Option<&CallRun>) -> Self {
         let tool = tool(call);
         let lines = run.and_then(CallRun::result).map_or(0, |result| result.text.lines().count());
+        let unfinished = run.and_then(CallRun::unfinished);
         let description = match run.and_then(CallRun::outcome).filter(|_| call.fault().is_none()) {
             Some(CallOutcome::Ran) if lines > 1 => format!("{tool} returns {} for the model.", count(lines, "line")),
             Some(CallOutcome::Ran) => format!("{tool} has run, and its result goes back to the model."),
+            Some(CallOutcome::Denied | CallOutcome::Failed | CallOutcome::Unknown) if let Some(why) = unfinished => {
+                format!("The call to {tool} is {}, and the model is told so.", why.name())
+            }
             Some(CallOutcome::Failed) => format!("The call to {tool} fails, and the error goes back to the model."),
-            Some(CallOutcome::Denied) => format!("The call to {tool} is denied, and the model is told so."),
             Some(CallOutcome::Unknown) => format!("Nobody knows whether {tool} finished, and the model is told so."),
             _ => format!("{tool} is not run. The model gets an error in place of a result."),
         };

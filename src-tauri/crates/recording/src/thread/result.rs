@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use blockstop_wire::request::without_reminders;
+use blockstop_wire::unfinished::Unfinished;
 use blockstop_wire::words::{excerpt, without_cut_word};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -43,7 +44,9 @@ impl ResultExcerpt {
         let (exit_code, said) = without_preamble(text.trim_start());
         let failed = is_error.unwrap_or_else(|| match exit_code {
             Some(code) => code != 0,
-            None => ERROR_START.as_ref().is_some_and(|start| start.is_match(said)),
+            None => {
+                Unfinished::of(said, None).is_some() || ERROR_START.as_ref().is_some_and(|start| start.is_match(said))
+            }
         });
         let said = said.trim().lines().take(SHOWN_CHARS).collect::<Vec<_>>().join(" ↵ ");
         let text = match exit_code.filter(|code| *code != 0) {
@@ -51,6 +54,15 @@ impl ResultExcerpt {
             None => excerpt(&said, SHOWN_CHARS),
         };
         Self { id: id.to_owned(), text: without_cut_word(text), failed, micros: None }
+    }
+
+    pub fn unfinished(&self) -> Option<Unfinished> {
+        Unfinished::of(&self.text, Some(self.failed))
+    }
+
+    /// Those that are not blank.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.split('↵').map(str::trim).filter(|line| !line.is_empty())
     }
 }
 

@@ -143,8 +143,8 @@ impl<K: Copy + Eq + Hash> ExchangeTracker<K> {
             Some(from) => AddedMessages::after(sent, from),
             None => (AddedMessages::opening(sent), Vec::new()),
         };
-        for (result, position) in added.results.iter().zip(positions).filter(|(one, _)| one.failed).take(MOST_FAILURES)
-        {
+        let failures = added.results.iter().zip(positions).filter(|(one, _)| one.failed && one.unfinished().is_none());
+        for (result, position) in failures.take(MOST_FAILURES) {
             let call = match returned.latest(&result.id).map(|call| call.label()) {
                 Some(name) if !name.is_empty() => format!("the call to {name}"),
                 _ => "a call".to_owned(),

@@ -28,7 +28,10 @@ pub fn sections(exchanges: &[ShareableExchange]) -> Vec<Section<'_>> {
                 (BlockBody::Thinking { text, .. }, _) => sections.push(code("Thinking".into(), text.as_str())),
                 (BlockBody::Opaque { label, .. }, _) => sections.push(Section::Note(format!("Block {label}"))),
                 (BlockBody::Call(call), _) => {
-                    let verdict = call.verdict.as_ref().map_or("cut", Verdict::name);
+                    let verdict = match &call.verdict {
+                        _ if exchange.reply().is_stopped_in(call) => "stopped",
+                        verdict => verdict.as_ref().map_or("cut", Verdict::name),
+                    };
                     sections.push(code(format!("Call {} ({verdict})", call.label()), call.effective_input().0));
                     sections.extend(exchange.runs.get(&position).and_then(CallRun::result).map(Section::result));
                 }

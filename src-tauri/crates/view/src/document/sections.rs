@@ -8,6 +8,8 @@ use blockstop_wire::history::{Content, Message, ToolResult};
 use blockstop_wire::input::readable;
 use blockstop_wire::media::Attachment;
 
+use crate::status::result_caption;
+
 /// A piece of a readable document.
 pub enum Section<'a> {
     /// In Blockstop's own words.
@@ -26,10 +28,12 @@ pub enum Section<'a> {
 
 impl Section<'_> {
     pub fn result(result: &ToolResult) -> Self {
-        Self::Code {
-            caption: if result.is_error { "Error result" } else { "Result" }.into(),
-            text: result.text.clone(),
-        }
+        let caption = match result.unfinished() {
+            Some(why) => result_caption(why),
+            None if result.is_error => "Error result".into(),
+            None => "Result".into(),
+        };
+        Self::Code { caption, text: result.text.clone() }
     }
 }
 

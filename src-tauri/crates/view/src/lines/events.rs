@@ -14,6 +14,10 @@ use super::page::{EventFilter, Line, Page, Span, Style, Viewport};
 use super::wrap::{Cursor, LineLayout};
 use crate::moment::ExchangeAt;
 
+/// A narrower list leaves out the times, and does not line its contents up.
+const ROOMY_COLUMNS: usize = 56;
+const LABEL_COLUMNS: usize = 19;
+
 /// An event with whatever follows it up to the next, so that no byte is left out. Past the last event come the bytes
 /// that are part of none.
 pub fn extent(exchange: &Exchange, event: usize) -> Range<usize> {
@@ -102,7 +106,8 @@ fn line(exchange: &Exchange, event: usize, viewport: &Viewport) -> Line {
         None if recording.is_success() && !exchange.is_non_model_request() => ("unfinished", true),
         None => ("body", false),
     };
-    let time = if recording.is_timed() {
+    let is_roomy = viewport.columns >= ROOMY_COLUMNS;
+    let time = if recording.is_timed() && is_roomy {
         format!("{:>7.3} s ", exchange.along(event as u32) as f64 / 1e6)
     } else {
         String::new()
@@ -121,7 +126,7 @@ fn line(exchange: &Exchange, event: usize, viewport: &Viewport) -> Line {
         "│ "
     };
     let block = logged.and_then(|logged| exchange.reply().blocks.get(logged.block? as usize));
-    let index = block.map_or_default(|block| format!("#{}", block.index));
+    let index = block.map_or_default(|block| format!("[{}]", block.index));
     let style = if is_bad {
         Style::Bad
     } else if block.is_some_and(|block| block.call().is_some()) {
@@ -132,11 +137,15 @@ fn line(exchange: &Exchange, event: usize, viewport: &Viewport) -> Line {
     let text = text(exchange, event);
     let content = content_of(&text, exchange.pipeline.dialect());
     let digits = log.len().to_string().len();
+    let head = format!("{event:>digits$} {time}{chunk}{index:>3} ");
+    let padding = if is_roomy { LABEL_COLUMNS.saturating_sub(label.len()) + 1 } else { 1 };
+    // The number takes the columns that the window keeps spare for a tree, so the content is cut alike at every moment.
+    let room = viewport.columns.saturating_sub(head.chars().count() - digits + label.len() + padding);
     let spans = [
-        (Style::Dim, format!("{event:>digits$} {time}{chunk}{index:>3} ")),
+        (Style::Dim, head),
         (style, label.to_owned()),
-        (Style::Plain, " ".repeat(19_usize.saturating_sub(label.len()) + 1)),
-        (Style::Plain, printable(&excerpt(content, viewport.columns.min(400)))),
+        (Style::Plain, " ".repeat(padding)),
+        (Style::Plain, printable(&excerpt(content, room.min(400)))),
     ];
     let marked = is_marked(exchange, event as u32, viewport);
     Line { spans: spans.map(|(style, text)| Span(style, text, event as u32, marked)).into(), ..Line::default() }

@@ -14,6 +14,7 @@ use super::page::{Page, Viewport};
 use super::text::Text;
 use super::tree::Tree;
 use super::wrap::{self, LineLayout};
+use crate::moment::ExchangeAt;
 use crate::patch::Patch;
 
 /// A text that has to be built or fetched first, such as a request's body.
@@ -44,6 +45,12 @@ impl Document {
 
 pub fn raw_input(call: &Call, layout: &mut LineLayout, viewport: &Viewport) -> Page {
     wrap::page(&Text::fragments(call), layout, viewport)
+}
+
+/// A block of text or thinking, with its fragments shaded.
+pub fn text(moment: ExchangeAt, block: usize, layout: &mut LineLayout, viewport: &Viewport) -> Page {
+    let Some(block) = moment.reply.blocks.get(block) else { return Page::default() };
+    wrap::page(&Text::pieces(block, block.closed.is_none() && moment.is_open()), layout, viewport)
 }
 
 /// It has no lines if the call holds no patch.

@@ -1,7 +1,7 @@
 //! Lays out plain text, and a call's raw text with its fragment boundaries.
 
 use blockstop_wire::input::Verdict;
-use blockstop_wire::reply::Call;
+use blockstop_wire::reply::{Block, Call};
 
 use super::page::Style;
 use super::wrap::{Cursor, LineSource, LineWriter, plain};
@@ -16,6 +16,8 @@ enum Kind<'a> {
     Prose,
     Exact,
     Fragments(&'a Call),
+    /// Text or thinking, and whether it is still arriving.
+    Pieces(&'a Block, bool),
 }
 
 impl<'a> Text<'a> {
@@ -29,6 +31,10 @@ impl<'a> Text<'a> {
 
     pub fn fragments(call: &'a Call) -> Self {
         Self { text: call.raw.as_str(), kind: Kind::Fragments(call) }
+    }
+
+    pub fn pieces(block: &'a Block, growing: bool) -> Self {
+        Self { text: block.prose().unwrap_or_default(), kind: Kind::Pieces(block, growing) }
     }
 }
 
@@ -48,9 +54,14 @@ impl LineSource for Text<'_> {
         let chars = plain(self.text, from, self.text.len());
         let call = match self.kind {
             Kind::Fragments(call) => call,
-            Kind::Prose | Kind::Exact => {
+            Kind::Prose | Kind::Exact | Kind::Pieces(..) => {
+                let style = |at| match self.kind {
+                    Kind::Pieces(block, true) if block.piece_at(at) + 1 >= block.piece_ends.len() => Style::Newest,
+                    Kind::Pieces(block, _) if block.piece_at(at) % 2 == 0 => Style::Odd,
+                    _ => Style::Plain,
+                };
                 let next = writer
-                    .fill(chars, matches!(self.kind, Kind::Prose), |_| Style::Plain)
+                    .fill(chars, !matches!(self.kind, Kind::Exact), style)
                     .filter(|next| *next < self.text.len())?;
                 return Some(Cursor { row: 0, at: next as u32 });
             }

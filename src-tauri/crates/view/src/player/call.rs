@@ -3,17 +3,17 @@
 use blockstop_recording::call_run::CallRun;
 use blockstop_recording::exchange::Exchange;
 use blockstop_recording::id::ExchangeId;
-use blockstop_recording::thread::result::ResultExcerpt;
 use blockstop_wire::reply::{Block, Mistake};
 use blockstop_wire::words::excerpt;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::track::Track;
-use crate::inspector::{CallStep, CallView, call_view};
+use crate::inspector::{CallView, call_view};
 use crate::lines::growing::GrowingText;
 use crate::moment::ExchangeAt;
 use crate::status::{Status, Tone};
+use crate::steps::CallStep;
 
 const PATH_CHARS: usize = 80;
 
@@ -47,13 +47,13 @@ pub struct PlayerCallStage {
     pub growing: bool,
     pub steps: [CallStep; 6],
     pub json: Status,
-    pub fault: Option<String>,
+    pub fault: Option<Status>,
     pub result: Option<Status>,
 }
 
 #[derive(Debug, Serialize, TS)]
 pub struct PlayerResult {
-    pub glimpse: Status,
+    pub glimpse: Option<Status>,
     pub drawn: GrowingText,
     /// The text to copy, where it is not drawn just as it is.
     pub exact: Option<String>,
@@ -112,10 +112,8 @@ pub(super) fn calls(id: ExchangeId, exchange: &mut Exchange, views: Vec<CallView
         played.raw = GrowingText::raw_input(call, judged);
         played.exact = exact(call.raw.as_str(), &played.raw);
         played.result = exchange.runs.get(&block).and_then(CallRun::result).map(|result| {
-            let tone = if result.is_error { Tone::Bad } else { Tone::Quiet };
-            let glimpse = Status::new(tone, ResultExcerpt::new("", &result.text, Some(result.is_error)).text);
             let drawn = GrowingText::prose(&result.text);
-            PlayerResult { glimpse, exact: exact(&result.text, &drawn), drawn }
+            PlayerResult { glimpse: view.card.result.clone(), exact: exact(&result.text, &drawn), drawn }
         });
         played.note(end, view);
         Some(played)

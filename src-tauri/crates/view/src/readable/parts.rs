@@ -10,6 +10,7 @@ use blockstop_wire::request::{
     CacheMarker, Digest, FileSource, Role, SentAttachment, SentBlock, SentContent, SentMessage, SentTool, TextPart,
     cache_marker, split_reminders, unread_members,
 };
+use blockstop_wire::unfinished::Unfinished;
 use blockstop_wire::words::excerpt;
 
 use super::texts::{call_input, indented};
@@ -173,7 +174,7 @@ impl<'a> PartReader<'a> {
                     ..Part::new(PartKind::Action, format!("call {name}"), call_input(input))
                 }
             }
-            SentContent::Result { id, parts, is_error } => self.result(id.as_deref(), parts, *is_error == Some(true)),
+            SentContent::Result { id, parts, is_error } => self.result(id.as_deref(), parts, *is_error),
             SentContent::File(attachment) => file(attachment),
             SentContent::Opaque { label, .. } => {
                 let label = if label.is_empty() { "unknown block" } else { label };
@@ -182,14 +183,18 @@ impl<'a> PartReader<'a> {
         }]
     }
 
-    fn result(&mut self, id: Option<&str>, parts: &'a [SentBlock], has_failed: bool) -> Part<'a> {
+    fn result(&mut self, id: Option<&str>, parts: &'a [SentBlock], is_error: Option<bool>) -> Part<'a> {
         let label = match id {
             Some(id) => format!("result of {}", self.called.get(id).copied().unwrap_or(id)),
             None => "result".into(),
         };
         let bytes = size(parts.iter().map(|part| part.text().unwrap_or(part.raw.get()).len()).sum());
-        let (kind, note) =
-            if has_failed { (PartKind::FailedResult, format!("failed · {bytes}")) } else { (PartKind::Action, bytes) };
+        let has_failed = is_error == Some(true);
+        let (kind, note) = match parts.first().and_then(|part| Unfinished::of(part.text()?, is_error)) {
+            Some(why) => (PartKind::Action, format!("{} · {bytes}", why.name())),
+            None if has_failed => (PartKind::FailedResult, format!("failed · {bytes}")),
+            None => (PartKind::Action, bytes),
+        };
         let mut inner = Vec::new();
         for part in parts {
             match &part.content {

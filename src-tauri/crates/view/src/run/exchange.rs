@@ -8,11 +8,11 @@ use blockstop_recording::units::{duration, tokens};
 use blockstop_wire::call_id::is_made_up;
 use blockstop_wire::finding::Severity;
 use blockstop_wire::reply::Reply;
-use blockstop_wire::words::{count, excerpt};
+use blockstop_wire::words::{count, excerpt, list};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::call_card::{CallCard, MISMATCH};
+use crate::call_card::{CallCard, MISMATCH, first_lines};
 use crate::moment::ExchangeAt;
 use crate::status::{Status, Tone};
 use crate::transcript::edits::{TextFormat, update_entries};
@@ -71,11 +71,8 @@ impl RunPrompt {
             some(added.earlier_messages, "earlier message"),
             some(added.files, "file"),
         ];
-        let context = match parts.into_iter().flatten().collect::<Vec<_>>().as_slice() {
-            [] => None,
-            [only] => Some(capitalised(only)),
-            [others @ .., last] => Some(capitalised(&format!("{} and {last}", others.join(", ")))),
-        };
+        let parts: Vec<_> = parts.into_iter().flatten().collect();
+        let context = (!parts.is_empty()).then(|| capitalised(&list(&parts)));
         (context.is_some() || !added.prompts.is_empty()).then_some(Self { context, texts: added.prompts })
     }
 }
@@ -133,11 +130,12 @@ fn add_outcome(card: &mut CallCard, reply: &Reply, summary: &ExchangeSummary, an
     else {
         return;
     };
-    card.result = Some(Status::new(
-        if result.failed { Tone::Bad } else { Tone::Quiet },
-        if result.text.is_empty() { "(empty)" } else { &result.text },
-    ));
+    card.result = Some(first_lines(result, result.unfinished()));
     if card.status.tone != Tone::Good {
+        return;
+    }
+    if let Some(why) = result.unfinished() {
+        card.status = Status::new(Tone::Quiet, why.name());
         return;
     }
     // The wire shows only when all results came back.

@@ -72,7 +72,7 @@ impl Context<'_> {
         let place = match block.call() {
             Some(call) => call.fragments.get(call.fragment_at(byte)).map(|fragment| fragment.place),
             None => {
-                let event = block.arrivals.get(block.piece_ends.partition_point(|end| *end as usize <= byte));
+                let event = block.arrivals.get(block.piece_at(byte));
                 event.and_then(|event| Some(self.log.get(*event as usize)?.moment(*event).place))
             }
         };

@@ -1,7 +1,7 @@
 //! Explains how a reply ended.
 
 use super::context::Context;
-use super::malformed;
+use super::{dropped, malformed};
 use crate::event::StopKind;
 use crate::finding::{Code, Finding, Place};
 use crate::reply::{Ending, Reply};
@@ -44,15 +44,7 @@ fn ending(reply: &Reply, end: Place, unfinished: Option<usize>) -> Option<(Code,
         return Some((Code::LimitExceeded, why.clone()));
     }
     let Some(kind) = reply.stop_kind() else {
-        if reply.corrupt {
-            return Some((Code::ConnectionDropped, "A frame failed its checksum, so the stream ends there.".into()));
-        }
-        let inside = unfinished.map(|size| {
-            format!(", {} into an event that never ended (in SSE, a blank line ends one)", count(size, "byte"))
-        });
-        let body = count(end.byte as usize + unfinished.unwrap_or(0), "byte");
-        let message = format!("The stream ended with no stop reason after {body}{}.", inside.unwrap_or_default());
-        return Some((Code::ConnectionDropped, message));
+        return Some((Code::ConnectionDropped, dropped::message(reply, end, unfinished)));
     };
     let Some(stop) = &reply.stop else {
         let code = if kind.is_whole() { Code::StopReasonMissing } else { Code::AbnormalStop };

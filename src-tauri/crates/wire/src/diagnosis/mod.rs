@@ -3,6 +3,7 @@
 
 mod broken_input;
 mod context;
+pub(crate) mod dropped;
 mod encoded;
 mod ending;
 mod expected_type;
@@ -14,6 +15,7 @@ mod runaway;
 mod text_call;
 
 pub(crate) use context::Context;
+pub use dropped::BAD_CHECKSUM;
 pub use leaked::leak_in_name;
 
 use crate::finding::{Code, Finding};

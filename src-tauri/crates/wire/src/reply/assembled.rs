@@ -6,6 +6,7 @@ use super::block::{Block, BlockBody};
 use super::call::Call;
 use crate::event::{ProviderError, Stop, StopKind, Terminator, Usage};
 use crate::finding::{Code, Finding, Severity};
+use crate::input::{CutReason, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
@@ -21,6 +22,8 @@ pub struct Reply {
     pub refused: Option<String>,
     /// A frame failed its checksum, so the stream ends there.
     pub corrupt: bool,
+    /// The user ended it before its stop reason, so what it lacks is nobody's fault.
+    pub was_stopped: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -94,6 +97,17 @@ impl Reply {
             group
         });
         groups.collect()
+    }
+
+    /// Whether this call is cut only because the user stopped the reply.
+    pub fn is_stopped_in(&self, call: &Call) -> bool {
+        self.was_stopped
+            && match call.verdict {
+                Some(Verdict::Cut(CutReason::NeverClosed)) => true,
+                // Only what would have followed could have shown that an empty input was whole.
+                Some(Verdict::Cut(CutReason::Unfinished)) => call.raw.as_str().is_empty(),
+                _ => false,
+            }
     }
 
     pub fn has_errors(&self) -> bool {

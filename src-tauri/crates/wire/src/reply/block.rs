@@ -1,5 +1,7 @@
 //! One block of a reply: text, thinking, a call, or something of the provider's own.
 
+use std::ops::Range;
+
 use super::call::Call;
 use super::joined::JoinedText;
 use super::log::EventStamp;
@@ -36,6 +38,25 @@ impl Block {
             BlockBody::Call(call) => Some(call),
             _ => None,
         }
+    }
+
+    /// Its text or its thinking.
+    pub fn prose(&self) -> Option<&str> {
+        match &self.body {
+            BlockBody::Text(text) | BlockBody::Thinking { text, .. } => Some(text.as_str()),
+            _ => None,
+        }
+    }
+
+    /// Where the piece of text or thinking in this position lies.
+    pub fn piece_span(&self, position: usize) -> Range<usize> {
+        let end = |position: usize| self.piece_ends.get(position).map_or(0, |end| *end as usize);
+        position.checked_sub(1).map_or(0, end)..end(position)
+    }
+
+    /// The position of the piece that holds this byte of its text or thinking.
+    pub fn piece_at(&self, byte: usize) -> usize {
+        self.piece_ends.partition_point(|end| *end as usize <= byte)
     }
 
     pub(super) fn call_mut(&mut self) -> Option<&mut Call> {

@@ -14,4 +14,4 @@ pub use block::{Block, BlockBody};
 pub use call::{Call, Fragment, Quirk};
 pub use joined::JoinedText;
 pub use log::{EventStamp, LoggedEvent};
-pub use mistakes::{Mistake, mistakes};
+pub use mistakes::{Mistake, NaiveParse, mistakes};
