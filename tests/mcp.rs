@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use blockstop_app::servers::server_views;
 use blockstop_engine::Engine;
-use blockstop_engine::mcp::config::read_config;
+use blockstop_engine::mcp::config::{Config, read_config};
 use blockstop_engine::mcp::server::ServerState;
 use blockstop_engine::saved::options::Permission;
 use blockstop_engine::saved::server::ServerForm;
@@ -25,6 +25,11 @@ const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/mcp");
 
 pub fn official(name: &str) -> String {
     format!("{HERE}/node_modules/@modelcontextprotocol/server-{name}/dist/index.js")
+}
+
+/// One of ours, over stdio.
+pub fn own(name: &str) -> Value {
+    json!({ "command": "node", "args": [format!("{HERE}/{name}.js")] })
 }
 
 pub fn awkward(world: &World) -> Value {
@@ -55,8 +60,20 @@ pub async fn add(world: &World, entry: Value, timeout_seconds: u32) {
     allow_all(world);
 }
 
+/// With a time-out of two seconds.
+pub async fn add_everything(world: &World, over_http: bool) -> Option<Child> {
+    if !over_http {
+        add(world, json!({ "command": "node", "args": [official("everything")] }), 2).await;
+        return None;
+    }
+    let (child, url) =
+        listening(world, &["--import", "./loopback.js", &official("everything"), "streamableHttp"]).await;
+    add(world, json!({ "url": url }), 2).await;
+    Some(child)
+}
+
 async fn pick(world: &World, entry: Value, timeout_seconds: u32) -> ServerForm {
-    let form = read_config(&json!({ "s": entry }).to_string(), None).unwrap().remove(0);
+    let form = read_config(&json!({ "s": entry }).to_string(), None).unwrap().forms.remove(0);
     world.engine.servers.save(ServerForm { timeout_seconds, ..form.clone() }, None).await.unwrap();
     world.change(|options| options.servers = ["s".into()].into());
     form
@@ -87,18 +104,7 @@ fn is_alive(pid: &str) -> bool {
 async fn the_everything_server_gives_text_images_structure_and_progress_over_both_transports() {
     for over_http in [false, true] {
         let world = World::new().await;
-        let (_child, url) =
-            listening(&world, &["--import", "./loopback.js", &official("everything"), "streamableHttp"]).await;
-        add(
-            &world,
-            if over_http {
-                json!({ "url": url })
-            } else {
-                json!({ "command": "node", "args": [official("everything")] })
-            },
-            2,
-        )
-        .await;
+        let _child = add_everything(&world, over_http).await;
         assert_eq!(server_views(&world.engine.servers).await[0].status.text, "Running, on protocol 2025-11-25.");
         assert_eq!(world.call("s__echo", json!({ "message": "東京" })).await.unwrap(), "Echo: 東京");
         assert_eq!(
@@ -142,7 +148,7 @@ async fn the_filesystem_server_reads_at_block_stop_writes_after_the_end_and_asks
     let world = World::new().await;
     let config =
         json!({ "mcpServers": { "fs": { "command": "node", "args": [official("filesystem"), world.path("")] } } });
-    world.engine.servers.import(read_config(&config.to_string(), None).unwrap()).await.unwrap();
+    world.engine.servers.import(read_config(&config.to_string(), None).unwrap()).await;
     world.change(|options| options.servers = ["fs".into()].into());
     world.turn("Not reviewed yet").await;
     let view = server_views(&world.engine.servers).await.remove(0);
@@ -161,7 +167,8 @@ async fn the_filesystem_server_reads_at_block_stop_writes_after_the_end_and_asks
     assert_eq!((world.call_is(1, "approved").await.running, world.file("out.txt")), (false, None));
     world.provider.release();
     world.idle().await;
-    assert!(world.results()[0].1.contains("old content") && world.file("out.txt").unwrap() == "new");
+    // Its structured content holds the text once more.
+    assert_eq!([world.results().remove(0).1, world.file("out.txt").unwrap()], ["old content", "new"]);
     world.engine.quit().await;
 }
 
@@ -219,7 +226,7 @@ async fn a_saved_or_imported_server_is_there_after_a_restart_though_it_never_ran
     let world = World::new().await;
     let form = |name: &str| ServerForm { name: name.into(), target: "true".into(), ..ServerForm::default() };
     world.engine.servers.save(form("saved"), None).await.unwrap();
-    world.engine.servers.import(vec![form("imported")]).await.unwrap();
+    world.engine.servers.import(Config { forms: vec![form("imported")], ..Config::default() }).await;
     let states = Engine::open(&world.home()).unwrap().servers.states();
     assert_eq!(states, [("imported".into(), ServerState::Unreviewed), ("saved".into(), ServerState::Stopped)]);
 }
@@ -238,8 +245,8 @@ async fn a_server_that_cannot_be_reached_is_explained_in_plain_words() {
 #[tokio::test]
 async fn picks_follow_a_renamed_server_and_end_with_it_and_saving_is_no_review() {
     let world = World::new().await;
-    let form = read_config(r#""old": {"command": "true"}"#, None).unwrap().remove(0);
-    world.engine.servers.import(vec![form.clone()]).await.unwrap();
+    let form = read_config(r#""old": {"command": "true"}"#, None).unwrap().forms.remove(0);
+    world.engine.servers.import(Config { forms: vec![form.clone()], ..Config::default() }).await;
     world.change(|options| options.servers = ["old".into()].into());
     world.permit("old__tool", Permission::Allow);
     let picks = || {

@@ -31,7 +31,7 @@ async fn an_upload_is_imported_or_attached_and_a_download_reads_back() {
 
     window.choose_file("Attach files", &world.path("notes.txt")).await;
     window.sees("main footer", "notes.txt").await;
-    window.drop_file_at(&world.path("dropped.txt"), 500).await;
+    window.drop_file_on(&world.path("dropped.txt"), "main").await;
     window.sees("main footer", "dropped.txt").await;
     window.type_message(&format!("Read these{ENTER}")).await;
     window.sees(CHAT, "Done.").await;

@@ -215,7 +215,7 @@ async fn axe_finds_nothing_serious_on_any_main_screen_in_either_theme() {
             .reads("in.txt");
         let spoken = reply.writes("in.txt", "new").speak(world.dialect);
         world.provider.will(Answer::cut(&spoken, spoken.before_stop() - 200, End::Close)).will(&spoken);
-        world.engine.servers.import(read_config(r#""files": {"command": "npx"}"#, None).unwrap()).await.unwrap();
+        world.engine.servers.import(read_config(r#""files": {"command": "npx"}"#, None).unwrap()).await;
         world.engine.conversations.select(Some(world.id)).unwrap();
         let window = Window::open_with(&world.home(), &[("GTK_THEME", theme)]).await;
         let mut faults = window.audit("the empty chat").await;

@@ -55,7 +55,7 @@ async fn one_of_each(world: &World) -> [Deletable; 6] {
     let connection = engine.connections.save(form, KeyChange::Keep).await.unwrap();
     world.change(|options| options.route = Route::Saved(connection));
     world.turn("Go").await;
-    engine.servers.import(read_config(r#""files": {"command": "true"}"#, None).unwrap()).await.unwrap();
+    engine.servers.import(read_config(r#""files": {"command": "true"}"#, None).unwrap()).await;
     world.change(|options| options.servers = ["files".into()].into());
     ["files__read", "get_weather"].iter().for_each(|tool| world.permit(tool, Permission::Deny));
     let stream = String::from_utf8(Reply::text("Hi").speak(world.dialect).bytes()).unwrap();
@@ -128,7 +128,7 @@ async fn a_successor_inherits_nothing_from_a_deleted_mock_or_server_and_outlives
     world.engine.trash.delete(server).await.unwrap();
     world.engine.trash.delete(weather).await.unwrap();
     world.engine.mocks.save(Some(mock("get_weather")), None).unwrap();
-    world.engine.servers.import(read_config(r#""files": {"command": "false"}"#, None).unwrap()).await.unwrap();
+    world.engine.servers.import(read_config(r#""files": {"command": "false"}"#, None).unwrap()).await;
     assert!(world.engine.trash.deletions().is_empty());
     world.engine.trash.empty().await;
     assert!(options(&world).permissions.is_empty() && options(&world).servers.is_empty());

@@ -243,22 +243,28 @@ impl Window {
 
     /// Drops a file on the sidebar.
     pub async fn drop_file(&self, path: &Path) {
-        self.drop_file_at(path, 20).await;
+        self.drop_file_on(path, "nav").await;
     }
 
+    /// Drops a file on the middle of an element.
+    ///
     /// WebDriver cannot drag from outside the window. On the desktop, this calls what the page registered for a drop.
-    pub async fn drop_file_at(&self, path: &Path, x: u32) {
+    pub async fn drop_file_on(&self, path: &Path, css: &str) {
+        let find = format!("return document.querySelector({css:?})?.getBoundingClientRect().toJSON()");
+        let area = eventually(css, async || Some(self.script(&find).await).filter(Value::is_object)).await;
+        let middle = |from: &str, size: &str| area[from].as_f64().unwrap() + area[size].as_f64().unwrap() / 2.0;
+        let (x, y) = (middle("x", "width"), middle("y", "height"));
         if let Host::Browser { .. } = self.host {
             let data = json!({ "items": [], "files": [path], "dragOperationsMask": 1 });
             for step in ["dragEnter", "dragOver", "drop"] {
-                self.devtools("Input.dispatchDragEvent", json!({ "type": step, "x": x, "y": 400, "data": data })).await;
+                self.devtools("Input.dispatchDragEvent", json!({ "type": step, "x": x, "y": y, "data": data })).await;
             }
             return;
         }
         let script = "const listeners = window.__internal_unstable_listeners_object_id__['tauri://drag-drop'];
             for (const id of Object.getOwnPropertyNames(listeners))
                 window.__TAURI_INTERNALS__.runCallback(listeners[id].handlerId, { payload: arguments[0] });";
-        let payload = json!({ "paths": [path], "position": { "x": x } });
+        let payload = json!({ "paths": [path], "position": { "x": x, "y": y } });
         eventually("the drop", async || self.client.execute(script, vec![payload.clone()]).await.ok()).await;
     }
 

@@ -59,8 +59,9 @@ function listenForDrops(events: PlatformEvents, client: string): void {
   addEventListener("drop", async (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    const files = (await droppedFiles(event.dataTransfer)).map((file) => uploadable(file, client));
-    events.drop(files, event.clientX);
+    const dropped = await droppedFiles(event.dataTransfer);
+    const files = dropped.map(({ file, isFromFolder }) => ({ ...uploadable(file, client), isFromFolder }));
+    events.drop(files, event.clientX, event.clientY);
   });
 }
 

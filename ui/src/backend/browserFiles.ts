@@ -20,13 +20,13 @@ export function chooseFiles(title: string): Promise<File[]> {
 }
 
 /** A folder stands for its files at any depth, without the hidden ones, which need never leave this machine. */
-export async function droppedFiles(transfer: DataTransfer): Promise<File[]> {
+export async function droppedFiles(transfer: DataTransfer): Promise<{ file: File; isFromFolder: boolean }[]> {
   // The items are emptied when the event ends, so all are read before the first wait.
-  const reading = [...transfer.items].map((item) => {
+  const reading = [...transfer.items].map(async (item) => {
     const entry = item.webkitGetAsEntry();
     const file = item.getAsFile();
-    if (entry?.isDirectory) return filesOf(entry);
-    return Promise.resolve(file ? [file] : []);
+    if (entry?.isDirectory) return (await filesOf(entry)).map((file) => ({ file, isFromFolder: true }));
+    return file ? [{ file, isFromFolder: false }] : [];
   });
   return (await Promise.all(reading)).flat();
 }

@@ -9,7 +9,7 @@ export { isTauri } from "@tauri-apps/api/core";
 
 interface DragDrop {
   paths: string[];
-  position?: { x: number };
+  position?: { x: number; y: number };
 }
 
 function localFile(path: string): UserFile {
@@ -38,7 +38,8 @@ export function desktop(): Platform {
       void listen<string>("command", ({ payload }) => events.command(payload));
       void listen<string[]>("open", ({ payload }) => events.open(payload.map(localFile)));
       void listen<DragDrop>(TauriEvent.DRAG_DROP, ({ payload }) => {
-        events.drop(payload.paths.map(localFile), (payload.position?.x ?? 0) / devicePixelRatio);
+        const { x, y } = payload.position ?? { x: 0, y: 0 };
+        events.drop(payload.paths.map(localFile), x / devicePixelRatio, y / devicePixelRatio);
       });
     },
   };

@@ -6,6 +6,8 @@ import type { Request } from "./types/Request";
 /** A file that the user picked or dropped. */
 export interface UserFile {
   name: string;
+  /** A browser hands over a dropped folder as its files. */
+  isFromFolder?: boolean;
   /** How much has to be uploaded before Rust can read it. */
   uploadBytes: number;
   /** Puts it where Rust can read it. `sent` hears how many bytes have gone. */
@@ -26,8 +28,8 @@ export interface PlatformEvents {
   command(id: string): void;
   /** A second start has handed its files over. */
   open(files: UserFile[]): void;
-  /** `x` is where, in the page's own pixels. */
-  drop(files: UserFile[], x: number): void;
+  /** `x` and `y` are where, in the page's own pixels. */
+  drop(files: UserFile[], x: number, y: number): void;
   serverStatus(status: ServerStatus): void;
   /** Rust no longer knows what this page had open. */
   forgotten(): void;

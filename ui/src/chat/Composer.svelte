@@ -14,23 +14,32 @@
   import Files from "../transcript/Files.svelte";
   import ContextMeter from "./ContextMeter.svelte";
   import { EnterKey } from "./enterKey";
+  import type OfferPicker from "./OfferPicker.svelte";
   import { pastedFiles } from "./paste";
 
   const { parts }: { parts: typeof import("./parts") | null } = $props();
   const enter = new EnterKey();
   let box: HTMLTextAreaElement | undefined = $state();
+  let picker: OfferPicker | undefined = $state();
   const running = $derived(!["idle", "elsewhere"].includes(chat.phase.is));
   const troubled = $derived(
     chat.header?.servers.filter(({ picked, status }) => picked && ["bad", "asking"].includes(status.tone)) ?? [],
   );
+  const servers = $derived(chat.header?.servers.filter(({ picked }) => picked).map(({ name }) => name) ?? []);
   const opened = $derived(chat.header?.id);
   const edited = $derived(composer.editing?.message);
 
   function keydown(event: KeyboardEvent): void {
     const meaning = enter.pressed(event);
     if (meaning !== "type") event.preventDefault();
+    if (picker?.pressed(event, meaning === "send")) return;
     if (meaning === "send") void sendDraft();
     if (event.key === "Escape" && !event.isComposing) cancelEdit();
+  }
+
+  function type(text: string): void {
+    picker?.typing(text);
+    composer.type(text);
   }
 
   function paste(event: ClipboardEvent): void {
@@ -58,7 +67,7 @@
   });
 </script>
 
-<footer>
+<footer data-composer>
   <ProblemLine />
   {#each troubled as { name, status } (name)}
     <p class="row small trouble" role="status">
@@ -80,10 +89,12 @@
     {/if}
     <textarea
       aria-label="Message"
-      placeholder="Message"
+      aria-controls={picker?.activeId() && "offers"}
+      aria-activedescendant={picker?.activeId()}
+      placeholder={servers.length > 0 ? "Message, or / for prompts" : "Message"}
       rows="1"
       bind:this={box}
-      bind:value={() => composer.text, (text) => composer.type(text)}
+      bind:value={() => composer.text, type}
       onkeydown={keydown}
       onpaste={paste}
       onkeyup={() => enter.released()}
@@ -97,6 +108,9 @@
       >
         <Paperclip size={13} />
       </button>
+      {#if servers.length > 0 && parts}
+        {#key opened}<parts.OfferPicker {servers} focusMessage={() => box?.focus()} bind:this={picker} />{/key}
+      {/if}
       {#if chat.header && parts}<parts.ToolsPopover header={chat.header} />{/if}
       {#if chat.header}<ContextMeter header={chat.header} />{:else}<span class="end"></span>{/if}
       {#if running}
@@ -130,6 +144,7 @@
   }
 
   .box {
+    position: relative;
     padding: 12px 12px 10px;
     border: 1px solid var(--line);
     border-radius: var(--radius-large);
@@ -149,6 +164,10 @@
     font-size: var(--size-chat);
     outline: none;
     resize: none;
+  }
+
+  .box:has(:global(.offers)) textarea {
+    max-height: 15vh;
   }
 
   .files,

@@ -9,6 +9,7 @@
   import type { KeyChange } from "../backend/types/KeyChange";
   import type { KeyStatus } from "../backend/types/KeyStatus";
   import type { ConnectionSettings } from "../backend/types/ConnectionSettings";
+  import type { ModelList } from "../backend/types/ModelList";
   import type { Status } from "../backend/types/Status";
   import Fold from "../controls/Fold.svelte";
   import Menu from "../controls/Menu.svelte";
@@ -21,6 +22,7 @@
   import { coalesce } from "../timing/coalesce";
   import { draftKey } from "./draftKey";
   import Extras from "./Extras.svelte";
+  import ModelField from "./ModelField.svelte";
 
   interface Props {
     saved: ConnectionForm;
@@ -30,18 +32,24 @@
   const { saved, settings, changed }: Props = $props();
 
   const start = untrack(() => saved);
-  const draft = keepDraft(draftKey("connection", start), { form: start, key: "", removesKey: false });
+  const draft = keepDraft(draftKey("connection", start), {
+    form: start,
+    key: "",
+    removesKey: false,
+    agreedUrl: start.base_url,
+  });
   const form = draft.form;
   const hadExtras = form.headers.length > 0 || form.extra_body !== "";
   let keyStatus: KeyStatus | null = $state.raw(null);
   const facts = $derived.by(() => keyStatus?.facts);
   let status: Status | null = $state.raw(null);
-  let models: string[] = $state.raw([]);
+  let listed: { of: string; list: ModelList } | null = $state.raw(null);
 
   const change: KeyChange = $derived(draft.key.trim() ? { set: draft.key } : draft.removesKey ? "remove" : "keep");
   const hasKey = $derived.by(() => facts?.has_key === true && !draft.removesKey);
-  const matching = $derived(
-    models.includes(form.model) ? models : models.filter((model) => model.includes(form.model)),
+  /** All that its list of models depends on. */
+  const source = $derived(
+    JSON.stringify([form.dialect, form.base_url, form.headers, form.uses_environment_key, change, draft.agreedUrl]),
   );
 
   function refuse(why: unknown): void {
@@ -73,12 +81,28 @@
     form.uses_environment_key = false;
   }
 
+  /** A list that failed is asked for again, since its server may have started meanwhile. */
+  async function listModels(): Promise<void> {
+    const of = source;
+    if (listed?.of === of && listed.list.problem === null) return;
+    listed = null;
+    const list = await api
+      .listFormModels({ form, key: change, agreed_url: draft.agreedUrl })
+      .catch((why) => ({ models: [], problem: messageOf(why), needs_consent: null }));
+    if (of === source) listed = { of, list };
+  }
+
+  function agree(): void {
+    draft.agreedUrl = form.base_url;
+    void listModels();
+  }
+
   async function test(): Promise<void> {
     status = { tone: "live", text: "Sending one short request…" };
+    draft.agreedUrl = form.base_url;
     const probe = await api.probe({ form, key: change });
     status = { tone: probe.works ? "good" : "bad", text: probe.message };
-    models = probe.models;
-    form.model ||= models[0] ?? "";
+    form.model ||= probe.models[0] ?? "";
   }
 
   async function save(): Promise<void> {
@@ -154,25 +178,7 @@
       </label>
     {/if}
     <div class="pair">
-      <div class="row model">
-        <label class="grow">
-          Model <input
-            class="field mono"
-            required
-            spellcheck="false"
-            placeholder="Test lists the server's models"
-            bind:value={form.model}
-          />
-        </label>
-        {#if matching.length > 0}
-          <Menu
-            label="Listed models"
-            choices={matching.map((text) => ({ text, chosen: text === form.model, pick: () => (form.model = text) }))}
-          >
-            {matching.length} listed
-          </Menu>
-        {/if}
-      </div>
+      <ModelField bind:value={form.model} list={listed?.of === source ? listed.list : null} load={listModels} {agree} />
       <label class="limit">
         Output limit
         <input
@@ -227,10 +233,6 @@
 
   .limit {
     width: 100px;
-  }
-
-  .model {
-    align-items: end;
   }
 
   .note {

@@ -18,7 +18,7 @@
 
 <style>
   .both {
-    min-height: min(440px, 80vh);
+    min-height: min(440px, 90vh - var(--bar));
     display: grid;
     grid-template: minmax(0, 1fr) / 220px minmax(0, 1fr);
   }

@@ -15,10 +15,10 @@
 
   async function read(source: ImportSource): Promise<void> {
     try {
-      const { names, notes } = await api.importServers({ source });
-      if (names.length === 0) return void (error = "That config has no server.");
+      const { names, left_out } = await api.importServers({ source });
+      if (names.length === 0) return void (error = left_out.join("\n") || "That config has no server.");
       if ("text" in source) dropDraft(SERVER_CONFIG);
-      await done(names[0] ?? null, notes);
+      await done(names[0] ?? null, left_out);
     } catch (why) {
       error = messageOf(why);
     }
@@ -67,7 +67,9 @@
         placeholder={EXAMPLE}
         bind:value={draft.text}></textarea>
     </label>
-    {#if error}<p class="alert" role="alert">{error}</p>{/if}
+    {#if error}<p class="alert" role="alert" {@attach (alert) => alert.scrollIntoView({ block: "nearest" })}>
+        {error}
+      </p>{/if}
   </div>
   <footer class="row">
     <button class="button primary end" disabled={!draft.text.trim()}>Import these</button>
@@ -75,6 +77,10 @@
 </form>
 
 <style>
+  .alert {
+    white-space: pre-line;
+  }
+
   .files {
     flex-wrap: wrap;
   }

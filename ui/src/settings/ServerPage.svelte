@@ -41,7 +41,12 @@
 
 <div class="column">
   <div class="form">
-    {#each notes as note (note)}<p class="small tone-live">{note}</p>{/each}
+    {#if notes.length > 0}
+      <div class="small left-out" role="alert">
+        <b>Not imported</b>
+        {#each notes as note, at (at)}<p>{note}</p>{/each}
+      </div>
+    {/if}
     <div>
       <h3><b>{form.name}</b></h3>
       <p class="row" role="status">
@@ -65,9 +70,9 @@
     {#if error}<p class="alert" role="alert">{error}</p>{/if}
     {#if review === null}
       <div class="row">
-        <span class="grow">Offer its tools in this chat</span>
+        <span class="grow">Use it in this chat</span>
         <Toggle
-          label="Offer its tools in this chat"
+          label="Use it in this chat"
           on={chat.header?.options.servers.includes(form.name) ?? false}
           set={(on) => changeOption({ server: { name: form.name, offered: on } })}
         />
@@ -109,6 +114,14 @@
 </div>
 
 <style>
+  .left-out {
+    display: grid;
+    gap: 4px;
+    padding: 8px 12px;
+    border-radius: var(--radius-card);
+    background: var(--live-tint);
+  }
+
   pre {
     margin: 0;
     padding: 8px 10px;

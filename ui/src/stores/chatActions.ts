@@ -107,17 +107,17 @@ export function switchBranch(message: MessageId, offset: number): void {
   });
 }
 
-/** Tries each file, and names all that were refused. */
 export async function attach(files: UserFile[]): Promise<void> {
-  await inChat((id) =>
-    uploads.withPaths(files, async (paths) => {
-      const refusals: string[] = [];
-      for (const path of paths) {
-        await api.attachFile({ id, path }).catch((error) => refusals.push(messageOf(error)));
-      }
-      if (refusals.length > 0) throw new Error(refusals.join(" "));
-    }),
-  );
+  await inChat((id) => uploads.withPaths(files, (paths) => attachPaths(id, paths)));
+}
+
+/** Tries each file, and rejects with all that were refused. */
+export async function attachPaths(id: ConversationId, paths: string[]): Promise<void> {
+  const refusals: string[] = [];
+  for (const path of paths) {
+    await api.attachFile({ id, path }).catch((error) => refusals.push(messageOf(error)));
+  }
+  if (refusals.length > 0) throw new Error(refusals.join(" "));
 }
 
 export function detach(file: Attachment): void {

@@ -1,17 +1,24 @@
 import { api } from "../backend/api";
 import type { UserFile } from "../backend/platform";
-import { attach } from "./chatActions";
+import { attach, attachPaths, inChat } from "./chatActions";
 import { dialog } from "./dialog.svelte";
 import { importer } from "./importer.svelte";
-import { reporting } from "./problem.svelte";
 import { screen } from "./screen.svelte";
+import { uploads } from "./uploads.svelte";
 
-/** Attaches or imports files that were dropped on the window. `onMain` is that they fell on its middle pane. */
-export async function drop(files: UserFile[], onMain: boolean): Promise<void> {
-  const onChat = onMain && screen.isChat && !dialog.get("import");
-  await reporting(async () => {
-    const action = await api.dropAction({ names: files.map(({ name }) => name), on_chat: onChat });
-    if (action === "attach") await attach(files);
-    else await importer.importFiles(files);
-  });
+/** Attaches or imports files that were dropped on the window. In a chat, Rust tells them apart by their content. */
+export async function drop(files: UserFile[], onComposer: boolean): Promise<void> {
+  if (!screen.isChat || dialog.get("import")) return importer.importFiles(files);
+  if (onComposer) return attach(files);
+  if (files.some(({ isFromFolder }) => isFromFolder)) return importer.importFiles(files);
+  await inChat((id) =>
+    uploads.withPaths(files, async (paths) => {
+      const sorted = await api.sortDrop({ paths });
+      try {
+        await attachPaths(id, sorted.attach);
+      } finally {
+        await importer.importPaths(sorted.import);
+      }
+    }),
+  );
 }

@@ -26,6 +26,10 @@ class Importer {
     if (files.length > 0) await this.#run(() => uploads.withPaths(files, (paths) => this.#request({ paths })));
   }
 
+  async importPaths(paths: string[]): Promise<void> {
+    if (paths.length > 0) await this.#run(() => this.#request({ paths }));
+  }
+
   importText(text: string): Promise<void> {
     return this.#run(() => this.#request({ text }));
   }

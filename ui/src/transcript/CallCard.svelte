@@ -8,6 +8,7 @@
   import { inspector } from "../stores/inspector.svelte";
   import { screen } from "../stores/screen.svelte";
   import Approval from "./Approval.svelte";
+  import CallForm from "./CallForm.svelte";
   import CallSummary from "./CallSummary.svelte";
   import Files from "./Files.svelte";
 
@@ -50,13 +51,15 @@
   result={call.result}
   {counts}
   {shown}
-  asks={call.asks !== null}
+  asks={status.tone === "asking"}
   {inspect}
   {menu}
   patch={call.patch_bytes !== null && !call.asks ? patch : undefined}
 >
   {#if call.asks}
     <Approval {call} question={call.asks} />
+  {:else if call.form}
+    {#key call.form.serial}<CallForm form={call.form} {exchange} />{/key}
   {:else if canCancel}
     <p class="row small more">
       <button class="link end" onclick={cancel}> Cancel this call </button>

@@ -8,15 +8,14 @@ import { present, restore } from "../stores/navigation";
 import { screen } from "../stores/screen.svelte";
 import { server } from "../stores/server.svelte";
 
-function isOnMain(x: number): boolean {
-  const main = document.querySelector("main")?.getBoundingClientRect();
-  return main !== undefined && main.left < x && x < main.right;
+function isOnComposer(x: number, y: number): boolean {
+  return Boolean(document.elementFromPoint(x, y)?.closest("[data-composer]"));
 }
 
 export const platformEvents: PlatformEvents = {
   command: (id) => commands.run(id),
   open: (files) => void importer.importFiles(files),
-  drop: (files, x) => void drop(files, isOnMain(x)),
+  drop: (files, x, y) => void drop(files, isOnComposer(x, y)),
   serverStatus: (status) => (server.status = status),
   forgotten: () => void restore(screen.value),
   leftFullScreen: () => present(false),

@@ -1,9 +1,11 @@
 //! An import that a client has asked for, and how far it has come.
 
+use std::path::PathBuf;
+
 use blockstop_engine::demos::library::DemoFile;
 use blockstop_engine::error::Result;
 use blockstop_engine::id::{CaptureId, ConversationId};
-use blockstop_engine::importer::{ImportReport, ImportSource, Importer};
+use blockstop_engine::importer::{ImportReport, ImportSource, Importer, is_importable};
 use blockstop_view::demo_player::DemoView;
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -30,18 +32,16 @@ pub enum Imported {
     Demo(Box<DemoView>),
 }
 
+/// What becomes of the files that were dropped on a chat.
 #[derive(Debug, PartialEq, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum DropAction {
-    Attach,
-    Import,
+pub struct SortedDrop {
+    pub import: Vec<PathBuf>,
+    pub attach: Vec<PathBuf>,
 }
 
-/// What to do with dropped files of these names. A recording is imported wherever it falls.
-pub fn drop_action(names: &[String], on_chat: bool) -> DropAction {
-    let is_recording =
-        |name: &String| [".har", ".sse", ".blockstop"].iter().any(|end| name.to_lowercase().ends_with(end));
-    if on_chat && !names.iter().any(is_recording) { DropAction::Attach } else { DropAction::Import }
+pub fn sort_drop(paths: Vec<PathBuf>) -> SortedDrop {
+    let (import, attach) = paths.into_iter().partition(|path| is_importable(path));
+    SortedDrop { import, attach }
 }
 
 #[derive(Default)]
@@ -67,18 +67,5 @@ impl Import {
 
     pub fn progress(&self) -> Option<f64> {
         *self.progress.lock()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_drop_is_attached_only_on_the_chat_and_only_with_no_recording_in_it() {
-        let (notes, recording) = ("notes.txt".to_owned(), "Agent.HAR".to_owned());
-        assert_eq!(drop_action(std::slice::from_ref(&notes), true), DropAction::Attach);
-        assert_eq!(drop_action(std::slice::from_ref(&notes), false), DropAction::Import);
-        assert_eq!(drop_action(&[notes, recording], true), DropAction::Import);
     }
 }

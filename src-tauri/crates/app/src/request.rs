@@ -7,7 +7,7 @@ use std::pin::pin;
 use blockstop_engine::blocking::blocking;
 use blockstop_engine::captures::budget::BudgetUsage;
 use blockstop_engine::captures::search::CaptureHits;
-use blockstop_engine::connections::form::{ConnectionForm, ConnectionSettings, KeyChange};
+use blockstop_engine::connections::form::{ConnectionForm, ConnectionSettings, KeyChange, ModelList};
 use blockstop_engine::conversations::search::SearchHit;
 use blockstop_engine::demos::draft::{DemoDraft, DemoOutline};
 use blockstop_engine::demos::library::{DemoFile, DemoRow};
@@ -17,6 +17,8 @@ use blockstop_engine::error::Result;
 use blockstop_engine::id::{CaptureId, ConversationId};
 use blockstop_engine::importer::ImportSource;
 use blockstop_engine::listeners::listener::ListenerInfo;
+use blockstop_engine::mcp::offers::{OfferContent, OfferList, OfferPick};
+use blockstop_engine::mcp::servers::ImportedServers;
 use blockstop_engine::net::faults::Faults;
 use blockstop_engine::probe::ProbeResult;
 use blockstop_engine::resends::plan::Order;
@@ -31,6 +33,7 @@ use blockstop_engine::turns::handle::TurnCommand;
 use blockstop_engine::turns::input::{TurnOptions, UserInput};
 use blockstop_engine::window::PaneLayout;
 use blockstop_recording::branch::MessageWindow;
+use blockstop_recording::form::{FieldProblems, FieldValues, FormAnswer};
 use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::resend::variant::VariantId;
 use blockstop_view::demo_player::{DemoCommand, DemoView};
@@ -56,10 +59,10 @@ use crate::client::{Client, Update};
 use crate::commands::{COMMANDS, MenuCommand};
 use crate::error::AppError;
 use crate::folders::complete_folder;
-use crate::import::{DropAction, ImportOutcome, drop_action};
+use crate::import::{ImportOutcome, SortedDrop, sort_drop};
 use crate::inspector::source::{InspectRequest, InspectResponse, PageRequest, TextSource};
 use crate::resend::{ResendChoices, ResendView};
-use crate::servers::{ImportedServers, KnownConfig, ServerView, configs_on_this_machine, import_servers, server_views};
+use crate::servers::{KnownConfig, ServerView, configs_on_this_machine, import_servers, server_views};
 use crate::settings::{
     KeyStatus, SavedConnection, key_status, restart_server, save_connection, save_mock, save_server,
 };
@@ -181,7 +184,7 @@ requests! { |client, engine|
 
     // Captures, taps, replays and faults
     Import { source: ImportSource } -> ImportOutcome = client.import.run(&engine.importer, &client.demo, source)?;
-    DropAction { names: Vec<String>, on_chat: bool } -> DropAction = drop_action(&names, on_chat);
+    SortDrop { paths: Vec<PathBuf> } -> SortedDrop = sort_drop(paths);
     ImportProgress {} -> Option<f64> = client.import.progress();
     Captures {} -> CaptureList = capture_list(engine)?;
     SearchCaptures { text: String } -> CaptureHits = engine.captures.search(&text)?;
@@ -232,6 +235,8 @@ requests! { |client, engine|
     KeyStatus { form: ConnectionForm } -> KeyStatus = key_status(engine, &form).await?;
     Probe { form: ConnectionForm, key: KeyChange } -> ProbeResult = engine.prober.probe(form, key).await?;
     ListModels { route: Route } -> Vec<String> = engine.connections.list_models(&route).await?;
+    ListFormModels { form: ConnectionForm, key: KeyChange, agreed_url: String } -> ModelList =
+        engine.connections.list_form_models(form, key, &agreed_url).await?;
     Budget {} -> BudgetUsage = engine.budget.usage()?;
     SetBudget { bytes: u64 } -> () = engine.budget.set(bytes)?;
 
@@ -247,6 +252,11 @@ requests! { |client, engine|
         client.sign_ins.begin(&engine.servers, name, origin.as_deref()).await?;
     FinishSignIn { name: String } -> () = client.sign_ins.finish(&engine.servers, &name).await?;
     SignOut { name: String } -> () = engine.servers.sign_out(&name).await?;
+    AnswerForm { serial: u32, answer: FormAnswer } -> FieldProblems = engine.servers.calls.answer(serial, &answer);
+    Offers { server: String } -> OfferList = engine.servers.offers_of(&server)?.list().await?;
+    SuggestValues { pick: OfferPick, fields: Vec<String> } -> FieldValues =
+        engine.servers.offers_of(&pick.server)?.suggest(&pick, &fields).await?;
+    FetchOffer { pick: OfferPick } -> OfferContent = engine.servers.offers_of(&pick.server)?.fetch(&pick).await?;
     Mocks {} -> Vec<MockTool> = engine.mocks.list()?;
     SaveMock { mock: MockTool, replaces: Option<String> } -> () = save_mock(client, mock, replaces.as_deref())?;
 }

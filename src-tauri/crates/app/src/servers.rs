@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use blockstop_engine::error::Result;
 use blockstop_engine::importer::ImportSource;
-use blockstop_engine::mcp::config::{known_configs, read_config, read_config_file};
+use blockstop_engine::mcp::config::{Config, known_configs, read_config, read_config_file};
 use blockstop_engine::mcp::oauth::SignIn;
 use blockstop_engine::mcp::server::ServerState;
-use blockstop_engine::mcp::servers::{McpServers, ServerInfo};
+use blockstop_engine::mcp::servers::{ImportedServers, McpServers, ServerInfo};
 use blockstop_engine::saved::server::ServerForm;
 use blockstop_view::status::{Status, Tone};
 use parking_lot::Mutex;
@@ -34,14 +34,6 @@ pub struct ServerView {
 pub struct KnownConfig {
     pub program: &'static str,
     pub path: PathBuf,
-}
-
-#[derive(Debug, Serialize, TS)]
-pub struct ImportedServers {
-    /// All those in the config.
-    pub names: Vec<String>,
-    /// A sentence for each that was left out.
-    pub notes: Vec<String>,
 }
 
 pub async fn server_views(servers: &McpServers) -> Vec<ServerView> {
@@ -73,14 +65,22 @@ pub fn configs_on_this_machine() -> Vec<KnownConfig> {
 }
 
 pub async fn import_servers(servers: &McpServers, source: ImportSource) -> Result<ImportedServers> {
-    let forms = match source {
-        ImportSource::Text(text) => read_config(&text, None)?,
+    let mut config = Config::default();
+    match source {
+        ImportSource::Text(text) => config = read_config(&text, None)?,
         ImportSource::Paths(paths) => {
-            paths.iter().map(|path| read_config_file(path)).collect::<Result<Vec<_>>>()?.concat()
+            for path in paths {
+                match read_config_file(&path) {
+                    Ok(Config { forms, left_out }) => {
+                        config.forms.extend(forms);
+                        config.left_out.extend(left_out);
+                    }
+                    Err(error) => config.left_out.push(error.to_string()),
+                }
+            }
         }
-    };
-    let names = forms.iter().map(|form| form.name.trim().to_owned()).collect();
-    Ok(ImportedServers { names, notes: servers.import(forms).await? })
+    }
+    Ok(servers.import(config).await)
 }
 
 /// The sign-ins that a client has begun, by their server's name.

@@ -10,6 +10,7 @@ mod list;
 mod listen;
 mod outlet;
 mod progress;
+mod questions;
 mod report;
 mod resend;
 mod serve_command;

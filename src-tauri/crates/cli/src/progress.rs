@@ -1,4 +1,4 @@
-//! Draws a running turn on the terminal, and asks for its approvals there.
+//! Draws a running turn on the terminal, and asks its questions there.
 //!
 //! A terminal gets text as it arrives. A pipe or a file gets it once it is in history, so that the
 //! text of an exchange that fails is never mistaken for the answer.
@@ -14,13 +14,17 @@ use blockstop_engine::id::ConversationId;
 use blockstop_engine::turns::handle::{Decision, Phase, TurnCommand};
 use blockstop_recording::call_run::Wants;
 use blockstop_recording::clock::now;
+use blockstop_recording::form::FormAnswer;
 use blockstop_recording::untrusted::printable;
 use blockstop_view::call_card::CallCard;
 use blockstop_view::status::Tone;
 use blockstop_view::transcript::edits::TextFormat;
 use blockstop_view::transcript::entry::{Entry, EntryItem};
+use blockstop_wire::words::quote;
+use tokio::task::JoinHandle;
 
 use crate::exit::{Exit, Outcome};
+use crate::questions;
 use crate::terminal::{interrupted, tell};
 
 pub struct TurnPrinter<'a> {
@@ -35,6 +39,13 @@ pub struct TurnPrinter<'a> {
     phase: Phase,
     /// The serials of the questions that have been put.
     asked: HashSet<u32>,
+    open: Option<OpenQuestion>,
+}
+
+/// The one that has the terminal.
+struct OpenQuestion {
+    serial: u32,
+    task: JoinHandle<()>,
 }
 
 impl<'a> TurnPrinter<'a> {
@@ -49,6 +60,7 @@ impl<'a> TurnPrinter<'a> {
             mid_line: false,
             phase: Phase::Idle,
             asked: Default::default(),
+            open: None,
         };
         let mut watcher = Watcher::new(engine, id).formatted_as(TextFormat::Plain);
         let interrupted = interrupted()?;
@@ -85,7 +97,7 @@ impl<'a> TurnPrinter<'a> {
     }
 
     fn draw(&mut self, turn: &[Entry], patch: &Patch) -> io::Result<()> {
-        let mut asking = None;
+        let mut waiting = Vec::new();
         for Entry { key, exchange, item, .. } in turn {
             let may_be_void = *exchange == patch.live && patch.phase != Phase::Calling;
             let line = match item {
@@ -93,8 +105,8 @@ impl<'a> TurnPrinter<'a> {
                     self.print(key, text)?;
                     continue;
                 }
-                EntryItem::Call(call) if call.asks.is_some() => {
-                    asking.get_or_insert(call);
+                EntryItem::Call(call) if let Some(serial) = question_serial(call) => {
+                    waiting.push((serial, call));
                     continue;
                 }
                 _ if self.told.contains(key) => continue,
@@ -115,9 +127,7 @@ impl<'a> TurnPrinter<'a> {
             self.told.insert(key.clone());
             self.say(&line)?;
         }
-        if let Some(call) = asking {
-            self.ask(call, patch.phase)?;
-        }
+        self.ask(&waiting, patch.phase)?;
         match (std::mem::replace(&mut self.phase, patch.phase), patch.phase) {
             (before, Phase::Waiting { until, retry, of }) if before != patch.phase => {
                 let seconds = until.saturating_sub(now()).max(0) as f64 / 1000.0;
@@ -155,42 +165,55 @@ impl<'a> TurnPrinter<'a> {
 
     /// Asks about one call at a time, and only once the reply is whole, so that no answer can be meant
     /// for a call that has since died.
-    fn ask(&mut self, call: &CallCard, phase: Phase) -> io::Result<()> {
-        let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
-        let Some(question) = call.asks.clone() else { return Ok(()) };
-        if can_ask && phase != Phase::Calling || !self.asked.insert(question.serial) {
+    fn ask(&mut self, waiting: &[(u32, &CallCard)], phase: Phase) -> io::Result<()> {
+        let is_gone = |open: &mut OpenQuestion| waiting.iter().all(|(serial, _)| *serial != open.serial);
+        if let Some(open) = self.open.take_if(is_gone).filter(|_| questions::is_reading()) {
+            open.task.abort();
+            self.say("That question needs no answer any more.")?;
+        }
+        let can_ask = questions::can_ask();
+        let Some(&(serial, call)) = waiting.first().filter(|_| self.open.is_none()) else { return Ok(()) };
+        if can_ask && phase != Phase::Calling || !self.asked.insert(serial) {
             return Ok(());
         }
-        let engine = self.engine.clone();
-        let id = self.id;
-        let exchange = call.exchange;
-        let block = call.block;
-        let decide = move |decision| engine.turns.command(id, TurnCommand::Decide { exchange, block, decision });
-        let Some(input) = self.engine.exchanges.call_input(exchange, block).ok().filter(|_| can_ask) else {
-            decide(Decision::Unattended);
-            let remedy = if question.wants == Wants::Approval {
-                format!(" --allow {} approves it.", call.name)
-            } else {
-                format!(" {}", question.why)
-            };
-            return self.say(&format!("{} asks first, and there is no terminal to ask on.{remedy}", call.name));
+        self.end_line()?;
+        let (engine, id, exchange, block) = (self.engine.clone(), self.id, call.exchange, call.block);
+        let command = move |decision| TurnCommand::Decide { exchange, block, decision };
+        let input = engine.exchanges.call_input(exchange, block).ok().filter(|_| can_ask);
+        let task = match (call.form.clone(), call.asks.clone(), input) {
+            (Some(form), ..) if can_ask => {
+                tokio::spawn(async move { questions::fill_in(&engine.servers.calls, &form).await })
+            }
+            (Some(form), ..) => {
+                engine.servers.calls.answer(serial, &FormAnswer::Cancel);
+                let (server, message) = (form.server, quote(&form.message, 200));
+                return self.say(&format!(
+                    "The server {server} asks {message}, and there is no terminal to ask on. Its form was cancelled."
+                ));
+            }
+            (None, Some(question), Some(input)) => {
+                let call = format!("{} {input}", call.name);
+                tokio::spawn(
+                    async move { engine.turns.command(id, command(questions::decide(&call, &question).await)) },
+                )
+            }
+            (None, Some(question), None) => {
+                engine.turns.command(id, command(Decision::Unattended));
+                let remedy = if question.wants == Wants::Approval {
+                    format!("--allow {} approves it.", call.name)
+                } else {
+                    question.why
+                };
+                return self.say(&format!("{} asks first, and there is no terminal to ask on. {remedy}", call.name));
+            }
+            (None, None, _) => return Ok(()),
         };
-        let how = match question.wants {
-            Wants::Approval => "Run it? [y]es, [a]lways, [N]o, or a reason to deny it:",
-            Wants::Once => "Run it? [y]es, [N]o, or a reason to deny it:",
-            Wants::Answer => "Its answer:",
-        };
-        self.say(&format!("\n{} {input}\n{} {how}", call.name, question.why))?;
-        tokio::task::spawn_blocking(move || {
-            let typed = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-            decide(match (typed.trim().to_lowercase().as_str(), question.wants) {
-                (_, Wants::Answer) => Decision::Answer(typed),
-                ("a" | "always", Wants::Approval) => Decision::Always,
-                ("y" | "yes" | "a" | "always", _) => Decision::Once,
-                ("n" | "no", _) => Decision::Deny(String::new()),
-                _ => Decision::Deny(typed),
-            });
-        });
+        self.open = Some(OpenQuestion { serial, task });
         Ok(())
     }
+}
+
+/// That of its approval or its form, if it waits for one.
+fn question_serial(call: &CallCard) -> Option<u32> {
+    call.asks.as_ref().map(|question| question.serial).or(call.form.as_ref().map(|form| form.serial))
 }

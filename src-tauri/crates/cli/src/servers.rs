@@ -8,7 +8,7 @@ use std::time::Duration;
 use blockstop_app::servers::server_views;
 use blockstop_engine::Engine;
 use blockstop_engine::error::Result;
-use blockstop_engine::mcp::config::read_config_file;
+use blockstop_engine::mcp::config::{Config, read_config_file};
 use blockstop_engine::saved::options::ChatOptions;
 use blockstop_view::status::Tone;
 
@@ -17,9 +17,11 @@ use crate::terminal::tell;
 /// Longer than the window waits, since a server that misses this turn gets no other.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// A server that fails or is too slow is named, and the turn goes on without it.
+/// A server that cannot be used, fails or is too slow is named, and the turn goes on without it.
 pub async fn start(engine: &Arc<Engine>, config: Option<&Path>, options: &mut ChatOptions) -> Result<()> {
-    for form in config.map(read_config_file).transpose()?.into_iter().flatten() {
+    let Config { forms, left_out } = config.map(read_config_file).transpose()?.unwrap_or_default();
+    left_out.iter().for_each(|why| tell(&format!("blockstop: {why}")));
+    for form in forms {
         options.servers.insert(form.name.trim().to_owned());
         engine.servers.add_unsaved(form);
     }

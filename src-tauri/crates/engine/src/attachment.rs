@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 const FILE_BYTES: usize = 32_000_000;
 /// About 500,000 tokens.
 const TEXT_BYTES: usize = 2_000_000;
+const PDF_START: &[u8] = b"%PDF-";
 
 /// Goes by a file's content, never by its name.
 pub fn identify(name: &str, bytes: Vec<u8>) -> Result<(Attachment, Vec<u8>), &'static str> {
@@ -32,7 +33,7 @@ pub fn identify(name: &str, bytes: Vec<u8>) -> Result<(Attachment, Vec<u8>), &'s
             imagesize::blob_size(&bytes).map(|size| size.width.max(size.height)).map_err(|_| "the image is damaged")?,
             bytes,
         ),
-        None if bytes.starts_with(b"%PDF-") => (PDF, 0, bytes),
+        None if bytes.starts_with(PDF_START) => (PDF, 0, bytes),
         None => match encoding_rs::UTF_8.decode(&bytes) {
             (text, _, lossy) if lossy || text.contains('\0') => {
                 return Err("it is neither a PNG, JPEG, GIF or WebP image, nor a PDF, nor UTF-8 text");
@@ -46,6 +47,10 @@ pub fn identify(name: &str, bytes: Vec<u8>) -> Result<(Attachment, Vec<u8>), &'s
         Attachment { name: excerpt(name, 200), media_type: media_type.into(), digest, bytes: bytes.len(), side },
         bytes,
     ))
+}
+
+pub fn is_image_or_pdf(bytes: &[u8]) -> bool {
+    imagesize::image_type(bytes).is_ok() || bytes.starts_with(PDF_START)
 }
 
 pub fn read_file(path: &Path) -> Result<(Attachment, Vec<u8>)> {

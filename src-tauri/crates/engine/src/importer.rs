@@ -3,22 +3,27 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use blockstop_recording::demo::file::Demo;
 use blockstop_recording::import::error::ImportError;
 use blockstop_recording::import::files::{ImportFiles, read_responses};
 use blockstop_recording::import::imported::{Keep, OnImported};
+use blockstop_recording::import::likeness::is_recording;
 use blockstop_recording::import::recognise::{FileKind, recognise};
 use blockstop_wire::words::count;
 use serde::Deserialize;
 use ts_rs::TS;
 
+use crate::attachment::is_image_or_pdf;
 use crate::conversations::Conversations;
 use crate::error::{Error, Result};
 use crate::id::{CaptureId, ConversationId};
 use crate::store::Store;
+
+/// How far into a file [`is_importable`] looks for a response.
+const SEARCHED_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -45,6 +50,25 @@ pub struct Importer {
     conversations: Arc<Conversations>,
 }
 
+/// Whether it is a folder, or a file that holds a recording, a conversation or a demo, whatever it is called.
+pub fn is_importable(path: &Path) -> bool {
+    if !path.is_file() {
+        return path.is_dir();
+    }
+    let mut start = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(SEARCHED_BYTES).read_to_end(&mut start));
+    read.is_ok() && !is_image_or_pdf(&start) && (is_script(path, &start) || is_recording(&start))
+}
+
+/// Also one with a mistake, which playing it will name.
+fn is_script(path: &Path, text: &[u8]) -> bool {
+    is_toml(path) && text.split(|byte| *byte == b'\n').any(|line| line.trim_ascii_start().starts_with(b"[[reply]]"))
+}
+
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "toml")
+}
+
 impl Importer {
     pub(crate) fn new(store: Arc<Store>, conversations: Arc<Conversations>) -> Self {
         Self { store, conversations }
@@ -67,11 +91,7 @@ impl Importer {
                 return Ok(report);
             }
         };
-        let is_demo = |path: &PathBuf| {
-            path.is_file()
-                && (path.extension().is_some_and(|ending| ending == "toml")
-                    || matches!(Demo::info_of(path), Ok(Some(_))))
-        };
+        let is_demo = |path: &PathBuf| path.is_file() && (is_toml(path) || matches!(Demo::info_of(path), Ok(Some(_))));
         if let [path] = paths.as_slice()
             && is_demo(path)
         {

@@ -53,11 +53,9 @@ impl Prober {
     }
 
     /// With no model in the form, it tries the first that the server lists.
-    pub async fn probe(&self, mut form: ConnectionForm, key: KeyChange) -> Result<ProbeResult> {
+    pub async fn probe(&self, form: ConnectionForm, key: KeyChange) -> Result<ProbeResult> {
         let unnamed = form.model.trim().is_empty();
-        if unnamed {
-            form.model = "unnamed".into();
-        }
+        let form = form.with_any_model();
         let (mut destination, models) = self.connections.destination_of_form(&form, key).await?;
         if let Some(first) = models.first().filter(|_| unnamed) {
             destination.connection.model.clone_from(first);

@@ -9,6 +9,8 @@ use blockstop_wire::unfinished::{NOT_RUN, Unfinished};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::form::Form;
+
 /// The journal entry of one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallRun {
@@ -23,6 +25,15 @@ pub struct CallRun {
     /// How far its server says it has come.
     #[serde(skip)]
     pub progress: Option<String>,
+    /// What its server asks the user.
+    #[serde(skip)]
+    pub form: Option<Box<Form>>,
+}
+
+/// What an MCP server says of a call that is running.
+pub enum CallNews {
+    Progress(String),
+    Form(Option<Form>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,10 +86,15 @@ pub enum CallOutcome {
     Unknown,
 }
 
+/// A number that nothing else in this process has been given.
+pub fn next_serial() -> u32 {
+    static SERIAL: AtomicU32 = AtomicU32::new(1);
+    SERIAL.fetch_add(1, Ordering::Relaxed)
+}
+
 impl Question {
     pub fn new(why: &str, wants: Wants) -> Self {
-        static SERIAL: AtomicU32 = AtomicU32::new(1);
-        Self { why: why.into(), wants, serial: SERIAL.fetch_add(1, Ordering::Relaxed), has_diff: false }
+        Self { why: why.into(), wants, serial: next_serial(), has_diff: false }
     }
 }
 
@@ -91,7 +107,7 @@ impl CallOutcome {
 
 impl CallRun {
     pub fn at(stage: CallStage) -> Self {
-        Self { stage, approved: false, started: None, finished: None, early: false, progress: None }
+        Self { stage, approved: false, started: None, finished: None, early: false, progress: None, form: None }
     }
 
     /// One that ran and gave this result.
@@ -130,6 +146,23 @@ impl CallRun {
             CallStage::Done { result, .. } => Some(result),
             _ => None,
         }
+    }
+
+    pub fn hear(&mut self, news: CallNews) {
+        match news {
+            CallNews::Progress(progress) => self.progress = Some(progress),
+            CallNews::Form(form) => self.form = form.map(Box::new),
+        }
+    }
+
+    /// The form that it waits for.
+    pub fn open_form(&self) -> Option<&Form> {
+        self.form.as_deref().filter(|_| self.stage == CallStage::Running)
+    }
+
+    /// Whether it cannot go on without the user's approval or answer.
+    pub fn is_asking(&self) -> bool {
+        matches!(self.stage, CallStage::Asking(_)) || self.open_form().is_some()
     }
 
     /// Answers a call that its turn will not get to. It is never run again on its own.

@@ -13,6 +13,7 @@ pub mod demo_model;
 mod diagnosis;
 pub mod exchange;
 pub mod failure;
+pub mod form;
 pub mod har;
 pub mod headers;
 pub mod id;

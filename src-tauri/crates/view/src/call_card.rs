@@ -1,6 +1,7 @@
 //! A call in one line: its name, a glimpse of its input, and its state.
 
 use blockstop_recording::call_run::{CallOutcome, CallRun, CallStage, Question, Wants};
+use blockstop_recording::form::Form;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::thread::result::ResultExcerpt;
 use blockstop_recording::units::{duration, size};
@@ -35,6 +36,10 @@ pub struct CallCard {
     pub status: Status,
     /// What it waits for from the user, if anything.
     pub asks: Option<Question>,
+    /// What its server asks the user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub form: Option<Box<Form>>,
     pub running: bool,
     /// It is running on an MCP server.
     pub can_cancel: bool,
@@ -94,6 +99,7 @@ impl CallCard {
             growing: false,
             status,
             asks: None,
+            form: run.and_then(CallRun::open_form).cloned().map(Box::new),
             running,
             can_cancel: running && name.contains("__"),
             has_progress,
@@ -153,6 +159,7 @@ fn run_status(run: &CallRun) -> Status {
         CallStage::Asking(_) => Status::new(Tone::Asking, "needs approval"),
         CallStage::Waiting if run.approved => Status::new(Tone::Live, "approved · waits its turn"),
         CallStage::Waiting => Status::new(Tone::Live, "waits its turn"),
+        CallStage::Running if run.is_asking() => Status::new(Tone::Asking, "needs an answer"),
         CallStage::Running => Status::new(
             Tone::Live,
             run.progress.as_ref().map_or("running".into(), |progress| format!("running · {progress}")),

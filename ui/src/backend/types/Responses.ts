@@ -12,7 +12,6 @@ import type { DemoPreview } from "./DemoPreview";
 import type { DemoRow } from "./DemoRow";
 import type { DemoThread } from "./DemoThread";
 import type { DemoView } from "./DemoView";
-import type { DropAction } from "./DropAction";
 import type { FoundValue } from "./FoundValue";
 import type { Highlight } from "./Highlight";
 import type { ImportOutcome } from "./ImportOutcome";
@@ -25,7 +24,10 @@ import type { ListenerInfo } from "./ListenerInfo";
 import type { MenuCommand } from "./MenuCommand";
 import type { MessageEdit } from "./MessageEdit";
 import type { MockTool } from "./MockTool";
+import type { ModelList } from "./ModelList";
 import type { NextFinding } from "./NextFinding";
+import type { OfferContent } from "./OfferContent";
+import type { OfferList } from "./OfferList";
 import type { OpenedConversation } from "./OpenedConversation";
 import type { Page } from "./Page";
 import type { PaneLayout } from "./PaneLayout";
@@ -36,6 +38,7 @@ import type { RunPage } from "./RunPage";
 import type { SavedConnection } from "./SavedConnection";
 import type { SearchHit } from "./SearchHit";
 import type { ServerView } from "./ServerView";
+import type { SortedDrop } from "./SortedDrop";
 import type { Timeline } from "./Timeline";
 import type { TrailStep } from "./TrailStep";
 import type { Update } from "./Update";
@@ -45,4 +48,4 @@ import type { VariantId } from "./VariantId";
 /**
  * The response to each request, by its name.
  */
-export type Responses = { commands: Array<MenuCommand>, layout: PaneLayout, setLayout: null, refresh: null, folders: Array<string>, openConversation: OpenedConversation, blankConversation: ConversationId, watch: number, nextPatch: Update | null, changeOption: null, setScroll: null, setDraft: null, beginEdit: MessageEdit, changeEdit: null, endEdit: null, attachFile: null, attach: null, detach: null, imageUrl: string, send: null, steer: null, retry: null, continueReply: null, regenerate: null, forgetOldest: null, rememberAll: null, keepText: null, switchTo: null, undoAdaptation: null, search: Array<SearchHit>, rename: null, pinConversation: null, deletions: Array<Deletion>, delete: null, undoDelete: null, finishDelete: null, inspect: InspectResponse, page: Page, timeline: Timeline, sourceText: string, findValue: FoundValue | null, valueText: string, highlight: Highlight, trail: Array<TrailStep>, requestOutline: RequestOutline, curl: string, import: ImportOutcome, dropAction: DropAction, importProgress: number | null, captures: CaptureList, searchCaptures: CaptureHits, renameCapture: null, table: CapturePage, run: RunPage, nextFinding: NextFinding | null, pin: null, listenDefaults: ListenDefaults, upstreamAdvice: string | null, startTap: ListenerInfo, startReplay: ListenerInfo, stopListener: null, arm: null, beginResend: CaptureId, resend: ResendView, variantForm: VariantForm, saveVariant: VariantId, removeVariant: null, leaveOutProviderTools: Array<VariantId>, sendBatch: null, stopBatch: null, demos: Array<DemoRow>, demoThreads: Array<DemoThread>, outlineDemo: DemoOutline, previewDemo: DemoPreview, saveDemo: string, playDemo: DemoView | null, steerDemo: DemoView, captionDemo: DemoView, previewShare: DemoPreview, bugReport: string, settings: ConnectionSettings, saveConnection: SavedConnection, keyStatus: KeyStatus, probe: ProbeResult, listModels: Array<string>, budget: BudgetUsage, setBudget: null, servers: Array<ServerView>, knownConfigs: Array<KnownConfig>, importServers: ImportedServers, saveServer: null, restartServer: null, beginSignIn: string | null, finishSignIn: null, signOut: null, mocks: Array<MockTool>, saveMock: null, };
+export type Responses = { commands: Array<MenuCommand>, layout: PaneLayout, setLayout: null, refresh: null, folders: Array<string>, openConversation: OpenedConversation, blankConversation: ConversationId, watch: number, nextPatch: Update | null, changeOption: null, setScroll: null, setDraft: null, beginEdit: MessageEdit, changeEdit: null, endEdit: null, attachFile: null, attach: null, detach: null, imageUrl: string, send: null, steer: null, retry: null, continueReply: null, regenerate: null, forgetOldest: null, rememberAll: null, keepText: null, switchTo: null, undoAdaptation: null, search: Array<SearchHit>, rename: null, pinConversation: null, deletions: Array<Deletion>, delete: null, undoDelete: null, finishDelete: null, inspect: InspectResponse, page: Page, timeline: Timeline, sourceText: string, findValue: FoundValue | null, valueText: string, highlight: Highlight, trail: Array<TrailStep>, requestOutline: RequestOutline, curl: string, import: ImportOutcome, sortDrop: SortedDrop, importProgress: number | null, captures: CaptureList, searchCaptures: CaptureHits, renameCapture: null, table: CapturePage, run: RunPage, nextFinding: NextFinding | null, pin: null, listenDefaults: ListenDefaults, upstreamAdvice: string | null, startTap: ListenerInfo, startReplay: ListenerInfo, stopListener: null, arm: null, beginResend: CaptureId, resend: ResendView, variantForm: VariantForm, saveVariant: VariantId, removeVariant: null, leaveOutProviderTools: Array<VariantId>, sendBatch: null, stopBatch: null, demos: Array<DemoRow>, demoThreads: Array<DemoThread>, outlineDemo: DemoOutline, previewDemo: DemoPreview, saveDemo: string, playDemo: DemoView | null, steerDemo: DemoView, captionDemo: DemoView, previewShare: DemoPreview, bugReport: string, settings: ConnectionSettings, saveConnection: SavedConnection, keyStatus: KeyStatus, probe: ProbeResult, listModels: Array<string>, listFormModels: ModelList, budget: BudgetUsage, setBudget: null, servers: Array<ServerView>, knownConfigs: Array<KnownConfig>, importServers: ImportedServers, saveServer: null, restartServer: null, beginSignIn: string | null, finishSignIn: null, signOut: null, answerForm: { [key in string]: string }, offers: OfferList, suggestValues: { [key in string]: Array<string> }, fetchOffer: OfferContent, mocks: Array<MockTool>, saveMock: null, };

@@ -121,13 +121,22 @@ impl Destination {
 
     /// None if the server lists none.
     pub async fn models(&self) -> Vec<ListedModel> {
-        let listed = async {
-            let list = self.connection.dialect.api().model_list.as_ref()?;
-            let request = self.get(list.path).timeout(Duration::from_secs(10));
-            let listing: Value = serde_json::from_slice(&request.send().await.ok()?.bytes().await.ok()?).ok()?;
-            Some((list.read)(&listing))
+        self.try_models().await.unwrap_or_default()
+    }
+
+    /// An error says why there is no list.
+    pub async fn try_models(&self) -> Result<Vec<ListedModel>, String> {
+        let list = self.connection.dialect.api().model_list.as_ref().ok_or("this API has no list of them")?;
+        let failed = |error: reqwest::Error| match error.is_timeout() {
+            true => "the server gave no answer in time",
+            false => "the server could not be reached",
         };
-        listed.await.unwrap_or_default()
+        let response = self.get(list.path).timeout(Duration::from_secs(10)).send().await.map_err(failed)?;
+        if !response.status().is_success() {
+            return Err(format!("the server answered {}", response.status()));
+        }
+        let listing = serde_json::from_slice::<Value>(&response.bytes().await.map_err(failed)?);
+        Ok((list.read)(&listing.map_err(|_| "the server's answer is not JSON")?))
     }
 }
 

@@ -63,6 +63,16 @@ pub struct KeyFacts {
     pub signs: bool,
 }
 
+/// The models at a form's address.
+#[derive(Debug, Default, Serialize, TS)]
+pub struct ModelList {
+    pub models: Vec<String>,
+    /// Why there are none.
+    pub problem: Option<String>,
+    /// The host that listed none without the form's secrets, and gets those only if the user says so.
+    pub needs_consent: Option<String>,
+}
+
 impl ConnectionForm {
     pub fn blank(dialect: Dialect) -> Self {
         Self {
@@ -95,6 +105,11 @@ impl ConnectionForm {
             extra_body,
             aws_profile,
         }
+    }
+
+    /// With a stand-in for a model that has not been chosen yet.
+    pub fn with_any_model(self) -> Self {
+        if self.model.trim().is_empty() { Self { model: "unnamed".into(), ..self } } else { self }
     }
 
     pub fn connection(&self) -> Result<Connection> {

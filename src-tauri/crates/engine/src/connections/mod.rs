@@ -25,7 +25,7 @@ use crate::saved::connection::{Connection, Route, SavedConnection};
 use crate::saved::options::ChatOptions;
 use crate::store::Store;
 use destination::Destination;
-use form::{ConnectionForm, ConnectionSettings, KeyChange, KeyFacts};
+use form::{ConnectionForm, ConnectionSettings, KeyChange, KeyFacts, ModelList};
 
 pub use aws::default_url;
 
@@ -131,6 +131,38 @@ impl Connections {
         self.remember_models(&destination.connection, destination.models().await)
     }
 
+    /// For a form whose address may be half typed. Its secrets go only to the host of `agreed_url`: the address that the
+    /// form began with, or one that the user has since said they may go to. Any other host is asked without them.
+    pub async fn list_form_models(&self, form: ConnectionForm, key: KeyChange, agreed_url: &str) -> Result<ModelList> {
+        let mut form = ConnectionForm { extra_body: String::new(), ..form.with_any_model() };
+        let host = form.connection()?.host();
+        if presets::is_unfilled(&host) {
+            return Err(Error::BaseUrl("YOUR-RESOURCE stands for the name of your own".into()));
+        }
+        let is_agreed = parse_base_url(agreed_url).is_ok_and(|url| url.origin().ascii_serialization() == host);
+        let has_secrets = matches!(key, KeyChange::Set(_)) || !form.headers.is_empty() || form.uses_environment_key;
+        if !is_agreed {
+            form = ConnectionForm { headers: Vec::new(), uses_environment_key: false, ..form };
+        }
+        let listed = match self.prepare_form(&form, if is_agreed { key } else { KeyChange::Remove }).await {
+            Ok(destination) => destination.try_models().await.map(|models| (destination.connection, models)),
+            Err(Error::NoKey { .. }) => Err("the server wants a key".to_owned()),
+            Err(error) => return Err(error),
+        };
+        let why = match listed {
+            Ok((connection, models)) if !models.is_empty() => {
+                return Ok(ModelList { models: self.remember_models(&connection, models)?, ..ModelList::default() });
+            }
+            Ok(_) => "the server has none".to_owned(),
+            Err(why) => why,
+        };
+        Ok(ModelList {
+            models: Vec::new(),
+            problem: Some(format!("No models are listed: {why}.")),
+            needs_consent: (has_secrets && !is_agreed).then_some(host),
+        })
+    }
+
     pub fn abilities(&self, connection: &Connection) -> Result<Abilities> {
         let listed: Option<Abilities> = self.store.settings.get(&abilities_setting(connection, &connection.model))?;
         Ok(listed.unwrap_or_default().or(connection.dialect.abilities(&connection.model)))
@@ -173,11 +205,15 @@ impl Connections {
         form: &ConnectionForm,
         key: KeyChange,
     ) -> Result<(Destination, Vec<String>)> {
-        let (connection, entered) = self.read_form(form, key).await?;
-        let url = connection.base_url.clone();
-        let destination = self.prepare(connection, url, entered, form.uses_environment_key).await?;
+        let destination = self.prepare_form(form, key).await?;
         let models = self.remember_models(&destination.connection, destination.models().await)?;
         Ok((destination, models))
+    }
+
+    async fn prepare_form(&self, form: &ConnectionForm, key: KeyChange) -> Result<Destination> {
+        let (connection, entered) = self.read_form(form, key).await?;
+        let url = connection.base_url.clone();
+        self.prepare(connection, url, entered, form.uses_environment_key).await
     }
 
     async fn prepare(

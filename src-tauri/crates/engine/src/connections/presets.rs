@@ -6,7 +6,7 @@ use blockstop_wire::Dialect::{
 
 use super::form::ConnectionForm;
 
-/// A preset with no URL is its dialect's own vendor. The others have no model, since Test lists theirs.
+/// A preset with no URL is its dialect's own vendor. The others have no model, since their servers list them.
 const PRESETS: [(&str, Dialect, Option<&str>); 18] = [
     ("Anthropic", Anthropic, None),
     ("OpenAI", OpenaiResponses, None),
@@ -27,6 +27,11 @@ const PRESETS: [(&str, Dialect, Option<&str>); 18] = [
     ("Ollama (OpenAI-compatible)", OpenaiChat, Some("http://127.0.0.1:11434/v1")),
     ("vLLM", OpenaiChat, Some("http://127.0.0.1:8000/v1")),
 ];
+
+/// Whether a host is still as a preset has it, with a part for the user to replace.
+pub fn is_unfilled(host: &str) -> bool {
+    host.contains("//your-resource.")
+}
 
 pub fn forms() -> Vec<ConnectionForm> {
     let form = |(name, dialect, url): (&str, Dialect, Option<&str>)| ConnectionForm {

@@ -11,7 +11,7 @@ use blockstop_wire::input::Input;
 use blockstop_wire::media::Attachment;
 use blockstop_wire::words::{count, excerpt, sentence};
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientRequest, JsonObject, ProgressToken,
+    CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientRequest, InputResponses, JsonObject,
     RequestId,
 };
 use rmcp::service::PeerRequestOptions;
@@ -19,30 +19,35 @@ use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::Value;
 
 use super::causes::request_cause;
-use super::runner::{MESSAGE_PATIENCE, ServerRunner};
-use super::server::{MESSAGE_BYTES, McpServer, OnProgress, ServerState};
+use super::runner::ServerRunner;
+use super::running::{Asker, FORM_METHOD, OnNews, RunningCall};
+use super::server::{MESSAGE_BYTES, McpServer, ServerState};
+use super::structured::added_to;
 use crate::error::Result;
 
 /// However much progress it reports.
 const LONGEST: Duration = Duration::from_secs(3600);
+/// How often a call is sent, with the answers that its server asked for.
+const MOST_ROUNDS: usize = 20;
+/// Before a call is sent again to a server that asked nothing, and only wants to go on.
+const ROUND_PAUSE: Duration = Duration::from_millis(250);
 
+/// A request that has no answer yet. Dropping it cancels the request.
 struct Pending<'a> {
-    server: &'a McpServer,
-    peer: Peer<RoleClient>,
-    token: ProgressToken,
+    call: &'a RunningCall<'a>,
+    peer: &'a Peer<RoleClient>,
     /// `None` once it has its answer.
     id: Option<RequestId>,
+    reason: &'static str,
 }
 
 impl Drop for Pending<'_> {
     fn drop(&mut self) {
-        self.server.listeners.lock().remove(&self.token);
         if let Some((id, runtime)) = self.id.take().zip(tokio::runtime::Handle::try_current().ok()) {
-            let peer = self.peer.clone();
-            runtime.spawn(async move {
-                peer.notify_cancelled(CancelledNotificationParam::new(Some(id), Some("The user cancelled it.".into())))
-                    .await
-            });
+            let (peer, cancellation) =
+                (self.peer.clone(), CancelledNotificationParam::new(Some(id), Some(self.reason.into())));
+            runtime.spawn(async move { peer.notify_cancelled(cancellation).await });
+            self.call.give_up();
         }
     }
 }
@@ -56,7 +61,7 @@ pub async fn call_server(
     tool: &str,
     input: &Input,
     keep_image: KeepImage<'_>,
-    progress: OnProgress,
+    tell: OnNews,
 ) -> Result<ToolResult, String> {
     let server = &*runner.server;
     let name = &server.form.name;
@@ -68,45 +73,102 @@ pub async fn call_server(
             excerpt(&place, 100)
         ));
     }
-    let patience = Duration::from_secs(server.form.timeout_seconds.into());
-    let peer = match runner.connect(patience.max(MESSAGE_PATIENCE)).await {
+    let mut params = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+    let mut peer = match connect(runner).await {
         Ok(peer) => peer,
-        Err(state) => return not_run(format!("The server {name} is not available. {}", state.describe())),
+        Err(why) => return not_run(why),
     };
-    let options = PeerRequestOptions::with_timeout(patience)
-        .reset_timeout_on_progress()
-        .with_max_total_timeout(LONGEST.max(patience));
-    let request = CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments));
-    let answer = async {
-        let handle = peer.send_cancellable_request(ClientRequest::CallToolRequest(request), options).await?;
-        let mut pending =
-            Pending { server, peer: peer.clone(), token: handle.progress_token.clone(), id: Some(handle.id.clone()) };
-        server.listeners.lock().insert(pending.token.clone(), progress);
-        let answer = handle.await_response().await;
-        pending.id = None;
-        answer
-    };
-    match answer.await {
-        Ok(result) => Ok(read_result(&serde_json::to_value(result).unwrap_or_default(), keep_image)),
-        Err(ServiceError::McpError(error)) => {
+    let call = server.calls.begin(name, tell);
+    for _ in 0..MOST_ROUNDS {
+        let result = match send(server, &peer, &call, params.clone()).await {
+            Ok(result) => result,
+            Err(error) => return explain(runner, error).await,
+        };
+        if result["resultType"] != "input_required" {
+            return Ok(read_result(&result, keep_image));
+        }
+        // From protocol 2026-07-28 on, a server asks by ending the request, which is sent again with the answers.
+        params.request_state = result["requestState"].as_str().map(str::to_owned);
+        params.input_responses = match ask(server, &call, &result["inputRequests"]).await {
+            Ok(answers) => answers,
+            Err(why) => return Err(format!("The server {name} asks for something that cannot be given: {why}.")),
+        };
+        peer = connect(runner).await?;
+    }
+    Err(format!("The server {name} asked for more {MOST_ROUNDS} times in a row, so the call was given up."))
+}
+
+async fn connect(runner: &Arc<ServerRunner>) -> Result<Peer<RoleClient>, String> {
+    let connected = runner.connect(runner.patience_to_start()).await;
+    connected.map_err(|state| format!("The server {} is not available. {}", runner.server.form.name, state.describe()))
+}
+
+async fn send(
+    server: &McpServer,
+    peer: &Peer<RoleClient>,
+    call: &RunningCall<'_>,
+    params: CallToolRequestParams,
+) -> Result<Value, ServiceError> {
+    let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
+    // The time-out of `rmcp` cannot be paused while the user fills in a form.
+    let handle = peer.send_cancellable_request(request, PeerRequestOptions::default()).await?;
+    call.was_sent_as(handle.id.clone(), handle.progress_token.clone());
+    let mut pending = Pending { call, peer, id: Some(handle.id.clone()), reason: "The user cancelled it." };
+    let patience = Duration::from_secs(server.form.timeout_seconds.into());
+    tokio::select! {
+        biased;
+        answer = handle.await_response() => {
+            pending.id = None;
+            Ok(serde_json::to_value(answer?).unwrap_or_default())
+        }
+        timeout = call.run_out(patience, LONGEST.max(patience)) => {
+            pending.reason = "It timed out.";
+            Err(ServiceError::Timeout { timeout })
+        }
+    }
+}
+
+/// Puts each form to the user in turn. `None` if there is none.
+async fn ask(server: &McpServer, call: &RunningCall<'_>, requests: &Value) -> Result<Option<InputResponses>, String> {
+    let requests: Vec<_> = requests.as_object().into_iter().flatten().collect();
+    if let Some((_, other)) = requests.iter().find(|(_, request)| request["method"] != FORM_METHOD) {
+        return Err(format!("{} is not supported", excerpt(&other["method"].to_string(), 80)));
+    }
+    if requests.is_empty() {
+        tokio::time::sleep(ROUND_PAUSE).await;
+        return Ok(None);
+    }
+    let mut answers = InputResponses::new();
+    for (key, request) in requests {
+        answers.insert(key.clone(), server.calls.ask(&server.form.name, Asker::Call(call), &request["params"]).await?);
+    }
+    Ok(Some(answers))
+}
+
+/// A refusal is a result. After any other failure, the outcome is unknown.
+async fn explain(runner: &ServerRunner, error: ServiceError) -> Result<ToolResult, String> {
+    let server = &*runner.server;
+    let name = &server.form.name;
+    match error {
+        ServiceError::McpError(error) => {
             Ok(ToolResult::error(format!("The server {name} refused the call: {}", sentence(&error.message))))
         }
-        Err(ServiceError::Timeout { timeout }) => Err(format!(
+        ServiceError::Timeout { timeout } => Err(format!(
             "The server {name} timed out: it gave no answer for {}, so the call was cancelled.",
             count(timeout.as_secs() as usize, "second")
         )),
-        Err(ServiceError::ResponseTooLarge { .. }) => Err(format!(
+        ServiceError::ResponseTooLarge { .. } => Err(format!(
             "The answer of the server {name} is larger than the limit of {} MiB, and was not read.",
             MESSAGE_BYTES >> 20
         )),
-        Err(ServiceError::TransportClosed) if server.form.is_http => Err(format!(
+        ServiceError::TransportClosed if server.form.is_http => Err(format!(
             "The answer of the server {name} broke off, or is larger than the limit of {} MiB.",
             MESSAGE_BYTES >> 20
         )),
-        Err(ServiceError::TransportClosed) => {
+        ServiceError::TransportClosed => {
             Err(format!("The server {name} exited during the call.{}", server.last_words()))
         }
-        Err(error) => {
+        error => {
             let why = server
                 .keychain
                 .secrets
@@ -120,12 +182,11 @@ pub async fn call_server(
 
 fn read_result(result: &Value, keep_image: KeepImage<'_>) -> ToolResult {
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
-        return ToolResult::error(
-            "The server wants to ask the user something, or to answer later, and Blockstop supports neither.",
-        );
+        return ToolResult::error("The server wants to answer later, as a task, and Blockstop does not support that.");
     }
     let (mut texts, mut images) = (Vec::new(), Vec::new());
-    for part in result["content"].as_array().into_iter().flatten() {
+    let parts = result["content"].as_array().map_or(&[][..], Vec::as_slice);
+    for part in parts {
         let body = part.get("resource").unwrap_or(part);
         let name = body["uri"].as_str().map_or_else(|| format!("image {}", images.len() + 1), |uri| excerpt(uri, 200));
         let bytes = body["data"].as_str().or(body["blob"].as_str()).and_then(|data| BASE64_STANDARD.decode(data).ok());
@@ -139,10 +200,9 @@ fn read_result(result: &Value, keep_image: KeepImage<'_>) -> ToolResult {
             )),
         }
     }
-    // A server should repeat its structured content as text, and then it is not sent twice.
-    let structured = result.get("structuredContent").filter(|content| !content.is_null()).map(Value::to_string);
-    let structured = structured.filter(|content| texts.iter().all(|text| first_difference(text, content).is_some()));
-    texts.extend(structured);
+    let structured = result.get("structuredContent").filter(|content| !content.is_null());
+    let added = structured.and_then(|structured| added_to(&texts.join("\n"), parts, structured));
+    texts.extend(added.as_ref().map(Value::to_string));
     if texts.is_empty() && !images.is_empty() {
         texts.push(count(images.len(), "image"));
     }

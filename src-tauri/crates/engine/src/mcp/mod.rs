@@ -6,9 +6,14 @@
 pub mod call;
 mod causes;
 pub mod config;
+mod form_schema;
 pub mod oauth;
+pub mod offers;
 mod process;
 pub mod runner;
+pub mod running;
 pub mod server;
 pub mod servers;
 mod session;
+mod structured;
+mod uri_template;

@@ -50,6 +50,11 @@ impl ServerRunner {
         }
     }
 
+    /// How long a call, a prompt or a resource waits for it to start.
+    pub fn patience_to_start(&self) -> Duration {
+        Duration::from_secs(self.server.form.timeout_seconds.into()).max(MESSAGE_PATIENCE)
+    }
+
     /// Starts it unless it is running.
     pub async fn connect(self: &Arc<Self>, patience: Duration) -> Connected {
         match timeout(patience, self.spawn_start()).await {

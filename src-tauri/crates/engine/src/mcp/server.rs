@@ -1,6 +1,6 @@
 //! One server: its state, its tools, its log and its secrets. It knows nothing of how it is started.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -11,13 +11,13 @@ use blockstop_recording::untrusted::printable;
 use blockstop_wire::Json;
 use blockstop_wire::words::excerpt;
 use parking_lot::Mutex;
-use rmcp::model::ProgressToken;
 use rmcp::{Peer, RoleClient};
 use tokio::time::Instant;
 use url::Url;
 
 use super::causes::request_cause;
 use super::config::expand;
+use super::running::RunningCalls;
 use crate::base_url::parse_base_url;
 use crate::changes::Changes;
 use crate::error::Result;
@@ -29,15 +29,11 @@ const LOG_LINES: usize = 500;
 /// A message is read whole before its result is cut, so one that is larger than this fails.
 pub const MESSAGE_BYTES: usize = 128 << 20;
 
-/// Is told how far a running call has come.
-pub type OnProgress = Arc<dyn Fn(String) + Send + Sync>;
-
 pub struct McpServer {
     /// Without its values or its URL's query.
     pub form: ServerForm,
     pub tools: Mutex<Vec<RemoteTool>>,
-    /// Who is told of each running call's progress.
-    pub listeners: Mutex<HashMap<ProgressToken, OnProgress>>,
+    pub calls: Arc<RunningCalls>,
     pub keychain: Arc<Keychain>,
     secrets: SecretSource,
     state: Mutex<ServerState>,
@@ -91,6 +87,7 @@ impl McpServer {
     pub fn new(
         server: SavedServer,
         given: Option<EnteredSecrets>,
+        calls: Arc<RunningCalls>,
         saved: ServerStore,
         keychain: Arc<Keychain>,
         changes: Changes,
@@ -98,7 +95,7 @@ impl McpServer {
         Self {
             form: server.form,
             tools: Mutex::new(server.tools),
-            listeners: Mutex::default(),
+            calls,
             keychain,
             secrets: given.map_or(SecretSource::Saved { in_keychain: server.in_keychain }, SecretSource::Given),
             state: Mutex::new(if server.reviewed { ServerState::Stopped } else { ServerState::Unreviewed }),

@@ -8,10 +8,15 @@ use blockstop_recording::redact::credentials::{MASK, without_query_values};
 use blockstop_wire::request::sanitize_name;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
+use serde::Serialize;
 use tokio::time::timeout_at;
+use ts_rs::TS;
 
+use super::config::Config;
 use super::oauth::{Callbacks, SignIn, forget_tokens};
+use super::offers::Offers;
 use super::runner::{MESSAGE_PATIENCE, ServerRunner};
+use super::running::RunningCalls;
 use super::server::{McpServer, ServerState, secrets_place};
 use crate::changes::Changes;
 use crate::error::{Error, Result};
@@ -33,6 +38,13 @@ pub struct ServerInfo {
     pub log: String,
 }
 
+#[derive(Debug, Serialize, TS)]
+pub struct ImportedServers {
+    pub names: Vec<String>,
+    /// A sentence for each server or file that was not imported.
+    pub left_out: Vec<String>,
+}
+
 pub struct McpServers {
     store: Arc<Store>,
     changes: Changes,
@@ -45,6 +57,7 @@ pub struct McpServers {
     /// Held while one is removed for good, so that a successor of the same name waits for that.
     erasing: tokio::sync::Mutex<()>,
     pub callbacks: Callbacks,
+    pub calls: Arc<RunningCalls>,
 }
 
 impl McpServers {
@@ -58,6 +71,7 @@ impl McpServers {
             withdrawn: Default::default(),
             erasing: Default::default(),
             callbacks: Default::default(),
+            calls: Default::default(),
         }
     }
 
@@ -120,6 +134,10 @@ impl McpServers {
         Ok(())
     }
 
+    pub fn offers_of(&self, name: &str) -> Result<Offers> {
+        self.get(name).map(Offers)
+    }
+
     /// `None` if it does not ask for one. See [`SignIn::begin`] for `origin`.
     pub async fn begin_sign_in(&self, name: &str, origin: Option<&str>) -> Result<Option<SignIn>> {
         let runner = self.get(name)?;
@@ -163,18 +181,21 @@ impl McpServers {
         self.put(form, entered, reviewed, before).await
     }
 
-    /// None of them runs until the user has reviewed it. Returns a sentence for each that was left out.
-    pub async fn import(&self, forms: Vec<ServerForm>) -> Result<Vec<String>> {
-        let mut skipped = Vec::new();
+    /// None of them runs until the user has reviewed it. One that cannot be stored joins those that were left out.
+    pub async fn import(&self, Config { forms, mut left_out }: Config) -> ImportedServers {
+        let mut names = Vec::new();
         for (form, entered) in forms.into_iter().map(split) {
-            match self.get(&form.name) {
-                Ok(_) => {
-                    skipped.push(format!("There is a server called {} already, so it was left as it is.", form.name))
-                }
-                Err(_) => self.put(form, entered, false, None).await?,
+            let name = form.name.clone();
+            if self.get(&name).is_ok() {
+                left_out.push(format!("There is a server called {name} already, so it was left as it is."));
+                continue;
+            }
+            match self.put(form, entered, false, None).await {
+                Ok(()) => names.push(name),
+                Err(error) => left_out.push(format!("The server \"{name}\" was not saved. {error}")),
             }
         }
-        Ok(skipped)
+        ImportedServers { names, left_out }
     }
 
     /// For this process alone, in place of any saved server of the same name.
@@ -238,8 +259,8 @@ impl McpServers {
     }
 
     fn runner_of(&self, saved: SavedServer, given: Option<EnteredSecrets>) -> Arc<ServerRunner> {
-        let server =
-            McpServer::new(saved, given, self.store.servers.clone(), self.keychain.clone(), self.changes.clone());
+        let (calls, store) = (self.calls.clone(), self.store.servers.clone());
+        let server = McpServer::new(saved, given, calls, store, self.keychain.clone(), self.changes.clone());
         Arc::new(ServerRunner::new(Arc::new(server), self.clients.clone()))
     }
 

@@ -5,13 +5,18 @@ use std::time::{Duration, Instant};
 
 use blockstop_recording::headers::Headers;
 use http::{HeaderName, HeaderValue};
-use rmcp::model::{ClientConfig, Implementation, ProgressNotificationParam, ProtocolVersion, SubscriptionFilter};
+use rmcp::model::{
+    ClientConfig, CustomRequest, CustomResult, ElicitRequestParams, ElicitResult, ElicitationCapability, ErrorCode,
+    FormElicitationCapability, Implementation, ProgressNotificationParam, ProtocolVersion, SubscriptionFilter,
+};
 use rmcp::service::{
-    ClientInitializeError, ClientLifecycleMode, NotificationContext, RunningService, serve_client_with_lifecycle,
+    ClientInitializeError, ClientLifecycleMode, InboundStreamOrigin, NotificationContext, RequestContext,
+    RunningService, serve_client_with_lifecycle,
 };
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{AuthClient, IntoTransport, StreamableHttpClientTransport};
-use rmcp::{ClientCacheConfig, ClientHandler, Peer, RoleClient, ServiceError};
+use rmcp::{ClientCacheConfig, ClientHandler, ErrorData, Peer, RoleClient, ServiceError};
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStderr;
 use tokio::sync::oneshot;
@@ -21,6 +26,7 @@ use url::Url;
 use super::causes::start_cause;
 use super::oauth::signed_in;
 use super::process;
+use super::running::{Asker, FORM_METHOD, cancelled};
 use super::server::{MESSAGE_BYTES, McpServer, ServerState};
 use crate::error::{Result, chain};
 use crate::net::client::HttpClients;
@@ -53,20 +59,41 @@ impl ClientHandler for Handler {
     fn get_info(&self) -> ClientConfig {
         let mut info = ClientConfig::default();
         info.client_info = Implementation::new("Blockstop", env!("CARGO_PKG_VERSION"));
+        info.capabilities.elicitation = Some(ElicitationCapability::new().with_form(FormElicitationCapability::new()));
         info
     }
 
     async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        let listener =
-            self.server.upgrade().and_then(|server| server.listeners.lock().get(&progress.progress_token).cloned());
         let amount = match progress.total.filter(|total| *total > 0.0) {
             Some(total) => format!("{:.0}%", 100.0 * progress.progress / total),
             None => progress.progress.to_string(),
         };
         let said = progress.message.map(|message| format!(" {}", blockstop_wire::words::excerpt(&message, 40)));
-        if let Some(tell) = listener {
-            tell(amount + said.as_deref().unwrap_or_default());
+        if let Some(server) = self.server.upgrade() {
+            let text = amount + said.as_deref().unwrap_or_default();
+            server.calls.report_progress(&server.form.name, &progress.progress_token, text);
         }
+    }
+
+    async fn create_elicitation(
+        &self,
+        params: ElicitRequestParams,
+        context: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let result = self.ask(&json!(params), context).await?;
+        serde_json::from_value(result).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+    }
+
+    /// A form whose schema `rmcp` cannot read arrives here.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: RequestContext<RoleClient>,
+    ) -> Result<CustomResult, ErrorData> {
+        if request.method != FORM_METHOD {
+            return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None));
+        }
+        self.ask(&request.params.unwrap_or_default(), context).await.map(CustomResult)
     }
 
     async fn on_tool_list_changed(&self, context: NotificationContext<RoleClient>) {
@@ -75,6 +102,19 @@ impl ClientHandler for Handler {
 }
 
 impl Handler {
+    /// Before protocol 2026-07-28, a server asks with a request of its own. Only HTTP shows which call that belongs to.
+    async fn ask(&self, params: &Value, context: RequestContext<RoleClient>) -> Result<Value, ErrorData> {
+        let Some(server) = self.server.upgrade() else { return Ok(cancelled()) };
+        let asker = match context.extensions.get() {
+            Some(InboundStreamOrigin::OutboundRequest(id)) => Asker::Request(id),
+            _ => Asker::Unknown,
+        };
+        let asked = context.ct.run_until_cancelled(server.calls.ask(&server.form.name, asker, params)).await;
+        asked
+            .unwrap_or(Ok(cancelled()))
+            .map_err(|why| ErrorData::invalid_params(format!("The client cannot show this form: {why}."), None))
+    }
+
     async fn list_tools(&self, peer: &Peer<RoleClient>) {
         if let Some(server) = self.server.upgrade() {
             let _ = server.list_tools(peer).await;

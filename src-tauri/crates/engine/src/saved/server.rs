@@ -44,7 +44,10 @@ impl ServerForm {
             _ if self.values.iter().any(|(name, _)| name.is_empty() || name.contains(['=', '\0'])) => {
                 refuse("one of its values has no usable name")
             }
-            _ if self.is_http && !self.target.starts_with("${") => parse_base_url(&self.target).map(drop),
+            _ if self.is_http && !self.target.starts_with("${") => match parse_base_url(&self.target) {
+                Err(Error::BaseUrl(why)) => refuse(&format!("its URL is not valid ({why})")),
+                parsed => parsed.map(drop),
+            },
             None => refuse("a quote in its command is not closed"),
             Some(words) if words.is_empty() => refuse("its command is empty"),
             Some(_) => Ok(()),

@@ -24,7 +24,7 @@ use crate::attachment::identify;
 use crate::error::{Error, Result};
 use crate::id::ConversationId;
 use crate::mcp::call::call_server;
-use crate::mcp::server::OnProgress;
+use crate::mcp::running::OnNews;
 use crate::saved::options::{ChatOptions, Permission};
 use crate::store::blobs::BlobStore;
 
@@ -240,12 +240,11 @@ impl Toolbox {
         name: String,
         input: Input,
         approved: bool,
-        progress: OnProgress,
+        tell: OnNews,
     ) -> ToolOutcome {
         let ran = match self.find(&name).map(|tool| &tool.kind) {
             Some(ToolKind::Remote(runner, tool)) => {
-                let called =
-                    call_server(runner, tool, &input, &|name, bytes| self.keep_image(name, bytes), progress).await;
+                let called = call_server(runner, tool, &input, &|name, bytes| self.keep_image(name, bytes), tell).await;
                 called.map_or_else(ToolOutcome::Lost, ToolOutcome::Finished)
             }
             Some(ToolKind::Mock { answer }) => {

@@ -311,8 +311,10 @@ impl CallRunner {
     }
 
     async fn wind_down(&mut self) {
+        // One that waits for a form would not end by itself.
+        let asking = self.exchange.lock().runs.values().filter_map(CallRun::open_form).count();
         let drained = async {
-            while !self.running.is_empty() {
+            while self.running.len() > asking {
                 self.collect().await;
             }
         };
@@ -363,11 +365,11 @@ impl CallRunner {
         run.early = early;
         let changes = self.changes.clone();
         let exchange = self.exchange.clone();
-        let progress = Arc::new(move |progress| {
-            exchange.lock().runs.entry(block).and_modify(|run| run.progress = Some(progress));
+        let tell = Arc::new(move |news| {
+            exchange.lock().runs.entry(block).and_modify(|run| run.hear(news));
             changes.wake();
         });
-        let work = self.toolbox.clone().run(block, name, input, run.approved, progress);
+        let work = self.toolbox.clone().run(block, name, input, run.approved, tell);
         let (cancel, cancelled) = oneshot::channel();
         self.cancels.insert(block, cancel);
         self.running.spawn(async move {

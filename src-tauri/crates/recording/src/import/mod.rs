@@ -10,6 +10,7 @@ pub mod files;
 mod har;
 mod http;
 pub mod imported;
+pub mod likeness;
 mod log;
 pub mod recognise;
 mod stream;
