@@ -196,7 +196,6 @@ async fn a_terminal_is_asked_each_field_until_it_fits() {
     let world = World::new().await;
     let in_terminal = r#"f() { SHELL=bash exec script -qec "exec ${*@Q}" /dev/null; }; f"#;
     let mut terminal = under(in_terminal, chat(&world, "s__book")).stdin(Stdio::piped()).spawn().unwrap();
-    // It stays open, since `script` drops what is unread at the end of its input.
     let mut keyboard = terminal.stdin.take().unwrap();
     keyboard.write_all(b"y\n\nAda\n9\n\n2\ny\nd\n").await.unwrap();
     let output = tokio::time::timeout(Duration::from_secs(60), terminal.wait_with_output()).await.unwrap().unwrap();

@@ -1,6 +1,7 @@
 //! Starts a server's process with a clean environment, and sees to it that nothing it starts outlives Blockstop.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
@@ -85,7 +86,8 @@ async fn login_path() -> &'static Option<OsString> {
     let ask = async || {
         let mut shell = Command::new(std::env::var_os("SHELL")?);
         // Version managers are set up for interactive shells, but one of those would take over a terminal.
-        let flags = if std::env::var_os("TERM").is_some() { "-lc" } else { "-ilc" };
+        let has_terminal = std::env::var_os("TERM").is_some() || std::io::stdin().is_terminal();
+        let flags = if has_terminal { "-lc" } else { "-ilc" };
         shell.args([flags, "echo; printenv PATH"]).stdin(Stdio::null()).kill_on_drop(true);
         let printed = tokio::time::timeout(Duration::from_secs(5), shell.output()).await.ok()?.ok()?.stdout;
         String::from_utf8_lossy(&printed).lines().rfind(|line| line.starts_with('/')).map(OsString::from)
