@@ -76,9 +76,8 @@
     fetchTable();
   });
 
-  /** The title above already names the capture's file. */
   function sourceOf({ source, started_at }: ExchangeSummary): string {
-    return capture.upstream === null ? source.replace(` of ${capture.name}`, "") : clock.format(started_at);
+    return capture.upstream === null ? source : clock.format(started_at);
   }
 
   const callsOf = ({ calls }: ExchangeSummary): { text: string; isBad: boolean }[] =>

@@ -49,6 +49,8 @@ function drawLine(element: HTMLElement, line: Line, { rows, folds }: DrawOptions
   }
   if (rows && folds) {
     set(element, "aria-level", String(Math.floor(line.indent / 2) + 1));
+    if (line.spans.some(([, text]) => text.trim())) element.removeAttribute("aria-label");
+    else set(element, "aria-label", "Blank line");
     if (line.folded === null) element.removeAttribute("aria-expanded");
     else set(element, "aria-expanded", String(!line.folded));
   }
