@@ -7,7 +7,9 @@ use blockstop_view::demo_player::{DemoCommand, DemoPlayer};
 use serde_json::json;
 
 use crate::demos::play_beats;
+use crate::support::browser::{PAGE_UP, Platform, Window};
 use crate::support::client::{post, read};
+use crate::support::eventually;
 use crate::support::speak::Reply;
 use crate::support::world::{World, run};
 use crate::{assert_holds, assert_lacks};
@@ -89,6 +91,34 @@ async fn hidden_beats_still_play_and_the_last_one_still_halts() {
         assert_holds!(refused.err, says);
         assert_eq!((refused.code, refused.out.as_str()), (2, ""));
     }
+}
+
+#[tokio::test]
+#[ignore = "opens Chromium"]
+async fn the_dialog_saves_the_thread_the_range_and_the_beats_that_were_chosen() {
+    const LIST: &str = "[aria-label='What is in it']";
+    const STAGE: &str = "footer[aria-label=Demo]";
+    let world = World::new().await;
+    tapped_run(&world).await;
+    let window = Window::open_on(Platform::Browser, &world.home()).await;
+    window.click_on("nav button", &world.engine.captures.list().unwrap()[0].name).await;
+    window.click("Reproduce the capture").await;
+    window.click("Save as demo…").await;
+    assert_lacks!(window.sees(LIST, "It is open.").await, "In the trunk", "A title");
+    window.click("First request").await;
+    window.click("4 · unlock").await;
+    window.sees("[aria-label='Beats of request 4']", "Prompt").await;
+    window.click("Input").await;
+    window.click("Result of unlock").await;
+    assert_eq!(window.audit("choosing a part of a run").await, "");
+    window.click("Save and play").await;
+    window.sees(STAGE, "0 of 4").await;
+    eventually("the dialog to close", async || window.texts(".modal").await.is_empty().then_some(())).await;
+    window.press(&" ".repeat(10)).await;
+    window.sees(STAGE, "4 of 4").await;
+    window.press(PAGE_UP).await;
+    window.sees(STAGE, "3 of 4 · Block stop").await;
+    window.close().await;
 }
 
 #[test]

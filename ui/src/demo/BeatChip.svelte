@@ -16,7 +16,7 @@
   }
 </script>
 
-<button type="button" class="row label" aria-pressed={isShown} title={isShown ? "Hide" : "Show"} onclick={toggle}>
+<button type="button" class="row label" aria-pressed={isShown} onclick={toggle}>
   {#if isShown}<Eye size={12} class="accent" />{:else}<EyeOff size={12} />{/if}
   <span class="clip">{label}</span>
 </button>

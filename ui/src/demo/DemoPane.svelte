@@ -18,7 +18,7 @@
 
 <header class="bar">
   <span class="replay label">{scripted ? "Replay · scripted" : "Replay"}</span>
-  <h1 class="clip grow"><b>{title}</b></h1>
+  <h1 class="clip"><b>{title}</b></h1>
   {#if view.spending}<Spending spending={view.spending} />{/if}
 </header>
 
@@ -46,6 +46,14 @@
     background: var(--live-tint);
     box-shadow: inset 0 0 0 1px var(--live-mark);
     color: var(--live);
+  }
+
+  h1 {
+    flex: 1 1 auto;
+  }
+
+  header :global(.spending) {
+    flex-shrink: 1000;
   }
 
   section {

@@ -56,7 +56,7 @@
 <footer class="column">
   {#if error}<p class="alert" role="alert">{error}</p>{/if}
   <div class="row">
-    <span class="small dim grow">To make your own, pick Save as demo in a chat's menu.</span>
+    <span class="small dim grow">To make your own, pick Save as demo for a chat or a capture.</span>
     <button class="button" onclick={() => reloadAfter(pick)}>Open a file…</button>
   </div>
 </footer>

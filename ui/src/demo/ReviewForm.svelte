@@ -2,7 +2,7 @@
 <script lang="ts">
   import Plus from "@lucide/svelte/icons/plus";
   import X from "@lucide/svelte/icons/x";
-  import type { Snippet } from "svelte";
+  import { type Snippet, untrack } from "svelte";
   import { SvelteMap } from "svelte/reactivity";
 
   import { messageOf } from "../backend/error";
@@ -68,8 +68,8 @@
   });
 
   $effect(() => {
-    void JSON.stringify([replacements, chosen, version, scope]);
-    refresh();
+    void JSON.stringify([replacements, turned.size > 0 && chosen, version, scope]);
+    untrack(refresh);
   });
 </script>
 

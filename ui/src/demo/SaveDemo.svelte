@@ -20,32 +20,35 @@
   const typed = keepDraft(key, { title: untrack(() => title), replacements: [["", ""]] as [string, string][] });
   const hidden = new SvelteSet<string>();
   let threads: DemoThread[] | null = $state.raw(null);
-  let part: Pick<DemoDraft, "thread" | "from" | "to"> = $state({ thread: null, from: null, to: null });
+  /** With no thread chosen, it is the main one. Null is all requests. */
+  let part: { thread?: number | null; from: number | null; to: number | null } = $state({ from: null, to: null });
+  const thread = $derived.by(() => {
+    if (part.thread !== undefined) return part.thread;
+    return (threads ?? []).findIndex(({ is_main }) => is_main) + 1 || null;
+  });
   let outline: DemoOutline = $state.raw({ requests: [], kinds: [] });
-  /** The thread that the outline is of. */
-  let outlined: number | null | undefined;
+  /** The thread and the first request that the outline was read for. */
+  let outlined = "";
   const requests = $derived(new Map(outline.requests.map((request) => [request.key, request])));
   const beats = $derived(outline.requests.flatMap((request) => request.beats));
 
-  const draft = (kept: string[] | null): DemoDraft => ({ ...typed, ...part, of, kept, hidden: [...hidden] });
+  const draft = (kept: string[] | null): DemoDraft => ({ ...typed, ...part, thread, of, kept, hidden: [...hidden] });
 
   async function read(kept: string[] | null): Promise<DemoPreview> {
-    if (!threads) {
-      threads = await api.demoThreads({ of });
-      part.thread = threads.findIndex(({ is_main }) => is_main) + 1 || null;
-    }
+    threads ??= await api.demoThreads({ of });
     const asked = draft(kept);
     const preview = await api.previewDemo({ draft: asked });
+    const start = `${asked.thread} ${asked.from}`;
     // A tap may have recorded more since.
-    if (outlined !== asked.thread || preview.exchanges.some(([key]) => !requests.has(key))) {
+    if (outlined !== start || preview.exchanges.some(([key]) => !requests.has(key))) {
       outline = await api.outlineDemo({ draft: asked });
-      outlined = asked.thread;
+      outlined = start;
     }
     return preview;
   }
 
-  function pickThread(thread: number | null): void {
-    if (thread !== part.thread) part = { thread, from: null, to: null };
+  function pickThread(picked: number | null): void {
+    if (picked !== thread) part = { thread: picked, from: null, to: null };
   }
 
   async function save(kept: string[] | null): Promise<void> {
@@ -68,7 +71,7 @@
     <PartPicker
       threads={threads ?? []}
       requests={outline.requests}
-      thread={part.thread}
+      {thread}
       bind:from={part.from}
       bind:to={part.to}
       {pickThread}
@@ -89,7 +92,7 @@
         {/each}
       </div>
     </div>
-    <p class="small dim">A hidden beat plays without a halt. The last one always halts.</p>
+    <p class="small dim">A hidden beat is still played, but without a halt. The last one always halts.</p>
   {/if}
   <p class="small dim">Keys, requests, the system prompt and attachments are never part of a demo.</p>
 </ReviewForm>

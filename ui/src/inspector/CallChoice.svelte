@@ -11,10 +11,12 @@
     shown: number[];
     /** Those of the call that is shown, if it is the only one. */
     figures: string;
+    /** Even two calls stand side by side, so that neither has to be scrolled to. */
+    abreast?: boolean;
     pick: (block: number) => void;
     children: Snippet;
   }
-  const { calls, shown, figures, pick, children }: Props = $props();
+  const { calls, shown, figures, abreast = false, pick, children }: Props = $props();
 </script>
 
 <div class={["row chips", { spaced: shown.length > 1 }]}>
@@ -29,7 +31,7 @@
     <span class="dim small clip ticker" style:min-width="{figures.length / 2}em">{figures}</span>
   {/if}
 </div>
-<div class={["panels column grow", { many: shown.length > 2 }]}>{@render children()}</div>
+<div class={["panels column grow", { many: shown.length > (abreast ? 1 : 2) }]}>{@render children()}</div>
 
 <style>
   .chips {

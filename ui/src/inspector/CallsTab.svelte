@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { ExchangeView } from "../backend/types/ExchangeView";
   import { inspector } from "../stores/inspector.svelte";
+  import { screen } from "../stores/screen.svelte";
   import CallChoice from "./CallChoice.svelte";
   import CallPanel from "./CallPanel.svelte";
   import TextPanes from "./TextPanes.svelte";
@@ -22,6 +23,7 @@
     calls={view.calls.map(({ card }) => card)}
     shown={shown.map(({ card }) => card.block)}
     figures={shown[0]?.figures ?? ""}
+    abreast={screen.isPresenting}
     pick={(block) => inspector.show(view.id, "calls", block)}
   >
     {#each shown as call (`${view.id}.${call.card.block}`)}

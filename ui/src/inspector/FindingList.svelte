@@ -4,6 +4,7 @@
   import type { FindingView } from "../backend/types/FindingView";
   import CopyButton from "../controls/CopyButton.svelte";
   import { inspector } from "../stores/inspector.svelte";
+  import { screen } from "../stores/screen.svelte";
   import FindingCards from "./FindingCards.svelte";
 
   const { view }: { view: ExchangeView } = $props();
@@ -20,7 +21,7 @@
     <CopyButton label="Copy as a bug report" text={() => api.bugReport({ exchange: view.id, finding: at })}>
       Bug report
     </CopyButton>
-    {#if spot === null && path !== null}
+    {#if screen.isDemo}<!-- A demo has no request to show. -->{:else if spot === null && path !== null}
       <button class="button" title="Show it in the request" onclick={() => inspector.showRequest(view.id, "", path)}>
         Show {path}
       </button>

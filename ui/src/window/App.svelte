@@ -79,7 +79,11 @@
             {/each}
           {/if}
         </main>
-        <div class="side inspector" style:width={screen.isPresenting ? "55%" : `${inspector * 100}vw`} hidden={folded}>
+        <div
+          class="side inspector"
+          style:width={screen.isPresenting ? "max(55%, 564px)" : `${inspector * 100}vw`}
+          hidden={folded}
+        >
           <Splitter pane="inspector" />{#if parts}<parts.Inspector {folded} />{/if}
         </div>
       </div>

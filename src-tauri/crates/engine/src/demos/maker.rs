@@ -121,28 +121,35 @@ impl DemoMaker {
 
     /// The draft's whole thread, since its range is chosen from this.
     pub fn outline(&self, draft: &DemoDraft) -> Result<DemoOutline> {
-        let exchanges = self.numbered(draft)?.into_iter();
+        let exchanges = self.thread(draft)?.into_iter();
         Ok(DemoOutline::of(exchanges.map(|(number, listed)| (listed.key, number, listed.recorded))))
     }
 
     /// The exchanges in the draft's range, each with its number.
     fn chosen(&self, draft: &DemoDraft) -> Result<Vec<(usize, ListedExchange)>> {
-        let (numbers, mut exchanges): (Vec<_>, Vec<_>) = self.numbered(draft)?.into_iter().unzip();
+        let (numbers, mut exchanges): (Vec<_>, Vec<_>) = self.thread(draft)?.into_iter().unzip();
         let in_range = numbers.iter().copied().filter(|number| draft.is_in_range(*number));
         let mut chosen = exchanges.split_off(numbers.partition_point(|number| Some(*number) < draft.from));
         if !numbers.is_empty() && in_range.clone().next().is_none() {
             let [from, to] = [draft.from.unwrap_or(1), draft.to.or(numbers.last().copied()).unwrap_or(1)];
             return Err(Error::Setting(format!("There is no request from {from} to {to}.")));
         }
-        // A range that starts inside a turn still opens with the question that the turn answers.
-        if let Some(first) = chosen.first_mut().filter(|first| first.recorded.prompt.is_none()) {
-            first.recorded.prompt = exchanges.into_iter().rev().find_map(|earlier| earlier.recorded.prompt);
-        }
         keep_only(&mut chosen, draft.kept.as_deref());
         Ok(in_range.zip(chosen).collect())
     }
 
-    /// The exchanges of the draft's thread. In a capture, each has the number of its place among all.
+    /// The exchanges of the draft's thread. A range that starts inside a turn still opens with that turn's prompt.
+    fn thread(&self, draft: &DemoDraft) -> Result<Vec<(usize, ListedExchange)>> {
+        let mut exchanges = self.numbered(draft)?;
+        let start = exchanges.partition_point(|(number, _)| Some(*number) < draft.from);
+        let prompt = exchanges.iter().take(start + 1).rev().find_map(|(_, listed)| listed.recorded.prompt.clone());
+        if let Some((_, first)) = exchanges.get_mut(start) {
+            first.recorded.prompt = prompt;
+        }
+        Ok(exchanges)
+    }
+
+    /// In a capture, each has the number of its place among all.
     fn numbered(&self, draft: &DemoDraft) -> Result<Vec<(usize, ListedExchange)>> {
         let RecordingSet::Capture(capture) = draft.of else {
             return match draft.thread {

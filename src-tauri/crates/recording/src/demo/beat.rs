@@ -116,7 +116,7 @@ impl Beat {
 
     pub fn result(call: &Call, run: Option<&CallRun>) -> Self {
         let tool = tool(call);
-        let lines = run.and_then(CallRun::result).map_or(0, |result| result.text.lines().count());
+        let lines = run.and_then(CallRun::result).map_or(0, |result| result.text.trim().lines().count());
         let unfinished = run.and_then(CallRun::unfinished);
         let description = match run.and_then(CallRun::outcome).filter(|_| call.fault().is_none()) {
             Some(CallOutcome::Ran) if lines > 1 => format!("{tool} returns {} for the model.", count(lines, "line")),
@@ -126,6 +126,10 @@ impl Beat {
             }
             Some(CallOutcome::Failed) => format!("The call to {tool} fails, and the error goes back to the model."),
             Some(CallOutcome::Unknown) => format!("Nobody knows whether {tool} finished, and the model is told so."),
+            Some(CallOutcome::SchemaMismatch) => {
+                format!("The input does not fit the schema of {tool}, so the model gets an error back.")
+            }
+            Some(CallOutcome::NoSuchTool) => format!("There is no tool {tool}, so the model gets an error back."),
             _ => format!("{tool} is not run. The model gets an error in place of a result."),
         };
         Self::of_call(BeatKind::Result, call, description)

@@ -7,7 +7,7 @@ mod query;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use blockstop_wire::words::{count, excerpt};
@@ -30,6 +30,12 @@ macro_rules! pages {
 
 const MANUAL: &[(&str, &str)] = pages!("architecture.md" "browser.md" "chatting.md" "command-line.md" "demos.md" "developing.md" "findings.md" "formatting.md"
     "history.md" "importing.md" "inspecting.md" "mcp.md" "performance.md" "providers.md" "reproducing.md" "resending.md" "runs.md" "sharing.md" "storage.md" "tapping.md" "testing-agents.md" "tools.md");
+
+/// It says what Blockstop is. Its picture cannot be shown, and its list of pages would match any query.
+static README: LazyLock<String> = LazyLock::new(|| {
+    let lines = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../README.md")).split_inclusive('\n');
+    lines.take_while(|line| line.trim() != "## Manual").filter(|line| !line.starts_with("![")).collect()
+});
 
 /// The index of the folder that was last used.
 #[derive(Default)]
@@ -128,7 +134,7 @@ impl SearchResult {
 }
 
 fn stamps(folder: Option<&Folder>) -> HashMap<String, Stamp> {
-    let Some(folder) = folder else { return MANUAL.iter().map(|(name, _)| ((*name).to_owned(), (0, None))).collect() };
+    let Some(folder) = folder else { return manual().map(|(name, _)| (name.to_owned(), (0, None))).collect() };
     let files = folder.public(|_| true).filter_map(|(path, entry)| {
         let found = entry.metadata().ok().filter(std::fs::Metadata::is_file)?;
         Some((path.into_os_string().into_string().ok()?, (found.len(), found.modified().ok())))
@@ -140,8 +146,12 @@ fn document(folder: Option<&Folder>, doc_id: &str) -> Result<String, String> {
     folder.map_or_else(|| manual_page(doc_id).map(str::to_owned), |folder| folder.read_text(doc_id, FILE_BYTES))
 }
 
+fn manual() -> impl Iterator<Item = (&'static str, &'static str)> {
+    MANUAL.iter().copied().chain([("README.md", README.as_str())])
+}
+
 pub fn manual_page(doc_id: &str) -> Result<&'static str, String> {
-    let page = MANUAL.iter().find(|(name, _)| *name == doc_id).map(|(_, text)| *text);
+    let page = manual().find(|(name, _)| *name == doc_id).map(|(_, text)| text);
     page.ok_or_else(|| format!("There is no document \"{}\". Use a doc_id from a search result.", excerpt(doc_id, 200)))
 }
 
