@@ -73,6 +73,14 @@ async fn a_passage_is_found_by_the_headings_above_it() {
 }
 
 #[tokio::test]
+async fn a_section_named_after_the_subject_beats_a_mention_and_a_longer_heading() {
+    let world = World::new().await;
+    world.put("a.md", "# Diary\n\n## Otter toys for sale\n\nAn otter toy. Another otter toy.");
+    world.put("b.md", "# Animals\n\n## The otter\n\nIt lives in rivers.");
+    assert_eq!(search(&world, "what is an otter?").await, ["b.md", "a.md"]);
+}
+
+#[tokio::test]
 async fn japanese_is_ranked_by_its_words_and_not_by_its_particles() {
     let world = World::new().await;
     world.put("a.md", "# 規定\n\n## 休暇\n\n有給休暇は前日までに申請します。\n\n## 経費\n\n経費の申請は月末までです。");

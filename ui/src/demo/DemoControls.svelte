@@ -107,10 +107,18 @@
     <button class="button primary" data-repeats title="Next beat (Space)" onclick={() => demoPlayer.steer("next")}>
       Next <ChevronRight size={14} />
     </button>
-    <span class="small dim clip grow" role="status">{beat} of {beats}{view.label && ` · ${view.label}`}</span>
+    <span class="small dim clip grow place" role="status">
+      {beat} of {beats}<span class="words">{view.label && ` · ${view.label}`}</span>
+    </span>
     {#if !screen.isPresenting}
-      <button class="button" title="Edit the caption (E)" disabled={!view.can_caption} onclick={() => (editing = true)}>
-        <Pencil size={12} /> Caption
+      <button
+        class="button"
+        aria-label="Edit the caption"
+        title="Edit the caption (E)"
+        disabled={!view.can_caption}
+        onclick={() => (editing = true)}
+      >
+        <Pencil size={12} /><span class="words">Caption</span>
       </button>
     {/if}
     <button
@@ -121,8 +129,8 @@
     >
       <Unplug size={13} /> Cut
     </button>
-    <button class="button" title="Back to the start (R)" onclick={() => demoPlayer.steer("reset")}>
-      <RotateCcw size={12} /> Reset
+    <button class="button" aria-label="Reset" title="Back to the start (R)" onclick={() => demoPlayer.steer("reset")}>
+      <RotateCcw size={12} /><span class="words">Reset</span>
     </button>
     <Menu
       label="Speed (+ and −)"
@@ -187,9 +195,16 @@
   .controls {
     gap: 6px;
     font-variant-numeric: tabular-nums;
+    container-type: inline-size;
   }
 
-  .controls span {
+  @container (width < 820px) {
+    .words {
+      display: none;
+    }
+  }
+
+  .place {
     margin-left: 6px;
   }
 

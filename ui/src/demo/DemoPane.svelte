@@ -18,8 +18,7 @@
 
 <header class="bar">
   <span class="replay label">{scripted ? "Replay · scripted" : "Replay"}</span>
-  <h1 class="clip"><b>{title}</b></h1>
-  {#if view.spending}<Spending spending={view.spending} />{/if}
+  <h1 class="clip grow"><b>{title}</b></h1>
 </header>
 
 {#if view.exchange === null}
@@ -36,6 +35,7 @@
   <div class="scroller grow" role="region" aria-label="Messages" tabindex="0">
     <div class="log" role="log" aria-label="Replay" {@attach follow}><Entries entries={demoPlayer.entries} /></div>
   </div>
+  {#if view.spending}<div class="row tokens"><Spending spending={view.spending} /></div>{/if}
 {/if}
 
 <style>
@@ -48,12 +48,14 @@
     color: var(--live);
   }
 
-  h1 {
-    flex: 1 1 auto;
+  .tokens {
+    flex: none;
+    justify-content: end;
+    padding: 4px var(--margin) 8px;
   }
 
-  header :global(.spending) {
-    flex-shrink: 1000;
+  .tokens :global(.label) {
+    font-size: var(--size-ui);
   }
 
   section {

@@ -53,8 +53,6 @@ fn find_cache_misses(script: &Script, exchanges: &mut [DemoExchange]) {
         tracker.begin(number, &name, tracked.pending);
         tracker.end(number, &name, &mut exchange);
         recorded.recording.remarks = exchange.recording.remarks;
-        // There is no request to show the place in.
-        recorded.recording.remarks.iter_mut().for_each(|remark| remark.request_path = None);
     }
 }
 

@@ -11,9 +11,12 @@ use crate::search_terms::indexable;
 /// A row's id is its document's serial, and then this many bits for its place in that document.
 const PASSAGE_BITS: u32 = 24;
 
+const HEADING: &str = "heading";
 /// What a term counts for in each place around a passage, and at most in its text.
-const AROUND: [(&str, f64); 3] = [("title", 1.0), ("heading", 2.0), ("context", 0.5)];
+const AROUND: [(&str, f64); 3] = [("title", 1.0), (HEADING, 1.0), ("context", 0.5)];
 const IN_TEXT: f64 = 1.5;
+/// What it counts for besides, in a heading that has nothing but the query's terms.
+const FILLS_HEADING: f64 = 4.0;
 /// A table's rows are about different things, so its words say less of it as a whole.
 const IN_TABLE: f64 = 1.1;
 /// The most that a term counts for by recurring in a document, so that a page on a subject beats a passing mention.
@@ -30,8 +33,13 @@ pub struct PassageIndex {
 
 struct Document {
     id: String,
-    /// For each of its passages.
-    has_table: Vec<bool>,
+    passages: Vec<PassageShape>,
+}
+
+struct PassageShape {
+    has_table: bool,
+    /// How many terms the heading right above it has.
+    heading_terms: u8,
 }
 
 /// A document's best passage.
@@ -56,7 +64,17 @@ struct PassageScore {
     terms: u64,
     /// The sum of those terms' rarity.
     rarity: f64,
+    /// How many of them its heading has, and the sum of their rarity.
+    heading_terms: u8,
+    heading_rarity: f64,
     score: f64,
+}
+
+impl PassageShape {
+    fn of(passage: &Passage) -> Self {
+        let heading = passage.headings[passage.inherited..].last().and_then(|heading| Query::new(heading));
+        Self { has_table: passage.has_table(), heading_terms: heading.map_or(0, |heading| heading.terms.len() as u8) }
+    }
 }
 
 impl PassageIndex {
@@ -80,7 +98,7 @@ impl PassageIndex {
         let transaction = self.database.unchecked_transaction()?;
         let mut delete = transaction.prepare("DELETE FROM passages WHERE rowid = ?")?;
         for serial in removed {
-            for passage in 0..self.documents.remove(&serial).map_or(0, |document| document.has_table.len() as i64) {
+            for passage in 0..self.documents.remove(&serial).map_or(0, |document| document.passages.len() as i64) {
                 delete.execute([serial << PASSAGE_BITS | passage])?;
             }
         }
@@ -106,7 +124,7 @@ impl PassageIndex {
             }
             serials.insert(doc_id.clone(), serial);
             self.documents
-                .insert(serial, Document { id: doc_id, has_table: passages.iter().map(Passage::has_table).collect() });
+                .insert(serial, Document { id: doc_id, passages: passages.iter().map(PassageShape::of).collect() });
         }
         drop((delete, insert));
         transaction.commit().map(|()| serials)
@@ -124,13 +142,14 @@ impl PassageIndex {
         let with_whole = query.whole.as_deref().map(|whole| self.rows(whole)).transpose()?.unwrap_or_default();
         let ranked = scores.passages.iter().filter(|(_, found)| found.terms != 0).filter_map(|(row, found)| {
             let serial = row >> PASSAGE_BITS;
-            let score = (found.score + scores.documents.get(&serial).unwrap_or(&0.0)) * (found.rarity / rarity).powi(2);
+            let document = self.documents.get(&serial)?;
+            let heading_terms = document.passages.get(place(*row))?.heading_terms;
+            let filled = f64::from(found.heading_terms.min(heading_terms)) / f64::from(heading_terms.max(1));
+            let of_heading = FILLS_HEADING * found.heading_rarity * filled.powi(2);
+            let of_document = scores.documents.get(&serial).unwrap_or(&0.0);
+            let score = (found.score + of_heading + of_document) * (found.rarity / rarity).powi(2);
             let has_all = found.terms.count_ones() as usize == query.terms.len();
-            Some((
-                (has_all, with_whole.contains(row)),
-                score,
-                (&self.documents.get(&serial)?.id, place(*row), found.terms),
-            ))
+            Some(((has_all, with_whole.contains(row)), score, (&document.id, place(*row), found.terms)))
         });
         let mut ranked: Vec<_> = ranked.collect();
         ranked.sort_unstable_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then_with(|| a.2.cmp(&b.2)));
@@ -150,7 +169,7 @@ impl PassageIndex {
         let mut statement = self.database.prepare_cached(sql)?;
         let rows = statement.query_map([expression], |row| Ok((row.get(0)?, row.get(1)?)))?;
         let rows: Vec<(i64, f64)> = rows.collect::<rusqlite::Result<_>>()?;
-        let passages: usize = self.documents.values().map(|document| document.has_table.len()).sum();
+        let passages: usize = self.documents.values().map(|document| document.passages.len()).sum();
         let rarity = (1.0 + passages as f64 / rows.len().max(1) as f64).ln();
         let weight = if bit.is_some() { rarity } else { PAIR * rarity };
 
@@ -162,7 +181,11 @@ impl PassageIndex {
             let mentions = rows.iter().filter(|(_, bm25)| *bm25 > 0.0).count() as f64;
             *scores.documents.entry(serial).or_default() += weight * IN_DOCUMENT * mentions / (mentions + 2.0);
             for (row, bm25) in rows {
-                let most = if document.has_table.get(place(*row)) == Some(&true) { IN_TABLE } else { IN_TEXT };
+                let most = if document.passages.get(place(*row)).is_some_and(|shape| shape.has_table) {
+                    IN_TABLE
+                } else {
+                    IN_TEXT
+                };
                 let found = scores.passages.entry(*row).or_default();
                 found.score += weight * most * bm25 / strongest;
                 if let Some(bit) = bit {
@@ -173,7 +196,12 @@ impl PassageIndex {
         }
         for (column, worth) in AROUND {
             for row in self.rows(&format!("{column}: {expression}"))? {
-                scores.passages.entry(row).or_default().score += weight * worth;
+                let found = scores.passages.entry(row).or_default();
+                found.score += weight * worth;
+                if column == HEADING && bit.is_some() {
+                    found.heading_terms += 1;
+                    found.heading_rarity += rarity;
+                }
             }
         }
         Ok(rarity)
