@@ -86,7 +86,7 @@
     color: var(--bad);
   }
 
-  @container (width < 520px) {
+  @container (width < 490px) {
     .ahead span,
     :is(.passed, .unknown):has(~ :not(.ahead)) span {
       display: none;

@@ -83,7 +83,7 @@ fn lost_and_kept(reply: &Reply) -> String {
     if kept.is_empty() {
         return "Lost: the whole reply, since none of its content had arrived.".into();
     }
-    lost.extend(["anything that was still to come".into(), "the stop reason".into()]);
+    lost.extend(["the stop reason".into(), "anything else that was still to come".into()]);
     format!("Lost: {}. Kept in this recording: {}.", list(&lost), list(&kept))
 }
 
