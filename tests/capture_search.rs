@@ -15,7 +15,7 @@ use crate::{assert_holds, assert_lacks};
 
 /// Asks again until all is indexed, as the window does.
 fn search(world: &World, text: &str) -> Vec<CaptureHit> {
-    let mut answers = std::iter::repeat_with(|| world.engine.captures.search(text).unwrap());
+    let mut answers = std::iter::repeat_with(|| world.engine.captures.search(text, 1).unwrap());
     answers.find(|answer| !answer.has_more).unwrap().hits
 }
 

@@ -81,8 +81,9 @@ async fn search_finds_words_japanese_and_tool_inputs_on_any_branch() {
         world
             .engine
             .conversations
-            .search(text)
+            .search(text, 1)
             .unwrap()
+            .hits
             .into_iter()
             .filter(|hit| hit.message.is_some())
             .map(|hit| (hit.conversation == first, hit.snippet.1))
@@ -103,7 +104,7 @@ async fn search_finds_words_japanese_and_tool_inputs_on_any_branch() {
         assert_eq!(found(text), [], "{text}");
     }
     world.engine.conversations.rename(first, "Forecast").unwrap();
-    assert_eq!(world.engine.conversations.search("foreca").unwrap()[0].conversation, first);
+    assert_eq!(world.engine.conversations.search("foreca", 1).unwrap().hits[0].conversation, first);
 }
 
 #[tokio::test]
@@ -121,7 +122,7 @@ async fn a_long_conversation_is_shown_a_stretch_at_a_time() {
         world.engine.importer.import(ImportSource::Text(file.to_string()), &|_| ()).unwrap().conversation.unwrap();
     let end = entries(&world, MessageWindow::default()).await;
     assert!(end.len() < 40 && texts(&end).ends_with(&["Question 199", "Answer"]));
-    let hit = world.engine.conversations.search("Question 77").unwrap()[0].message;
+    let hit = world.engine.conversations.search("Question 77", 1).unwrap().hits[0].message;
     let head = Watcher::new(&world.engine, world.id)
         .within(MessageWindow { from: hit, to: hit }, 0)
         .next()
@@ -152,7 +153,9 @@ async fn a_deleted_conversation_comes_back_whole_until_it_is_purged() {
     world.engine.conversations.pin(doomed, true).unwrap();
     assert_eq!(listed(&world).await, ["Secretive plans", "Other"]);
     world.engine.trash.delete(Deletable::Conversation(doomed)).await.unwrap();
-    assert!(listed(&world).await == ["Other"] && world.engine.conversations.search("Noted").unwrap().is_empty());
+    assert!(
+        listed(&world).await == ["Other"] && world.engine.conversations.search("Noted", 1).unwrap().hits.is_empty()
+    );
     world.engine.trash.undo(&Deletable::Conversation(doomed)).unwrap();
     world.engine.trash.finish(&Deletable::Conversation(doomed)).await;
     let other = std::mem::replace(&mut world.id, doomed);

@@ -90,7 +90,7 @@ async fn the_windows_engine_and_several_commands_write_at_once_and_only_the_owne
     for mut command in commands {
         assert!(command.wait().await.unwrap().success());
     }
-    let found = ["Command", "Window", "Done"].map(|word| world.engine.conversations.search(word).unwrap());
+    let found = ["Command", "Window", "Done"].map(|word| world.engine.conversations.search(word, 1).unwrap().hits);
     assert_eq!(found.map(|hits| hits.iter().filter(|hit| hit.message.is_some()).count()), [6, 20, 26]);
 
     let draft = serde_json::json!({ "of": { "conversation": world.id }, "title": "A", "replacements": [] });
@@ -137,7 +137,7 @@ async fn a_database_and_files_of_version_1_open_whole() {
         parsed(&text("1.json"))
     );
     assert_holds!(engine.requests.next_body(id, None).unwrap(), "東京", "tool_result", "Be brief");
-    assert_eq!(engine.conversations.search("東京").unwrap().len(), 1);
+    assert_eq!(engine.conversations.search("東京", 1).unwrap().hits.len(), 1);
     assert_eq!(
         Client::new(engine.clone())
             .inspector

@@ -46,7 +46,7 @@ async fn requests_in_hashed_pieces_and_compressed_replies_open_byte_for_byte() {
     let next = world.engine.requests.next_body(ConversationId(1), None).unwrap();
     assert_holds!(next, "signed-once", "iVBORw0KGgo");
     assert_eq!(digest(&next), "060869733633fdae");
-    assert_eq!(world.engine.conversations.search("weather").unwrap()[0].conversation, ConversationId(1));
+    assert_eq!(world.engine.conversations.search("weather", 1).unwrap().hits[0].conversation, ConversationId(1));
     assert_eq!(capture_list(&world.engine).unwrap().captures[0].responses, 2);
 }
 

@@ -91,7 +91,10 @@ async fn a_request_that_is_sent_again_after_a_lost_connection_runs_once_and_is_a
     let mut page = server.connect("a").await;
     assert!(page.resumed);
     assert_eq!(page.ask(1, "send", send).await, json!({ "id": 1, "ok": null }));
-    assert_eq!(page.ask(2, "search", json!({ "text": "Once" })).await["ok"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        page.ask(2, "search", json!({ "text": "Once", "pages": 1 })).await["ok"]["hits"].as_array().unwrap().len(),
+        1
+    );
     assert_eq!((world.provider.requests().len(), world.next_body().matches("\"Go\"").count()), (1, 1));
     assert!(!server.connect("b").await.resumed);
 }

@@ -7,6 +7,7 @@ use blockstop_app::error::{AppError, ErrorKind};
 use blockstop_app::export::Export;
 use blockstop_app::request::{Request, dispatch};
 use blockstop_engine::error::Error;
+use blockstop_engine::window::Theme;
 use blockstop_recording::untrusted::is_safe_link;
 use tauri::ipc::{Invoke, Response};
 use tauri::{State, WebviewWindow, command};
@@ -14,12 +15,13 @@ use tauri_plugin_dialog::DialogExt;
 use tokio::task::block_in_place;
 
 use crate::shell::Shell;
+use crate::window::frame_theme;
 
 /// A presenter's page is enlarged as far as leaves it this width and height, whatever the screen has.
 const PRESENTED_SIZE: (f64, f64) = (1120.0, 660.0);
 
 pub fn handler() -> impl Fn(Invoke) -> bool {
-    tauri::generate_handler![request, launch_files, pick_files, pick_folder, save, open_link, present]
+    tauri::generate_handler![request, launch_files, pick_files, pick_folder, save, open_link, present, set_theme]
 }
 
 #[command]
@@ -73,6 +75,11 @@ async fn open_link(link: String) -> Result<(), AppError> {
 #[command]
 async fn present(window: WebviewWindow, on: bool) -> Result<(), AppError> {
     set_presenting(&window, on).map_err(refused)
+}
+
+#[command]
+async fn set_theme(window: WebviewWindow, theme: Theme) -> Result<(), AppError> {
+    window.set_theme(frame_theme(theme)).map_err(refused)
 }
 
 fn set_presenting(window: &WebviewWindow, on: bool) -> tauri::Result<()> {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use blockstop_engine::Engine;
+use blockstop_engine::window::Theme;
 use tauri::plugin::TauriPlugin;
 use tauri::{App, Emitter, Manager, WebviewUrl, WebviewWindowBuilder, Wry};
 use tauri_plugin_window_state::StateFlags;
@@ -17,13 +18,24 @@ pub fn remembering(home: &Path) -> TauriPlugin<Wry> {
         .build()
 }
 
+/// For the title bar, the menus and the system's dialogs. `None` follows the system.
+pub fn frame_theme(theme: Theme) -> Option<tauri::Theme> {
+    match theme {
+        Theme::System => None,
+        Theme::Light => Some(tauri::Theme::Light),
+        Theme::Dark => Some(tauri::Theme::Dark),
+    }
+}
+
 pub fn open(app: &App, engine: Option<Arc<Engine>>) -> tauri::Result<()> {
     crate::menu::install(app.handle())?;
     // The webview insists on a folder.
     let webview_data = engine.as_ref().map_or_else(std::env::temp_dir, |engine| engine.home.join("webview"));
+    let appearance = engine.as_ref().and_then(|engine| engine.window.appearance().ok()).unwrap_or_default();
     let window = WebviewWindowBuilder::new(app, "main", WebviewUrl::default())
         .data_directory(webview_data)
         .title("Blockstop")
+        .theme(frame_theme(appearance.theme))
         .inner_size(1440.0, 900.0)
         .min_inner_size(900.0, 600.0)
         .prevent_overflow()

@@ -6,13 +6,15 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use blockstop_app::capture_table::{CaptureFilter, CapturePageRequest, CaptureRow};
+use blockstop_app::chat::header::ChatHeader;
 use blockstop_app::chat::watcher::Watcher;
 use blockstop_app::client::Client;
 use blockstop_app::inspector::source::{PageRequest, TextSource};
 use blockstop_app::traffic::{capture_list, start_tap};
 use blockstop_engine::Engine;
 use blockstop_engine::base_url::parse_base_url;
-use blockstop_engine::id::{CaptureId, ConversationId};
+use blockstop_engine::connections::form::{ConnectionForm, KeyChange};
+use blockstop_engine::id::{CaptureId, ConnectionId, ConversationId};
 use blockstop_engine::listeners::listener::ListenerInfo;
 use blockstop_engine::saved::connection::{Connection, Route};
 use blockstop_engine::saved::options::{ChatOptions, Permission};
@@ -21,7 +23,7 @@ use blockstop_engine::turns::handle::{Decision, TurnCommand};
 use blockstop_engine::turns::input::{TurnOptions, UserInput};
 use blockstop_view::call_card::CallCard;
 use blockstop_view::lines::page::Line;
-use blockstop_view::transcript::entry::{EntryItem, NoticeCard};
+use blockstop_view::transcript::entry::{Entry, EntryItem, NoticeCard};
 use blockstop_wire::Dialect;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -145,10 +147,25 @@ impl World {
         self.idle().await;
     }
 
-    pub async fn items(&self) -> Vec<EntryItem> {
+    pub async fn header(&self) -> ChatHeader {
+        Watcher::new(&self.engine, self.id).next().await.unwrap().header.unwrap()
+    }
+
+    pub async fn entries(&self) -> Vec<Entry> {
         let mut watcher = Watcher::new(&self.engine, self.id);
         watcher.next().await.unwrap();
-        watcher.entries().iter().map(|entry| entry.item.clone()).collect()
+        watcher.entries().to_vec()
+    }
+
+    pub async fn items(&self) -> Vec<EntryItem> {
+        self.entries().await.into_iter().map(|entry| entry.item).collect()
+    }
+
+    /// Saves a connection with no key.
+    pub async fn connect(&self, name: &str, dialect: Dialect, url: &str, model: &str) -> ConnectionId {
+        let blank = self.engine.connections.settings().await.unwrap().presets.remove(0);
+        let form = ConnectionForm { name: name.into(), dialect, base_url: url.into(), model: model.into(), ..blank };
+        self.engine.connections.save(form, KeyChange::Remove).await.unwrap()
     }
 
     /// The last notice in the chat.

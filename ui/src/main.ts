@@ -7,6 +7,7 @@ import { mount } from "svelte";
 
 import { desktop, isTauri } from "./backend/desktop";
 import { platform, setPlatform } from "./backend/platform";
+import { appearance } from "./stores/appearance.svelte";
 import { commands } from "./stores/commands.svelte";
 import { composer } from "./stores/composer.svelte";
 import { importer } from "./stores/importer.svelte";
@@ -24,7 +25,13 @@ const PATIENCE_MS = 300;
 async function start(): Promise<void> {
   setPlatform(isTauri() ? desktop() : (await import("./backend/browser")).browser());
   composer.recover();
-  const ready = Promise.allSettled([restore(screen.kept()), commands.load(), panes.load(), loadFont("--sans")]);
+  const ready = Promise.allSettled([
+    restore(screen.kept()),
+    commands.load(),
+    panes.load(),
+    appearance.load(),
+    loadFont("--sans"),
+  ]);
   await Promise.race([ready, pause(PATIENCE_MS)]);
   mount(App, { target: document.body });
   platform.listen(platformEvents);

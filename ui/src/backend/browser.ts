@@ -22,7 +22,7 @@ export function browser(): Platform {
   return {
     origin: location.origin,
     tabStorage: sessionStorageIfAllowed(),
-    reservedKeys: ["N", "T", "W", "Q", "R", "L"],
+    reservedKeys: ["N", "T", "W", "Q", "R", "L", "=", "-"],
     keepsContextMenu: true,
     pickFolder: null,
     request: (request) => socket.request(request),
@@ -31,6 +31,7 @@ export function browser(): Platform {
     save: (what) => download(what, client).then(() => true),
     openLink,
     present,
+    setTheme: async () => undefined,
 
     listen(events) {
       socket.events = events;

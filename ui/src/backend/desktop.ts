@@ -33,6 +33,7 @@ export function desktop(): Platform {
     save: (what) => invoke("save", { export: what }),
     openLink: (link) => invoke("open_link", { link }),
     present: (on) => invoke("present", { on }),
+    setTheme: (theme) => invoke("set_theme", { theme }),
 
     listen(events) {
       void listen<string>("command", ({ payload }) => events.command(payload));

@@ -2,6 +2,7 @@
 
 import type { Export } from "./types/Export";
 import type { Request } from "./types/Request";
+import type { Theme } from "./types/Theme";
 
 /** A file that the user picked or dropped. */
 export interface UserFile {
@@ -58,6 +59,8 @@ export interface Platform {
   save(what: Export): Promise<boolean>;
   openLink(link: string): Promise<void>;
   present(on: boolean): Promise<void>;
+  /** For what is around the page. */
+  setTheme(theme: Theme): Promise<void>;
 }
 
 export let platform: Platform;

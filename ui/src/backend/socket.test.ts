@@ -64,7 +64,7 @@ afterEach(() => {
 
 test("a request that the server could never take is refused, and holds up no other", async () => {
   const socket = connected();
-  const huge: Request = { name: "search", args: { text: "東".repeat(45_000_000) } };
+  const huge: Request = { name: "search", args: { text: "東".repeat(45_000_000), pages: 1 } };
   await expect(socket.request(huge)).rejects.toMatchObject({ kind: "invalid" });
   void socket.request(REQUEST);
   expect(latest().sent).toHaveLength(1);

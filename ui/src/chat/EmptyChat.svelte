@@ -5,11 +5,12 @@
   import { chat } from "../stores/chat.svelte";
   import { send } from "../stores/chatActions";
   import { commands } from "../stores/commands.svelte";
+  import Setups from "./Setups.svelte";
 </script>
 
 <div class="column grow scroll">
   {#if chat.header}
-    {const { options, suggestions } = $derived(chat.header)}
+    {const { options, suggestions, setups } = $derived(chat.header)}
     <section class="column">
       <Logo size={40} />
       <h2>Watch each tool call arrive</h2>
@@ -40,6 +41,12 @@
             ? "The model can search, read and, with your approval, write in your folder."
             : "To let the model work with your files, pick a folder in the tools menu below."}
         </p>
+      {/if}
+      {#if setups.length > 0}
+        <div class="setups" role="group" aria-label="Set-ups">
+          <h3 class="label">Start from a set-up</h3>
+          <Setups {setups} />
+        </div>
       {/if}
     </section>
   {/if}
@@ -83,6 +90,14 @@
 
   .prompts button:hover {
     border-color: var(--accent);
+  }
+
+  .setups {
+    margin-top: 14px;
+  }
+
+  h3 {
+    margin-bottom: 6px;
   }
 
   .ways {

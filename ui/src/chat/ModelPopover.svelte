@@ -15,6 +15,8 @@
   import { screen } from "../stores/screen.svelte";
   import { coalesce } from "../timing/coalesce";
   import { pause } from "../timing/pause";
+  import SaveSetup from "./SaveSetup.svelte";
+  import Setups from "./Setups.svelte";
 
   const { header }: { header: ChatHeader } = $props();
   const { options, abilities } = $derived(header);
@@ -23,9 +25,12 @@
   let open = $state(false);
   let models: string[] = $state.raw([]);
   const id = untrack(() => header.id);
-  /** Read only as the popover opens: the patches of a running turn must not write over what is being typed. */
+  /** Read only while its field is not in use: the patches of a running turn must not write over what is being typed. */
   let system = $state("");
   let savedSystem = "";
+  let systemField: HTMLElement | undefined = $state();
+  const storedSystem = $derived(options.system);
+  const setup = $derived(header.setups.find(({ in_use }) => in_use));
   const label = $derived(header.routes.find(({ chosen }) => chosen)?.label);
   const route = $derived(JSON.stringify(options.route));
   const routes: Choice[] = $derived(
@@ -49,6 +54,11 @@
       );
   });
 
+  $effect(() => {
+    const stored = storedSystem;
+    if (document.activeElement !== untrack(() => systemField)) system = savedSystem = stored;
+  });
+
   function saveSystem(): void {
     if (screen.conversation !== id || system === savedSystem) return;
     savedSystem = system;
@@ -56,6 +66,13 @@
   }
 
   const saveSoon = coalesce(() => pause(500).then(saveSystem));
+
+  /** The field shows at once what will be sent, which may be what it showed before. */
+  function changeTemperature(field: HTMLInputElement): void {
+    if (field.validity.rangeOverflow) field.value = field.max;
+    if (field.validity.rangeUnderflow) field.value = field.min;
+    changeOption({ temperature: field.value === "" ? null : field.valueAsNumber });
+  }
 
   function openSettings(): void {
     setOpen(false);
@@ -71,11 +88,17 @@
 
 <Popover.Root bind:open={() => open, setOpen}>
   <Popover.Trigger class="button menu-button" title="Model and system prompt">
-    <span class="clip">{label}</span><ChevronDown size={13} class="dim" />
+    <span class="clip">{setup ? `${setup.name} · ${header.model}` : label}</span><ChevronDown size={13} class="dim" />
   </Popover.Trigger>
   <Popover.Portal>
     <Popover.Content class="floating" align="end" sideOffset={6} collisionPadding={8} role="dialog" aria-label="Model">
       <div class="form">
+        {#if header.setups.length > 0}
+          <div class="labelled" role="group" aria-label="Set-ups">
+            Set-ups
+            <div class="setups"><Setups setups={header.setups} deletable /></div>
+          </div>
+        {/if}
         <div class="labelled">
           Connection
           <div class="row">
@@ -110,6 +133,8 @@
                 {models.length} listed
               </Menu>
             {/if}
+          </div>
+          <div class="row pair">
             <label class="limit">
               Output limit
               <input
@@ -126,6 +151,22 @@
                   })}
               />
             </label>
+            {#if header.highest_temperature !== null}
+              <label class="limit">
+                Temperature
+                <input
+                  class="field mono"
+                  type="number"
+                  min="0"
+                  max={header.highest_temperature}
+                  step="any"
+                  placeholder="Default (0 to {header.highest_temperature})"
+                  data-saves-on-blur
+                  value={header.temperature}
+                  onchange={({ currentTarget }) => changeTemperature(currentTarget)}
+                />
+              </label>
+            {/if}
           </div>
         {/if}
         {#if abilities.efforts?.length}
@@ -147,13 +188,15 @@
           System prompt
           <textarea
             class="field"
-            rows="5"
+            rows="4"
             placeholder="Instructions for this conversation"
             data-saves-on-blur
+            bind:this={systemField}
             bind:value={system}
             oninput={saveSoon}
             onblur={saveSystem}></textarea>
         </label>
+        <SaveSetup setups={header.setups} />
       </div>
     </Popover.Content>
   </Popover.Portal>
@@ -176,6 +219,10 @@
   }
 
   .limit {
-    width: 96px;
+    width: calc(50% - 4px);
+  }
+
+  .setups {
+    margin-bottom: -6px;
   }
 </style>

@@ -7,10 +7,14 @@
 
   import type { ScrollPosition } from "../backend/types/ScrollPosition";
   import { chat } from "../stores/chat.svelte";
+  import { comparison } from "../stores/comparison.svelte";
+  import { finder } from "../stores/finder.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { readingPlace } from "../stores/readingPlace";
   import { timelinePlayer } from "../stores/timelinePlayer.svelte";
   import Entries from "../transcript/Entries.svelte";
+  import Comparison from "./Comparison.svelte";
+  import FindBar from "./FindBar.svelte";
   import PhaseLine from "./PhaseLine.svelte";
 
   /** More is fetched once an end is this near. */
@@ -27,6 +31,16 @@
     return at < 0 ? chat.entries : chat.entries.slice(0, at);
   });
   const entries = $derived(past ? [...before, ...(past.entries ?? [])] : chat.entries);
+
+  /** Where the answer that is being compared starts and ends. */
+  const compared = $derived.by(() => {
+    const other = comparison.value;
+    const start = other ? entries.findIndex(({ item }) => item.is === "user" && item.id === other.prompt) + 1 : 0;
+    if (!other || start === 0) return null;
+    const next = entries.findIndex(({ item }, at) => at >= start && ["user", "forgotten"].includes(item.is));
+    return { other, start, end: next < 0 ? entries.length : next };
+  });
+  const endsCompared = $derived(compared?.end === entries.length);
 
   let scroller: HTMLElement | undefined = $state();
   let place: ScrollPosition | null = $state.raw(null);
@@ -92,7 +106,13 @@
       {#if chat.header?.earlier}<button class="link small more" onclick={() => chat.showEarlier()}>
           Earlier messages
         </button>{/if}
-      <Entries {entries} />
+      <Entries entries={compared ? entries.slice(0, compared.start) : entries} />
+      {#if compared}
+        <Comparison other={compared.other} current={entries.slice(compared.start, compared.end)}>
+          {#if endsCompared && !past}<PhaseLine />{/if}
+        </Comparison>
+        <Entries entries={entries.slice(compared.end)} />
+      {/if}
       {#if past}
         <p class="row small past" role="status">
           <History size={13} /> <span class="grow">The reply as it stood at {past.moment.label}</span>
@@ -100,12 +120,13 @@
         </p>
       {:else if chat.header?.later}
         <button class="link small more" onclick={() => chat.showLater()}>Later messages</button>
-      {:else}
+      {:else if !endsCompared}
         <PhaseLine />
       {/if}
     </div>
   </div>
-  {#if place}
+  {#if finder.isOpen && scroller}<FindBar {scroller} />{/if}
+  {#if place || chat.header?.later}
     <button
       class="button icon latest"
       aria-label="Go to the latest"
@@ -126,6 +147,7 @@
     min-height: 0;
     overflow: hidden scroll;
     overflow-anchor: none;
+    container-type: size;
   }
 
   .log {

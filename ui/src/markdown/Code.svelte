@@ -101,5 +101,6 @@
     margin: 0;
     padding: 4px 12px 10px;
     overflow-x: auto;
+    font-size: calc(var(--size-chat) - 2px);
   }
 </style>

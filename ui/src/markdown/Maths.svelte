@@ -17,7 +17,7 @@
   }
 </script>
 
-<span class={{ display }} {@attach draw}></span>
+<span class={["maths", { display }]} {@attach draw}></span>
 
 <style>
   .display {

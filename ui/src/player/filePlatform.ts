@@ -50,5 +50,6 @@ export function filePlatform({ requests }: PlayerData): Platform {
     pickFiles: refuse,
     save: refuse,
     present: refuse,
+    setTheme: refuse,
   };
 }

@@ -4,6 +4,7 @@
   import Modal from "../controls/Modal.svelte";
   import Segments from "../controls/Segments.svelte";
   import { dialog } from "../stores/dialog.svelte";
+  import Appearance from "./Appearance.svelte";
   import Connections from "./Connections.svelte";
   import Mocks from "./Mocks.svelte";
   import Servers from "./Servers.svelte";
@@ -16,7 +17,13 @@
   {#snippet bar()}
     <Segments
       label="Page"
-      options={{ connections: "Connections", servers: "MCP servers", mocks: "Mock tools", storage: "Storage" }}
+      options={{
+        connections: "Connections",
+        servers: "MCP servers",
+        mocks: "Mock tools",
+        appearance: "Appearance",
+        storage: "Storage",
+      }}
       bind:value={() => page ?? "connections", (page) => dialog.open({ is: "settings", page })}
     />
   {/snippet}
@@ -24,6 +31,8 @@
     <Servers />
   {:else if page === "mocks"}
     <Mocks />
+  {:else if page === "appearance"}
+    <Appearance />
   {:else}
     {#await api.settings({}) then settings}
       {#if page === "storage"}<Storage {settings} />{:else}<Connections first={settings} />{/if}

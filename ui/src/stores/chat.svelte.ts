@@ -43,6 +43,8 @@ class Chat {
   entries: ChatEntry[] = $state([]);
   conversations: ConversationRow[] = $state.raw([]);
   busy: ConversationId[] = $state.raw([]);
+  /** Those of them that wait for the user. */
+  asking: ConversationId[] = $state.raw([]);
   phase: Phase = $state.raw({ is: "idle" });
   live: ExchangeId | null = $state(null);
   /** Grows with every patch. */
@@ -66,6 +68,8 @@ class Chat {
   #loops = 0;
   /** The messages that are mirrored. */
   #range: MessageWindow = { from: null, to: null };
+  /** Those on the screen are from an earlier range, so their ends are not where to go on from. */
+  #isJumping = false;
   #lastSaveProblem: string | null = null;
 
   /** Mirrors the screen's conversation around `place`, and scrolls there. */
@@ -87,12 +91,12 @@ class Chat {
 
   showEarlier(): void {
     const from = this.header?.earlier;
-    if (from && from !== this.#range.from) this.#watch({ ...this.#range, from }, null);
+    if (from && !this.#isJumping && from !== this.#range.from) this.#watch({ ...this.#range, from }, null);
   }
 
   showLater(): void {
     const to = this.header?.later;
-    if (to && to !== this.#range.to) this.#watch({ ...this.#range, to }, null);
+    if (to && !this.#isJumping && to !== this.#range.to) this.#watch({ ...this.#range, to }, null);
   }
 
   listMore(): void {
@@ -103,6 +107,7 @@ class Chat {
   #watch(range: MessageWindow, scrollTarget: ScrollTarget | null): void {
     const id = screen.conversation;
     this.#range = range;
+    this.#isJumping = scrollTarget !== null;
     if (id !== null) void this.#follow(id, range, scrollTarget);
   }
 
@@ -129,6 +134,7 @@ class Chat {
         if (update.inspected) inspect?.show(update.inspected);
         if (scrollTarget) this.scrollTarget = scrollTarget;
         scrollTarget = null;
+        this.#isJumping = false;
         // Asked for before the paint, the next patch would be a frame old by the time it could be drawn.
         await painted(askedAt + PATCH_MS);
       } catch (error) {
@@ -149,6 +155,7 @@ class Chat {
     this.header = patch.header ?? this.header;
     this.conversations = patch.conversations ?? this.conversations;
     if (String(patch.busy) !== String(this.busy)) this.busy = patch.busy;
+    if (String(patch.asking) !== String(this.asking)) this.asking = patch.asking;
     if (JSON.stringify(patch.phase) !== JSON.stringify(this.phase)) this.phase = patch.phase;
     this.live = patch.live;
     this.capturesRevision = patch.captures;

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 
+import type { ChatHeader } from "../backend/types/ChatHeader";
 import type { EntryEdit } from "../backend/types/EntryEdit";
 import type { Responses } from "../backend/types/Responses";
 import type { ChatEntry } from "./edits";
@@ -70,4 +71,16 @@ test("a turn's problem that was dismissed does not come back with the next patch
   deliver();
   await vi.waitFor(() => expect(chat.revision).toBe(2));
   expect(problem.message).toBeNull();
+});
+
+test("on the way to the end, scrolling near the edge of the old messages does not turn back to them", async () => {
+  const rust = new FakeRust();
+  rust.inTurn("nextPatch", () => patchOf({ header: { earlier: 10, later: 20 } as ChatHeader }));
+  const { chat } = await rust.loadPage();
+  await vi.waitFor(() => expect(chat.revision).toBe(1));
+  chat.goToEnd();
+  chat.showLater();
+  chat.showEarlier();
+  await vi.waitFor(() => expect(rust.sent("watch").length).toBeGreaterThan(1));
+  expect(rust.sent("watch").at(-1)?.window).toEqual({ from: null, to: null });
 });

@@ -7,7 +7,9 @@ import type { Attachment } from "../backend/types/Attachment";
 import type { TurnCommand } from "../backend/types/TurnCommand";
 import type { ConversationId } from "../backend/types/ConversationId";
 import type { MessageId } from "../backend/types/MessageId";
+import type { ModelChoice } from "../backend/types/ModelChoice";
 import { chat } from "./chat.svelte";
+import { comparison } from "./comparison.svelte";
 import { composer } from "./composer.svelte";
 import { JUMP_OFFSET, openChat } from "./navigation";
 import { problem, reporting } from "./problem.svelte";
@@ -56,6 +58,7 @@ export async function send(text: string, replaces: MessageId | null = null): Pro
       await api.send({ id, input: { text, key, replaces } });
       unconfirmed = null;
       isSent = true;
+      comparison.close();
     } finally {
       sending.delete(id);
     }
@@ -79,7 +82,34 @@ export function steer(command: TurnCommand): void {
 }
 
 export function regenerate(prompt: MessageId): void {
-  void startTurn((id) => api.regenerate({ id, prompt }));
+  void startTurn(async (id) => {
+    await api.regenerate({ id, prompt, choice: null });
+    if (comparison.value?.prompt !== prompt) comparison.close();
+  });
+}
+
+/** Has another model answer, beside the answer that starts with `reply`. */
+export function regenerateBeside(prompt: MessageId, reply: MessageId, choice: ModelChoice): void {
+  void startTurn(async (id) => {
+    await api.regenerate({ id, prompt, choice });
+    await comparison.open(id, prompt, reply);
+  });
+}
+
+export function compare(prompt: MessageId, wanted: MessageId | null = null): void {
+  void inChat(async (id) => {
+    await comparison.open(id, prompt, wanted);
+    if (wanted === null) chat.watchAt([prompt, JUMP_OFFSET]);
+  });
+}
+
+/** Ends a comparison. */
+export function goOnFrom(prompt: MessageId, reply: MessageId): void {
+  void inChat(async (id) => {
+    await api.goOnFrom({ id, reply });
+    comparison.close();
+    chat.watchAt([prompt, JUMP_OFFSET]);
+  });
 }
 
 export async function beginEdit(message: MessageId): Promise<void> {
@@ -103,6 +133,7 @@ export function cancelEdit(): void {
 export function switchBranch(message: MessageId, offset: number): void {
   void inChat(async (id) => {
     await api.switchTo({ id, message });
+    comparison.close();
     chat.watchAt([message, Math.max(JUMP_OFFSET, offset)]);
   });
 }

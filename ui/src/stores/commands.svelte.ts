@@ -4,15 +4,17 @@ import { api } from "../backend/api";
 import { platform } from "../backend/platform";
 import type { MenuCommand } from "../backend/types/MenuCommand";
 import type { MessageId } from "../backend/types/MessageId";
+import { appearance } from "./appearance.svelte";
 import { chat } from "./chat.svelte";
 import { attach, beginEdit, regenerate, steer } from "./chatActions";
 import { deleteConversation, exportConversation, togglePin } from "./conversationActions";
 import { dialog } from "./dialog.svelte";
+import { finder } from "./finder.svelte";
 import { goToNextFinding } from "./findings";
 import { leaveField } from "./formDrafts.svelte";
 import { importer } from "./importer.svelte";
 import { inspector } from "./inspector.svelte";
-import { openBlankChat, showChat, stepThroughChats } from "./navigation";
+import { openBlankChat, openChat, showChat, stepThroughChats } from "./navigation";
 import { panes } from "./panes.svelte";
 import { reporting } from "./problem.svelte";
 import { resendInspected } from "./resend.svelte";
@@ -23,6 +25,16 @@ import { trash } from "./trash.svelte";
 function focusInChat(selector: string): void {
   showChat();
   requestAnimationFrame(() => document.querySelector<HTMLElement>(selector)?.focus());
+}
+
+/** The open chat's comes first. In another chat the call is shown, and has to be read before it takes a key. */
+function goToWaitingCall(): void {
+  const [other] = chat.asking;
+  if (other !== undefined && !chat.asking.some((id) => id === screen.conversation)) {
+    void openChat(other).then((isOpen) => isOpen && chat.watchAt(null));
+  } else {
+    focusInChat("[data-waiting]");
+  }
 }
 
 function withLastPrompt(work: (prompt: MessageId) => unknown): void {
@@ -56,10 +68,11 @@ const HANDLERS: Record<string, () => unknown> = {
   "undo-delete": () => trash.undoLast(),
   compose: () => focusInChat("[aria-label=Message]"),
   attach: () => reporting(async () => attach(await platform.pickFiles("Attach files"))),
+  find: () => finder.open(),
   stop: () => steer("stop"),
   regenerate: () => withLastPrompt(regenerate),
   edit: () => withLastPrompt(beginEdit),
-  approve: () => focusInChat("[data-waiting]"),
+  approve: goToWaitingCall,
   rename: () => dialog.open({ is: "rename" }),
   pin: togglePin,
   share,
@@ -71,6 +84,9 @@ const HANDLERS: Record<string, () => unknown> = {
   palette: togglePalette,
   sidebar: () => panes.toggle("sidebar"),
   inspector: () => panes.toggle("inspector"),
+  appearance: () => dialog.open({ is: "settings", page: "appearance" }),
+  larger: () => appearance.stepTextSize(1),
+  smaller: () => appearance.stepTextSize(-1),
   "next-finding": () => goToNextFinding(false),
   "previous-finding": () => goToNextFinding(true),
   previous: () => stepThroughChats(-1),
@@ -107,7 +123,8 @@ class Commands {
     if (!event.ctrlKey && !event.metaKey && !event.altKey) return;
     const command = this.list.find(({ key }) => key !== null && isShortcut(event, key));
     if (!command) return;
-    event.preventDefault();
+    // Away from a chat, a browser keeps its own find.
+    if (command.id !== "find" || this.isAvailable("find")) event.preventDefault();
     this.run(command.id);
   }
 

@@ -7,7 +7,7 @@ import type { ShareSource } from "../backend/types/ShareSource";
 import type { VariantId } from "../backend/types/VariantId";
 import { leaveField } from "./formDrafts.svelte";
 
-export type SettingsPage = "connections" | "servers" | "mocks" | "storage";
+export type SettingsPage = "connections" | "servers" | "mocks" | "appearance" | "storage";
 
 export type Dialog =
   | { is: "palette" }

@@ -23,7 +23,7 @@ export function refuse(kind: AppError["kind"], message: string): Promise<never> 
 
 /** A patch that changes only what is given. */
 export function patchOf(parts: Partial<Patch>): Responses["nextPatch"] {
-  const unchanged = { header: null, conversations: null, busy: [], captures: 0, live: null, problem: null };
+  const unchanged = { header: null, conversations: null, busy: [], asking: [], captures: 0, live: null, problem: null };
   return { patch: { ...unchanged, phase: { is: "idle" }, length: 0, edits: [], ...parts }, inspected: null };
 }
 
@@ -45,6 +45,7 @@ export class FakeRust {
     this.on("watch", () => this.sent("watch").length);
     this.on("nextPatch", never);
     this.on("captures", () => ({ captures: [], listeners: [], armed: null }));
+    this.on("appearance", () => ({ theme: "system", text_size: "medium" }));
     this.on("deletions", () => []);
   }
 
@@ -123,6 +124,7 @@ export class FakeRust {
       save: async () => true,
       openLink: async () => undefined,
       present: async () => undefined,
+      setTheme: async () => undefined,
     };
   }
 }

@@ -11,6 +11,7 @@ import type { ExchangeId } from "../backend/types/ExchangeId";
 import type { MessageId } from "../backend/types/MessageId";
 import { captures, NO_FILTER } from "./captures.svelte";
 import { chat } from "./chat.svelte";
+import { comparison } from "./comparison.svelte";
 import { composer } from "./composer.svelte";
 import { demoPlayer } from "./demoPlayer.svelte";
 import { dialog } from "./dialog.svelte";
@@ -30,8 +31,11 @@ export function openChat(id: ConversationId | null = null, message: MessageId | 
   });
 }
 
-export async function openBlankChat(): Promise<void> {
-  await reporting(async () => openChat(await saves.run(() => api.blankConversation({}))));
+export function openBlankChat(): Promise<boolean> {
+  return reporting(async () => {
+    await loadConversation(await saves.run(() => api.blankConversation({})), null);
+    showChat();
+  });
 }
 
 /** Goes to the next conversation in the sidebar, or with -1 to the one before. */
@@ -123,6 +127,7 @@ async function loadConversation(wanted: ConversationId | null, message: MessageI
   const { id, draft, edit, scroll } = await api.openConversation({ id: wanted });
   // What was typed into this same conversation meanwhile is newer than Rust's answer.
   if (id !== screen.conversation || revision === composer.revision) composer.load({ id, draft, edit });
+  if (id !== screen.conversation || message !== null) comparison.close();
   screen.setConversation(id);
   problem.message = null;
   chat.found = message;

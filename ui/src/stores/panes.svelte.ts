@@ -12,6 +12,8 @@ const FALLBACK: PaneLayout = { sidebar: 0.156, inspector: 0.43, sidebar_folded: 
 class Panes {
   /** Null until it has been read, so that the panes do not jump. */
   layout: PaneLayout | null = $state.raw(null);
+  /** The inspector is folded only to make room, until the user asks for it. This is not saved. */
+  makesRoom: boolean = $state(false);
   readonly #save = coalesce(async () => {
     if (this.layout) await api.setLayout({ layout: this.layout }).catch(() => undefined);
   });
@@ -21,7 +23,7 @@ class Panes {
   }
 
   isFolded(pane: Pane): boolean {
-    return this.layout?.[`${pane}_folded`] ?? false;
+    return (pane === "inspector" && this.makesRoom) || (this.layout?.[`${pane}_folded`] ?? false);
   }
 
   change(change: Partial<PaneLayout>): void {
@@ -31,6 +33,7 @@ class Panes {
 
   toggle(pane: Pane): void {
     this.change({ [`${pane}_folded`]: !this.isFolded(pane) });
+    if (pane === "inspector") this.makesRoom = false;
   }
 }
 

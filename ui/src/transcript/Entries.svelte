@@ -1,26 +1,22 @@
 <script lang="ts">
-  import RefreshCw from "@lucide/svelte/icons/refresh-cw";
-
   import { api } from "../backend/api";
   import { contextMenu } from "../controls/contextMenu";
-  import CopyButton from "../controls/CopyButton.svelte";
   import Fold from "../controls/Fold.svelte";
-  import Spending from "../controls/Spending.svelte";
   import Lines from "../lines/Lines.svelte";
   import Markdown from "../markdown/Markdown.svelte";
   import { chat } from "../stores/chat.svelte";
-  import { inChat, regenerate } from "../stores/chatActions";
+  import { inChat } from "../stores/chatActions";
   import type { ChatEntry } from "../stores/edits";
   import CallCard from "./CallCard.svelte";
   import { entryMenu } from "./entryMenu";
   import FoldedText from "./FoldedText.svelte";
-  import ForkNav from "./ForkNav.svelte";
   import NoticeCard from "./NoticeCard.svelte";
+  import ReplyFooter from "./ReplyFooter.svelte";
   import Sources from "./Sources.svelte";
   import Thinking from "./Thinking.svelte";
   import UserMessage from "./UserMessage.svelte";
 
-  const { entries }: { entries: ChatEntry[] } = $props();
+  const { entries, hasFooters = true }: { entries: ChatEntry[]; hasFooters?: boolean } = $props();
 
   /** The text of the turn that ends with this entry. */
   function answer(key: string): string {
@@ -35,6 +31,7 @@
     <div
       class={["entry", { found: message !== null && message === chat.found }]}
       data-message={message}
+      data-key={key}
       {@attach contextMenu(() => entryMenu(entries, key, answer))}
     >
       {#if item.is === "user"}
@@ -60,25 +57,7 @@
       {:else}
         <NoticeCard notice={item} />
       {/if}
-      {#if footer}
-        <div class="row footer">
-          {#if footer.answers !== null}
-            {const prompt = $derived(footer.answers)}
-            <CopyButton label="Copy the reply" text={() => answer(key)} />
-            <button
-              class="link"
-              aria-label="Regenerate"
-              title="Regenerate, as a new branch"
-              disabled={chat.phase.is !== "idle"}
-              onclick={() => regenerate(prompt)}
-            >
-              <RefreshCw size={13} />
-            </button>
-          {/if}
-          {#each footer.forks as fork, at (at)}<ForkNav {fork} />{/each}
-          {#if footer.spending}<span class="row end"><Spending spending={footer.spending} /></span>{/if}
-        </div>
-      {/if}
+      {#if footer && hasFooters}<ReplyFooter {footer} text={() => answer(key)} />{/if}
     </div>
   {/each}
 </div>
@@ -98,12 +77,6 @@
     border-radius: 4px;
     background: var(--live-tint);
     box-shadow: 0 0 0 6px var(--live-tint);
-  }
-
-  .footer {
-    height: 22px;
-    margin-top: 6px;
-    gap: 12px;
   }
 
   .forgotten {

@@ -59,8 +59,8 @@
 />
 
 {#if panes.layout}
-  {const { sidebar, inspector, sidebar_folded, inspector_folded } = $derived(panes.layout)}
-  {const folded = $derived((inspector_folded && !screen.isDemo) || captures.isComparing)}
+  {const { sidebar, inspector, sidebar_folded } = $derived(panes.layout)}
+  {const folded = $derived((panes.isFolded("inspector") && !screen.isDemo) || captures.isComparing)}
   <div class="window">
     {#if !sidebar_folded && !screen.isPresenting}
       <div class="side sidebar" style:width="{sidebar * 100}%"><Sidebar /><Splitter pane="sidebar" /></div>

@@ -3,6 +3,10 @@
   import { api } from "../backend/api";
   import type { CaptureHits } from "../backend/types/CaptureHits";
   import type { SearchHit } from "../backend/types/SearchHit";
+  import type { SearchHits } from "../backend/types/SearchHits";
+  import ComboBox from "../controls/ComboBox.svelte";
+  import { chat } from "../stores/chat.svelte";
+  import { startFromSetup } from "../stores/chatOptions";
   import { commands } from "../stores/commands.svelte";
   import { dialog } from "../stores/dialog.svelte";
   import { openChat, showFoundCapture } from "../stores/navigation";
@@ -14,12 +18,15 @@
     aside: string;
     snippet?: SearchHit["snippet"];
     pick: () => unknown;
+    /** The palette stays open. */
+    stays?: boolean;
   }
 
   let query = $state("");
-  let hits: SearchHit[] = $state.raw([]);
+  let pages = 1;
+  let inChats: SearchHits = $state.raw({ hits: [], is_cut: false });
   let searched = $state("");
-  let inCaptures: CaptureHits & { text: string } = $state.raw({ hits: [], has_more: false, text: "" });
+  let inCaptures: CaptureHits & { text: string } = $state.raw({ hits: [], is_cut: false, has_more: false, text: "" });
   let active = $state(0);
 
   const matching = $derived(
@@ -31,25 +38,30 @@
       aside: commands.shortcut(id),
       pick: () => commands.run(id),
     })),
-    ...hits.map(({ conversation, title, message, snippet }) => ({
+    ...(chat.header?.setups ?? [])
+      .map(({ id, name }) => ({ title: `New chat with ${name}`, aside: "Set-up", pick: () => startFromSetup(id) }))
+      .filter(({ title }) => matchesQuery(title)),
+    ...inChats.hits.map(({ conversation, title, message, snippet }) => ({
       title,
       aside: message === null ? "Chat" : "Message",
       snippet: message === null ? undefined : snippet,
       pick: () => openChat(conversation, message),
     })),
+    ...moreRow(inChats, "chats"),
     ...inCaptures.hits.map(({ capture, name, exchange }) => ({
       title: name,
       aside: exchange?.source ?? "Capture",
       snippet: exchange?.snippet,
       pick: () => showFoundCapture(capture, exchange?.id),
     })),
+    ...moreRow(inCaptures, "captures"),
   ]);
   const isSearching = $derived(searched !== query || inCaptures.text !== query || inCaptures.has_more);
 
   const search = coalesce(() =>
     reporting(async () => {
       const text = query;
-      hits = await api.search({ text });
+      inChats = await api.search({ text, pages });
       searched = text;
     }),
   );
@@ -58,7 +70,7 @@
   const searchCaptures = coalesce(() =>
     reporting(async () => {
       const text = query;
-      inCaptures = { ...(await api.searchCaptures({ text })), text };
+      inCaptures = { ...(await api.searchCaptures({ text, pages })), text };
       if (inCaptures.has_more && dialog.get("palette")) searchCaptures();
     }),
   );
@@ -72,40 +84,37 @@
 
   function type(text: string): void {
     query = text;
-    active = 0;
+    searchPages(1);
+  }
+
+  function searchPages(count: number): void {
+    pages = count;
     search();
     searchCaptures();
   }
 
+  function moreRow({ hits, is_cut }: SearchHits | CaptureHits, where: string): Row[] {
+    const title = `Show more hits in ${where}`;
+    return is_cut ? [{ title, aside: `${hits.length} shown`, stays: true, pick: () => searchPages(pages * 2) }] : [];
+  }
+
   function pick(row: Row | undefined): void {
     if (!row) return;
+    if (row.stays) return void row.pick();
     dialog.close("palette");
     // The dialog gives the focus back first.
     setTimeout(row.pick);
   }
-
-  function keydown(event: KeyboardEvent): void {
-    const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (event.isComposing || event.keyCode === 229) return;
-    if (by || event.key === "Enter") event.preventDefault();
-    if (by) active = (active + by + rows.length) % (rows.length || 1);
-    if (event.key === "Enter") pick(rows[active]);
-  }
-
-  $effect(() => document.getElementById(`palette-${active}`)?.scrollIntoView({ block: "nearest" }));
 </script>
 
-<input
-  role="combobox"
-  aria-label="Search chats, captures and commands"
-  aria-controls="palette"
-  aria-expanded={rows.length > 0}
-  aria-activedescendant={rows.length > 0 ? `palette-${active}` : undefined}
+<ComboBox
+  label="Search chats, captures and commands"
   placeholder="Search chats and captures, or type a command"
-  spellcheck="false"
-  bind:value={() => query, type}
-  onkeydown={keydown}
-  {@attach (input) => input.focus()}
+  list="palette"
+  count={rows.length}
+  bind:text={() => query, type}
+  bind:active
+  pick={(at) => pick(rows[at])}
 />
 {#if rows.length > 0}
   <div id="palette" role="listbox" aria-label="Results" tabindex="0">
@@ -116,10 +125,13 @@
         role="option"
         tabindex="-1"
         aria-selected={at === active}
+        onmousedown={(event) => event.preventDefault()}
         onclick={() => pick(row)}
       >
         <span class="row">
-          <span class="clip grow">{row.title}</span><span class="label clip aside">{row.aside}</span>
+          <span class={["clip grow", { accent: row.stays }]}>{row.title}</span><span class="label clip aside">
+            {row.aside}
+          </span>
         </span>
         {#if row.snippet}<span class="clip small dim snippet">
             {row.snippet[0]}<mark>{row.snippet[1]}</mark>{row.snippet[2]}
@@ -127,20 +139,16 @@
       </button>
     {/each}
   </div>
-  {#if inCaptures.has_more}<p class="small dim more" role="status">Searching older captures…</p>{/if}
+  {#if inCaptures.has_more}
+    <p class="small dim more" role="status">Searching older captures…</p>
+  {:else if inChats.is_cut || inCaptures.is_cut}
+    <p class="small dim more" role="status">These are the newest hits. Add a word, or ask for more below them.</p>
+  {/if}
 {:else}
   <p class="empty" role="status">{isSearching ? "Searching…" : "No chat or capture has all of those words."}</p>
 {/if}
 
 <style>
-  input {
-    flex: none;
-    padding: 14px 16px;
-    border-bottom: 1px solid var(--line);
-    font-size: var(--size-chat);
-    outline: none;
-  }
-
   #palette {
     max-height: 440px;
     padding: 6px 8px;

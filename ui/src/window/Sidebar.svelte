@@ -49,7 +49,9 @@
       >
         <span class="clip grow">{title}</span>
         {#if pinned}<Pin size={11} class="dim" role="img" aria-label="pinned" />{/if}
-        {#if chat.busy.includes(id)}<span class="row" role="img" aria-label="running">
+        {#if chat.asking.includes(id)}<span class="row" role="img" aria-label="waiting for you" title="Waiting for you">
+            <ToneIcon tone="asking" />
+          </span>{:else if chat.busy.includes(id)}<span class="row" role="img" aria-label="running">
             <ToneIcon tone="live" />
           </span>{/if}
       </button>

@@ -10,6 +10,7 @@
     if ("capture" in item) return "capture";
     if ("connection" in item) return "connection";
     if ("server" in item) return "MCP server";
+    if ("setup" in item) return "set-up";
     return "mock" in item ? "mock tool" : "demo";
   }
 

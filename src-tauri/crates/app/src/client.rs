@@ -12,6 +12,7 @@ use ts_rs::TS;
 use crate::capture_rows::CaptureRows;
 use crate::capture_run::CaptureRun;
 use crate::capture_table::CaptureTable;
+use crate::chat::finder::Finder;
 use crate::chat::open::OpenChat;
 use crate::chat::watcher::Patch;
 use crate::demo::OpenDemo;
@@ -25,6 +26,7 @@ use crate::servers::SignIns;
 pub struct Client {
     pub engine: Arc<Engine>,
     pub chat: OpenChat,
+    pub finder: Finder,
     pub demo: Arc<OpenDemo>,
     pub inspector: Inspector,
     pub table: CaptureTable,
@@ -47,6 +49,7 @@ impl Client {
         let rows = Arc::new(CaptureRows::new(engine.captures.clone()));
         Self {
             chat: OpenChat::new(engine.clone()),
+            finder: Finder::new(engine.clone()),
             inspector: Inspector::new(engine.clone(), demo.clone()),
             table: CaptureTable::new(rows.clone()),
             resend: OpenResend::new(engine.clone(), rows.clone()),

@@ -8,13 +8,13 @@ use blockstop_engine::blocking::blocking;
 use blockstop_engine::captures::budget::BudgetUsage;
 use blockstop_engine::captures::search::CaptureHits;
 use blockstop_engine::connections::form::{ConnectionForm, ConnectionSettings, KeyChange, ModelList};
-use blockstop_engine::conversations::search::SearchHit;
+use blockstop_engine::conversations::search::SearchHits;
 use blockstop_engine::demos::draft::{DemoDraft, DemoOutline};
 use blockstop_engine::demos::library::{DemoFile, DemoRow};
 use blockstop_engine::demos::maker::DemoPreview;
 use blockstop_engine::demos::threads::DemoThread;
 use blockstop_engine::error::Result;
-use blockstop_engine::id::{CaptureId, ConversationId};
+use blockstop_engine::id::{CaptureId, ConversationId, SetupId};
 use blockstop_engine::importer::ImportSource;
 use blockstop_engine::listeners::listener::ListenerInfo;
 use blockstop_engine::mcp::offers::{OfferContent, OfferList, OfferPick};
@@ -31,7 +31,7 @@ use blockstop_engine::tools::mocks::MockTool;
 use blockstop_engine::trash::{Deletable, Deletion};
 use blockstop_engine::turns::handle::TurnCommand;
 use blockstop_engine::turns::input::{TurnOptions, UserInput};
-use blockstop_engine::window::PaneLayout;
+use blockstop_engine::window::{Appearance, PaneLayout};
 use blockstop_recording::branch::MessageWindow;
 use blockstop_recording::form::{FieldProblems, FieldValues, FormAnswer};
 use blockstop_recording::id::{ExchangeId, MessageId};
@@ -45,6 +45,7 @@ use blockstop_view::readable::request::RequestOutline;
 use blockstop_view::resend::form::VariantForm;
 use blockstop_view::timeline::Timeline;
 use blockstop_view::trail::TrailStep;
+use blockstop_view::transcript::find::FindHit;
 use blockstop_wire::Json;
 use blockstop_wire::media::Attachment;
 use serde::Deserialize;
@@ -52,6 +53,7 @@ use ts_rs::TS;
 
 use crate::capture_run::{NextFinding, RunPage, RunPageRequest};
 use crate::capture_table::{CapturePage, CapturePageRequest};
+use crate::chat::comparison::{ModelChoice, OtherAnswer, go_on_from, other_answer, regenerate};
 use crate::chat::notices::{continue_reply, retry};
 use crate::chat::open::OpenedConversation;
 use crate::chat::options::OptionChange;
@@ -116,6 +118,8 @@ requests! { |client, engine|
     Commands {} -> &'static [MenuCommand] = COMMANDS;
     Layout {} -> PaneLayout = engine.window.layout()?;
     SetLayout { layout: PaneLayout } -> () = engine.window.set_layout(&layout)?;
+    Appearance {} -> Appearance = engine.window.appearance()?;
+    SetAppearance { appearance: Appearance } -> () = engine.window.set_appearance(&appearance)?;
     /// Takes in what other programs have written.
     Refresh {} -> () = engine.external_writes.refresh()?;
     Folders { path: String } -> Vec<String> = complete_folder(&path);
@@ -128,6 +132,12 @@ requests! { |client, engine|
     NextPatch { serial: u32, inspect: Option<InspectRequest> } -> Option<Update> =
         client.next_update(serial, inspect).await?;
     ChangeOption { id: ConversationId, change: OptionChange } -> () = client.chat.change_option(id, change)?;
+    UseSetup { id: ConversationId, setup: SetupId } -> () = client.chat.use_setup(id, setup)?;
+    SaveSetup { id: ConversationId, name: String } -> () =
+        engine.setups.save(&name, &engine.conversations.get(id)?.options)?;
+    Find { id: ConversationId, text: String } -> Vec<FindHit> = client.finder.find(id, &text)?;
+    OtherAnswer { id: ConversationId, prompt: MessageId, wanted: Option<MessageId> } -> Option<OtherAnswer> =
+        other_answer(engine, id, prompt, wanted)?;
     SetScroll { id: ConversationId, scroll: Option<ScrollPosition> } -> () =
         engine.conversations.set_scroll(id, scroll)?;
 
@@ -147,8 +157,9 @@ requests! { |client, engine|
     Retry { id: ConversationId, exchange: Option<ExchangeId> } -> () = retry(&engine.turns, id, exchange).await?;
     ContinueReply { id: ConversationId, exchange: Option<ExchangeId> } -> () =
         continue_reply(&engine.turns, id, exchange).await?;
-    Regenerate { id: ConversationId, prompt: MessageId } -> () =
-        engine.turns.regenerate(id, prompt, TurnOptions::default()).await?;
+    Regenerate { id: ConversationId, prompt: MessageId, choice: Option<ModelChoice> } -> () =
+        regenerate(engine, id, prompt, choice).await?;
+    GoOnFrom { id: ConversationId, reply: MessageId } -> () = go_on_from(engine, id, reply).await?;
     ForgetOldest { id: ConversationId, exchange: Option<ExchangeId> } -> () =
         engine.turns.forget_oldest(id, exchange, TurnOptions::default()).await?;
     RememberAll { id: ConversationId } -> () = engine.conversations.remember_all(id)?;
@@ -158,7 +169,7 @@ requests! { |client, engine|
         engine.conversations.undo_adaptation(id, exchange)?;
 
     // The list of conversations, and deleting anything
-    Search { text: String } -> Vec<SearchHit> = engine.conversations.search(&text)?;
+    Search { text: String, pages: u32 } -> SearchHits = engine.conversations.search(&text, pages)?;
     Rename { id: ConversationId, title: String } -> () = engine.conversations.rename(id, &title)?;
     PinConversation { id: ConversationId, pinned: bool } -> () = engine.conversations.pin(id, pinned)?;
     Deletions {} -> Vec<Deletion> = engine.trash.deletions();
@@ -187,7 +198,7 @@ requests! { |client, engine|
     SortDrop { paths: Vec<PathBuf> } -> SortedDrop = sort_drop(paths);
     ImportProgress {} -> Option<f64> = client.import.progress();
     Captures {} -> CaptureList = capture_list(engine)?;
-    SearchCaptures { text: String } -> CaptureHits = engine.captures.search(&text)?;
+    SearchCaptures { text: String, pages: u32 } -> CaptureHits = engine.captures.search(&text, pages)?;
     RenameCapture { id: CaptureId, name: String } -> () = engine.captures.rename(id, &name)?;
     Table { request: CapturePageRequest } -> CapturePage = client.table.page(&request)?;
     Run { request: RunPageRequest } -> RunPage = client.run.page(request)?;

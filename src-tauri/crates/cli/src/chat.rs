@@ -6,7 +6,7 @@ use std::sync::Arc;
 use blockstop_engine::Engine;
 use blockstop_engine::error::Error;
 use blockstop_engine::id::ConversationId;
-use blockstop_engine::saved::options::Permission;
+use blockstop_engine::saved::options::{ChatOptions, Permission};
 use blockstop_engine::turns::input::{TurnOptions, UserInput};
 use blockstop_wire::abilities::Effort;
 use blockstop_wire::request::ToolChoice;
@@ -22,6 +22,9 @@ use crate::terminal::tell;
 pub struct Args {
     /// The message to send
     prompt: String,
+    /// A set-up that was saved in the window. Other options change what it sets
+    #[arg(long, value_name = "NAME")]
+    setup: Option<String>,
     #[command(flatten)]
     connection: ConnectionArgs,
     /// The model
@@ -48,6 +51,9 @@ pub struct Args {
     /// How hard the model thinks: low, medium, high, xhigh or max
     #[arg(long, value_name = "LEVEL", value_parser = effort)]
     effort: Option<Effort>,
+    /// From 0 up, for a model that takes one
+    #[arg(long, value_name = "N")]
+    temperature: Option<f64>,
     /// auto, any or a tool's name, for the turn's first request
     #[arg(long, value_name = "CHOICE", value_parser = choice)]
     tool_choice: Option<ToolChoice>,
@@ -114,9 +120,10 @@ async fn start(engine: &Arc<Engine>, args: &Args) -> Result<ConversationId, Erro
     } else {
         None
     };
-    let mut options = match &latest {
-        Some(latest) => latest.options.clone(),
-        None => first_options(engine)?,
+    let mut options = match (&args.setup, &latest) {
+        (Some(name), _) => setup_options(engine, name)?,
+        (None, Some(latest)) => latest.options.clone(),
+        (None, None) => first_options(engine)?,
     };
     let explicit_url = args.connection.apply(engine, &mut options, args.model.as_deref(), args.max_tokens).await?;
     options.folder = args.folder.clone().or(options.folder);
@@ -124,6 +131,9 @@ async fn start(engine: &Arc<Engine>, args: &Args) -> Result<ConversationId, Erro
     options.choice = args.tool_choice.clone().unwrap_or(options.choice);
     options.system = args.system.clone().unwrap_or(options.system);
     options.effort = args.effort.or(options.effort);
+    if let Some(temperature) = args.temperature {
+        options.temperature = Some(checked_temperature(engine, &options, temperature)?);
+    }
     servers::start(engine, args.mcp_config.as_deref(), &mut options).await?;
     let catalog = engine.tools.catalog(&options)?;
     let forced = if let Some(ToolChoice::Tool(name)) = &args.tool_choice { Some(name) } else { None };
@@ -158,4 +168,27 @@ async fn start(engine: &Arc<Engine>, args: &Args) -> Result<ConversationId, Erro
     };
     engine.turns.send(id, &UserInput { text: args.prompt.clone(), ..UserInput::default() }, turn_options).await?;
     Ok(id)
+}
+
+fn setup_options(engine: &Engine, name: &str) -> Result<ChatOptions, Error> {
+    if let Some(setup) = engine.setups.named(name)? {
+        return Ok(setup.options);
+    }
+    let names: Vec<_> = engine.setups.list()?.into_iter().map(|setup| setup.name).collect();
+    let advice = match names.join(", ") {
+        names if names.is_empty() => "save one in the window first".to_owned(),
+        names => format!("the set-ups are: {names}"),
+    };
+    Err(Error::Setting(format!("There is no set-up named {name}; {advice}.")))
+}
+
+fn checked_temperature(engine: &Engine, options: &ChatOptions, temperature: f64) -> Result<f64, Error> {
+    let connection = engine.connections.of(options)?;
+    let problem = match options.highest_temperature(&connection, &engine.connections.abilities(&connection)?) {
+        Some(highest) if (0.0..=highest).contains(&temperature) => return Ok(temperature),
+        Some(highest) => format!("takes a temperature from 0 to {highest}"),
+        None if options.effort.is_some() => "takes no temperature in this API, with this thinking effort".into(),
+        None => "takes no temperature in this API".into(),
+    };
+    Err(Error::Setting(format!("{} {problem}.", connection.model)))
 }

@@ -28,6 +28,7 @@ use crate::net::faults::FaultInjector;
 use crate::next_request::RequestEncoder;
 use crate::probe::Prober;
 use crate::resends::Resends;
+use crate::setups::Setups;
 use crate::store::Store;
 use crate::tools::Tools;
 use crate::tools::mocks::MockTools;
@@ -56,6 +57,7 @@ pub struct Engine {
     pub requests: Arc<RequestEncoder>,
     pub resends: Arc<Resends>,
     pub servers: Arc<McpServers>,
+    pub setups: Arc<Setups>,
     pub tools: Arc<Tools>,
     pub trash: Arc<Trash>,
     pub turns: Arc<Turns>,
@@ -133,6 +135,7 @@ impl Engine {
             batches: Default::default(),
         });
         let demos = Arc::new(DemoLibrary::new(store.home.join("demos")));
+        let setups = Arc::new(Setups::new(store.clone()));
         let trash = Arc::new(Trash {
             changes: changes.clone(),
             conversations: conversations.clone(),
@@ -144,6 +147,7 @@ impl Engine {
             servers: servers.clone(),
             mocks: mocks.clone(),
             demos: demos.clone(),
+            setups: setups.clone(),
             entries: Default::default(),
             removing: Default::default(),
         });
@@ -170,6 +174,7 @@ impl Engine {
             requests,
             resends,
             servers,
+            setups,
             tools,
             trash,
             turns,

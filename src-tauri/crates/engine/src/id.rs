@@ -32,4 +32,4 @@ macro_rules! ids {
     )*};
 }
 
-ids!(ConversationId, ConnectionId, CaptureId);
+ids!(ConversationId, ConnectionId, CaptureId, SetupId);

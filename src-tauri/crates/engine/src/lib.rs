@@ -33,6 +33,7 @@ pub mod saved;
 mod search_hits;
 mod search_terms;
 mod searchable;
+pub mod setups;
 pub mod stand_in;
 mod store;
 mod title;

@@ -2,15 +2,45 @@
 
 use blockstop_wire::words::excerpt;
 
+use crate::error::Result;
 use crate::search_terms::fold_case;
 
-pub const MOST_HITS: u32 = 40;
-pub const MOST_TITLES: u32 = 8;
+const HITS_IN_PAGE: u32 = 40;
+const TITLES_IN_PAGE: u32 = 8;
 /// Characters before a hit, and from it on.
 const CONTEXT: (usize, usize) = (30, 140);
 
 /// What stands before the match, the match, and what follows.
 pub type Snippet = (String, String, String);
+
+/// How many hits a search gives, and whether it has had to leave any out.
+pub struct HitLimit {
+    pages: u32,
+    pub is_reached: bool,
+}
+
+impl HitLimit {
+    pub fn of_pages(pages: u32) -> Self {
+        Self { pages, is_reached: false }
+    }
+
+    /// `find` is told how many to give at most.
+    pub fn titles<T>(&mut self, find: impl FnOnce(u32) -> Result<Vec<T>>) -> Result<Vec<T>> {
+        self.take(TITLES_IN_PAGE, find)
+    }
+
+    pub fn contents<T>(&mut self, find: impl FnOnce(u32) -> Result<Vec<T>>) -> Result<Vec<T>> {
+        self.take(HITS_IN_PAGE, find)
+    }
+
+    fn take<T>(&mut self, in_page: u32, find: impl FnOnce(u32) -> Result<Vec<T>>) -> Result<Vec<T>> {
+        let most = in_page.saturating_mul(self.pages);
+        let mut found = find(most.saturating_add(1))?;
+        self.is_reached |= found.len() > most as usize;
+        found.truncate(most as usize);
+        Ok(found)
+    }
+}
 
 pub fn snippet(text: &str, query: &str) -> Snippet {
     // Folding changes lengths, so each folded byte remembers where its character was.

@@ -1,11 +1,9 @@
 //! The text that a message or an exchange can be found by.
 
-use std::ops::Range;
-
 use blockstop_wire::history::{Content, Message};
+use blockstop_wire::input_text::input_text;
 use blockstop_wire::reply::{Block, BlockBody, Reply};
 use blockstop_wire::request::{Role, SentBlock, SentContent, SentMessage};
-use blockstop_wire::snapshot::{RowKind, Snapshot};
 
 /// How much of one exchange can be found.
 const EXCHANGE_BYTES: usize = 64 << 10;
@@ -94,20 +92,5 @@ fn part_text(content: &Content) -> Option<String> {
 }
 
 fn call_text(name: &str, raw: &str) -> String {
-    // The snapshot reads objects, and a freeform call's input is a string.
-    if let Ok(text) = serde_json::from_str::<String>(raw) {
-        return format!("{name} {text}");
-    }
-    let decoded =
-        |span: Range<usize>| serde_json::from_str::<String>(&raw[span.clone()]).unwrap_or_else(|_| raw[span].into());
-    Snapshot::of(raw).rows().iter().fold(name.to_owned(), |mut words, row| {
-        let value = match row.kind {
-            RowKind::String => decoded(row.value()),
-            RowKind::Number | RowKind::Literal => raw[row.value()].to_owned(),
-            _ => String::new(),
-        };
-        let key = if row.key().is_empty() { String::new() } else { decoded(row.key()) };
-        words.extend([" ", &key, " ", &value]);
-        words
-    })
+    name.to_owned() + &input_text(raw)
 }

@@ -17,11 +17,12 @@ use crate::connections::Connections;
 use crate::conversations::Conversations;
 use crate::demos::library::DemoLibrary;
 use crate::error::{Error, Result};
-use crate::id::{CaptureId, ConnectionId, ConversationId};
+use crate::id::{CaptureId, ConnectionId, ConversationId, SetupId};
 use crate::listeners::Listeners;
 use crate::mcp::servers::McpServers;
 use crate::resends::Resends;
 use crate::saved::connection::Route;
+use crate::setups::Setups;
 use crate::tools::mocks::MockTools;
 use crate::turns::Turns;
 
@@ -37,6 +38,7 @@ pub enum Deletable {
     Server(String),
     Mock(String),
     Demo(PathBuf),
+    Setup(SetupId),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -59,6 +61,7 @@ pub struct Trash {
     pub(crate) servers: Arc<McpServers>,
     pub(crate) mocks: Arc<MockTools>,
     pub(crate) demos: Arc<DemoLibrary>,
+    pub(crate) setups: Arc<Setups>,
     /// Oldest first.
     pub(crate) entries: Mutex<Vec<TrashEntry>>,
     /// Held while an entry is removed for good, so that quitting waits for that.
@@ -171,6 +174,11 @@ impl Trash {
                 self.demos.hidden.hide(path.clone());
                 title
             }
+            Deletable::Setup(id) => {
+                let name = self.setups.get(*id)?.name;
+                self.setups.hidden.hide(*id);
+                name
+            }
         };
         Ok(Some(name))
     }
@@ -183,6 +191,7 @@ impl Trash {
             Deletable::Server(name) => self.servers.restore(name),
             Deletable::Mock(name) => self.mocks.hidden.show(name),
             Deletable::Demo(path) => self.demos.hidden.show(path),
+            Deletable::Setup(id) => self.setups.hidden.show(id),
         }
         Ok(())
     }
@@ -195,6 +204,7 @@ impl Trash {
             Deletable::Connection(id) => self.connections.delete(*id).await?,
             Deletable::Mock(name) => self.mocks.save(None, Some(name))?,
             Deletable::Demo(path) => self.demos.delete(path)?,
+            Deletable::Setup(id) => self.setups.delete(*id)?,
         }
         // Its id or its name may be given out again.
         self.restore(item)

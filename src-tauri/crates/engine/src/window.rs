@@ -1,4 +1,4 @@
-//! What a data folder's one window keeps there: its lock, its layout, and word from a second start.
+//! What a data folder's one window keeps there: its lock, its layout, its appearance, and word from a second start.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,6 +30,33 @@ impl Default for PaneLayout {
     fn default() -> Self {
         Self { sidebar: 0.156, inspector: 0.43, sidebar_folded: false, inspector_folded: false }
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Appearance {
+    pub theme: Theme,
+    pub text_size: TextSize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum TextSize {
+    Small,
+    #[default]
+    Medium,
+    Large,
+    Larger,
+    Largest,
 }
 
 /// Held for as long as the window is open.
@@ -66,6 +93,14 @@ impl WindowState {
 
     pub fn set_layout(&self, layout: &PaneLayout) -> Result<()> {
         self.store.settings.set("layout", layout)
+    }
+
+    pub fn appearance(&self) -> Result<Appearance> {
+        Ok(self.store.settings.get("appearance")?.unwrap_or_default())
+    }
+
+    pub fn set_appearance(&self, appearance: &Appearance) -> Result<()> {
+        self.store.settings.set("appearance", appearance)
     }
 
     /// `on_open` is given the files of each second start, for as long as the watcher is kept.

@@ -31,6 +31,8 @@ pub struct StoredExchange {
     pub parent: MessageId,
     /// What its connection is called.
     pub service: String,
+    /// The one that answered, or else the one that was asked.
+    pub model: String,
     /// `None` until it has been settled.
     pub usage: Option<Usage>,
     pub cost: Option<Cost>,
@@ -63,6 +65,10 @@ pub struct MessageWindow {
 }
 
 impl MessageWindow {
+    pub fn whole() -> Self {
+        Self { from: Some(MessageId(0)), to: None }
+    }
+
     /// In whole turns. An end that has come to lie at the branch's stays there as that grows, and the start stays put.
     pub fn within(&mut self, branch: &[MessageNode]) -> Range<usize> {
         let position =

@@ -58,6 +58,12 @@ impl MessageTree {
         descendants.fold(id, |_, node| node.id)
     }
 
+    /// The first message of each answer to a prompt, oldest first.
+    pub fn replies(&self, prompt: MessageId) -> impl Iterator<Item = MessageId> {
+        let children = self.children.get(&Some(prompt)).into_iter().flatten().copied();
+        children.filter(|child| self.get(*child).is_some_and(|node| !node.by_user))
+    }
+
     /// `taken` is the child that the branch goes on with. With none, the way that has no message yet counts as the last.
     pub fn fork(&self, parent: Option<MessageId>, taken: Option<MessageId>) -> Option<Fork> {
         let ways = self.children.get(&parent)?;

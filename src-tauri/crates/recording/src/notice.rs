@@ -118,6 +118,7 @@ pub fn describe_adaptation(adaptation: &Adaptation) -> String {
             Feature::ForcedChoice => "a forced tool choice",
             Feature::Cache => "prompt caching",
             Feature::Effort => "a thinking effort",
+            Feature::Temperature => "a temperature",
             Feature::Usage => "asking for token counts",
             Feature::Thinking => "asking for thinking",
             Feature::Reasoning => "the earlier thinking",

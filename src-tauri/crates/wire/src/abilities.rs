@@ -28,6 +28,8 @@ pub struct Abilities {
     pub max_output: Option<u32>,
     pub images: Option<bool>,
     pub pdfs: Option<bool>,
+    /// Its server lists the parameters that it takes, and a temperature is not among them.
+    pub refuses_temperature: bool,
 }
 
 impl Abilities {
@@ -38,6 +40,7 @@ impl Abilities {
             max_output: self.max_output.or(other.max_output),
             images: self.images.or(other.images),
             pdfs: self.pdfs.or(other.pdfs),
+            refuses_temperature: self.refuses_temperature || other.refuses_temperature,
         }
     }
 }

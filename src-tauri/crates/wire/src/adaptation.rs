@@ -26,6 +26,7 @@ pub enum Feature {
     OutputLimit,
     /// Whatever is sent on the supposition that a Bedrock profile stands for Claude.
     ClaudeProfile,
+    Temperature,
 }
 
 impl Feature {

@@ -21,6 +21,7 @@ pub mod followup;
 pub mod frame;
 pub mod history;
 pub mod input;
+pub mod input_text;
 pub mod json;
 pub mod limits;
 pub mod media;

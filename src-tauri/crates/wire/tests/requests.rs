@@ -36,6 +36,7 @@ impl Chat {
             model: MODEL,
             max_tokens: Some(777),
             max_output: None,
+            temperature: None,
             system: Some("Be \"brief\"."),
             effort: None,
             tools: &if self.without_tools { vec![] } else { vec![tool] },

@@ -8,4 +8,8 @@ export type Abilities = { efforts: Array<Effort> | null,
 /**
  * In tokens.
  */
-context: number | null, max_output: number | null, images: boolean | null, pdfs: boolean | null, };
+context: number | null, max_output: number | null, images: boolean | null, pdfs: boolean | null, 
+/**
+ * Its server lists the parameters that it takes, and a temperature is not among them.
+ */
+refuses_temperature: boolean, };

@@ -3,6 +3,10 @@ import type { CaptureHit } from "./CaptureHit";
 
 export type CaptureHits = { hits: Array<CaptureHit>, 
 /**
+ * Another page would give more.
+ */
+is_cut: boolean, 
+/**
  * Some exchanges have not been searched yet. Asking again goes on with them.
  */
 has_more: boolean, };

@@ -8,6 +8,7 @@ import type { ExchangeRow } from "./ExchangeRow";
 import type { MessageId } from "./MessageId";
 import type { RouteChoice } from "./RouteChoice";
 import type { ServerRow } from "./ServerRow";
+import type { SetupRow } from "./SetupRow";
 import type { SpendingView } from "./SpendingView";
 import type { TokenCounts } from "./TokenCounts";
 import type { ToolChoiceRow } from "./ToolChoiceRow";
@@ -17,6 +18,14 @@ export type ChatHeader = { id: ConversationId, title: string, pinned: boolean, o
  * The model in use, and what it can do.
  */
 model: string, abilities: Abilities, 
+/**
+ * `None` if the model takes no temperature.
+ */
+highest_temperature: number | null, 
+/**
+ * The one that is sent.
+ */
+temperature: number | null, setups: Array<SetupRow>, 
 /**
  * The connection's own, which the options may override.
  */

@@ -10,6 +10,10 @@ export type ChatOptions = { route: Route,
  */
 model: string | null, max_tokens: number | null, system: string, effort: Effort | null, 
 /**
+ * It is sent only to a model that takes one.
+ */
+temperature: number | null, 
+/**
  * The MCP servers whose tools it offers, by name.
  */
 servers: Array<string>, 

@@ -2,5 +2,6 @@
 import type { CaptureId } from "./CaptureId";
 import type { ConnectionId } from "./ConnectionId";
 import type { ConversationId } from "./ConversationId";
+import type { SetupId } from "./SetupId";
 
-export type Deletable = { "conversation": ConversationId } | { "capture": CaptureId } | { "connection": ConnectionId } | { "server": string } | { "mock": string } | { "demo": string };
+export type Deletable = { "conversation": ConversationId } | { "capture": CaptureId } | { "connection": ConnectionId } | { "server": string } | { "mock": string } | { "demo": string } | { "setup": SetupId };

@@ -7,7 +7,15 @@ export type Footer = {
 /**
  * The user's message, if it has an answer that could be made again.
  */
-answers: MessageId | null, forks: Array<Fork>, 
+answers: MessageId | null, 
+/**
+ * The first message of this answer, and whether the same prompt has another.
+ */
+reply: MessageId | null, has_alternative: boolean, 
+/**
+ * Those that wrote it, or empty if that is not known.
+ */
+model: string, forks: Array<Fork>, 
 /**
  * Of the requests that made this answer.
  */

@@ -4,4 +4,4 @@ import type { Permission } from "./Permission";
 import type { Route } from "./Route";
 import type { ToolChoice } from "./ToolChoice";
 
-export type OptionChange = { "route": Route } | { "model": string } | { "max_tokens": number | null } | { "system": string } | { "effort": Effort | null } | { "folder": string | null } | { "permission": { tools: Array<string>, permission: Permission, } } | { "server": { name: string, offered: boolean, } } | { "parallel": boolean } | { "choice": ToolChoice };
+export type OptionChange = { "route": Route } | { "model": string } | { "max_tokens": number | null } | { "system": string } | { "effort": Effort | null } | { "temperature": number | null } | { "folder": string | null } | { "permission": { tools: Array<string>, permission: Permission, } } | { "server": { name: string, offered: boolean, } } | { "parallel": boolean } | { "choice": ToolChoice };

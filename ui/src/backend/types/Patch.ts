@@ -15,6 +15,10 @@ export type Patch = { header: ChatHeader | null, conversations: Array<Conversati
  */
 busy: Array<ConversationId>, 
 /**
+ * Those of them that wait for the user.
+ */
+asking: Array<ConversationId>, 
+/**
  * Changes when captures, taps or armed faults do.
  */
 captures: number, phase: Phase, 

@@ -5,7 +5,7 @@ use blockstop_engine::demo_agent::replies::suggestions;
 use blockstop_engine::demo_agent::server::DEMO_LABEL;
 use blockstop_engine::error::Result;
 use blockstop_engine::id::ConversationId;
-use blockstop_engine::saved::connection::Route;
+use blockstop_engine::saved::connection::{Connection, Route};
 use blockstop_engine::saved::conversation::Conversation;
 use blockstop_engine::saved::options::{ChatOptions, Permission};
 use blockstop_engine::tools::builtin::Builtin;
@@ -21,6 +21,7 @@ use blockstop_wire::media::Attachment;
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::setups::{SetupRow, setup_rows};
 use crate::servers::server_status;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -32,6 +33,11 @@ pub struct ChatHeader {
     /// The model in use, and what it can do.
     pub model: String,
     pub abilities: Abilities,
+    /// `None` if the model takes no temperature.
+    pub highest_temperature: Option<f64>,
+    /// The one that is sent.
+    pub temperature: Option<f64>,
+    pub setups: Vec<SetupRow>,
     /// The connection's own, which the options may override.
     pub usual_model: String,
     pub usual_max_tokens: Option<u32>,
@@ -59,6 +65,9 @@ pub struct ChatHeader {
 pub struct RouteChoice {
     pub route: Route,
     pub label: String,
+    /// What the connection is called, and its own model.
+    pub service: String,
+    pub model: String,
     pub chosen: bool,
 }
 
@@ -109,14 +118,19 @@ pub fn chat_header(
     let options = &conversation.options;
     let usual = engine.connections.get(&options.route)?;
     let connection = options.applied_to(usual.clone());
-    let mut routes = vec![(Route::Demo, DEMO_LABEL.to_owned())];
-    routes.extend(engine.connections.list()?.into_iter().map(|(id, saved)| (Route::Saved(id), saved.label())));
+    let mut routes = vec![(Route::Demo, engine.connections.get(&Route::Demo)?)];
+    routes.extend(engine.connections.list()?.into_iter().map(|(id, saved)| (Route::Saved(id), saved)));
     if routes.iter().all(|(route, _)| *route != options.route) {
-        routes.push((options.route.clone(), String::new()));
+        routes.push((options.route.clone(), usual.clone()));
     }
-    let route = |(route, label): (Route, String)| {
+    let route = |(route, own): (Route, Connection)| {
         let chosen = route == options.route;
-        RouteChoice { chosen, label: if chosen && route != Route::Demo { connection.label() } else { label }, route }
+        let label = match route {
+            Route::Demo => DEMO_LABEL.to_owned(),
+            _ if chosen => connection.label(),
+            _ => own.label(),
+        };
+        RouteChoice { chosen, label, service: own.service().to_owned(), model: own.model, route }
     };
     let tool = |tool: Tool| ToolChoiceRow {
         offered: tool.is_offered(),
@@ -154,6 +168,9 @@ pub fn chat_header(
         pinned: conversation.pinned,
         options: options.clone(),
         model: connection.model.clone(),
+        highest_temperature: options.highest_temperature(&connection, &abilities),
+        temperature: options.temperature_for(&connection, &abilities),
+        setups: setup_rows(engine, options)?,
         abilities,
         usual_model: usual.model,
         usual_max_tokens: usual.max_tokens,

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use blockstop_engine::Engine;
 use blockstop_engine::conversations::BlankClaim;
 use blockstop_engine::error::Result;
-use blockstop_engine::id::ConversationId;
+use blockstop_engine::id::{ConversationId, SetupId};
 use blockstop_engine::saved::conversation::{Conversation, ScrollPosition};
 use blockstop_engine::saved::edit::MessageEdit;
+use blockstop_engine::saved::options::ChatOptions;
 use blockstop_recording::branch::MessageWindow;
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -102,20 +103,32 @@ impl OpenChat {
         self.conversation().map_or(Ok(()), |open| self.change_option(open.id, change))
     }
 
-    /// Servers that are newly picked start at once, so that their tools show.
     pub fn change_option(&self, id: ConversationId, change: OptionChange) -> Result<()> {
-        let Engine { connections, conversations, servers, turns, .. } = &*self.engine;
+        let Engine { connections, conversations, .. } = &*self.engine;
         let mut options = conversations.get(id)?.options;
         let abilities = connections.of(&options).and_then(|connection| connections.abilities(&connection));
         let most_output = abilities.ok().and_then(|abilities| abilities.max_output);
         let picks_server = matches!(change, OptionChange::Server { offered: true, .. });
         change.apply(&mut options, most_output.unwrap_or(MOST_OUTPUT_TOKENS));
-        turns.set_options(id, &options)?;
+        self.engine.turns.set_options(id, &options)?;
         if picks_server {
-            let servers = servers.clone();
-            tokio::spawn(async move { servers.start(&options).await });
+            self.start_servers(options);
         }
         Ok(())
+    }
+
+    /// Replaces all of the conversation's options.
+    pub fn use_setup(&self, id: ConversationId, setup: SetupId) -> Result<()> {
+        let options = self.engine.setups.get(setup)?.options;
+        self.engine.turns.set_options(id, &options)?;
+        self.start_servers(options);
+        Ok(())
+    }
+
+    /// Servers that are newly picked start at once, so that their tools show.
+    fn start_servers(&self, options: ChatOptions) {
+        let servers = self.engine.servers.clone();
+        tokio::spawn(async move { servers.start(&options).await });
     }
 
     fn conversation(&self) -> Option<Conversation> {

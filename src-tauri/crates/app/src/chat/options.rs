@@ -23,6 +23,8 @@ pub enum OptionChange {
     MaxTokens(Option<f64>),
     System(String),
     Effort(Option<Effort>),
+    /// As it was typed.
+    Temperature(Option<f64>),
     Folder(Option<PathBuf>),
     Permission {
         tools: Vec<String>,
@@ -40,18 +42,14 @@ impl OptionChange {
     /// `most_output` is the most tokens that the model in use can write.
     pub fn apply(self, options: &mut ChatOptions, most_output: u32) {
         match self {
-            Self::Route(route) => {
-                // They were chosen for the other connection.
-                options.model = None;
-                options.max_tokens = None;
-                options.route = route;
-            }
+            Self::Route(route) => options.set_route(route),
             Self::Model(model) => options.model = Some(model.trim().to_owned()).filter(|model| !model.is_empty()),
             Self::MaxTokens(typed) => {
                 options.max_tokens = typed.filter(|typed| *typed >= 1.0).map(|typed| most_output.min(typed as u32));
             }
             Self::System(system) => options.system = system,
             Self::Effort(effort) => options.effort = effort,
+            Self::Temperature(typed) => options.temperature = typed.map(|typed| typed.max(0.0)),
             Self::Folder(folder) => options.folder = folder,
             Self::Permission { tools, permission } => {
                 options.permissions.extend(tools.into_iter().map(|tool| (tool, permission)));

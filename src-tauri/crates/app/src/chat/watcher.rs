@@ -52,6 +52,8 @@ pub struct Patch {
     pub conversations: Option<Vec<ConversationRow>>,
     /// The conversations in which this program is running a turn.
     pub busy: Vec<ConversationId>,
+    /// Those of them that wait for the user.
+    pub asking: Vec<ConversationId>,
     /// Changes when captures, taps or armed faults do.
     pub captures: u64,
     pub phase: Phase,
@@ -123,6 +125,7 @@ impl Watcher {
             conversations: None,
             captures: changes.captures_revision(),
             busy: turns.busy(),
+            asking: turns.asking(),
             phase: turn.as_ref().map_or(Phase::Idle, |turn| turn.phase),
             live: live.map(|live| live.id),
             problem: turns.problem(self.id),

@@ -62,8 +62,8 @@ impl Captures {
         Ok(captures)
     }
 
-    pub fn search(&self, text: &str) -> Result<CaptureHits> {
-        search::search(&self.store, &self.list()?, text)
+    pub fn search(&self, text: &str, pages: u32) -> Result<CaptureHits> {
+        search::search(&self.store, &self.list()?, text, pages)
     }
 
     pub fn rename(&self, id: CaptureId, name: &str) -> Result<()> {

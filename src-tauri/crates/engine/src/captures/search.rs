@@ -12,7 +12,7 @@ use ts_rs::TS;
 use crate::error::Result;
 use crate::id::CaptureId;
 use crate::saved::capture::Capture;
-use crate::search_hits::{MOST_HITS, MOST_TITLES, Snippet, snippet};
+use crate::search_hits::{HitLimit, Snippet, snippet};
 use crate::search_terms::{all_of, fold_case};
 use crate::searchable::searchable_exchange;
 use crate::store::Store;
@@ -28,6 +28,8 @@ const STEP_BYTES: usize = 128 << 10;
 #[ts(export)]
 pub struct CaptureHits {
     pub hits: Vec<CaptureHit>,
+    /// Another page would give more.
+    pub is_cut: bool,
     /// Some exchanges have not been searched yet. Asking again goes on with them.
     pub has_more: bool,
 }
@@ -49,7 +51,7 @@ pub struct ExchangeHit {
 }
 
 /// Names first, then exchanges with every word, newest first.
-pub(super) fn search(store: &Store, among: &[Capture], text: &str) -> Result<CaptureHits> {
+pub(super) fn search(store: &Store, among: &[Capture], text: &str, pages: u32) -> Result<CaptureHits> {
     let Some(expression) = all_of(text) else { return Ok(CaptureHits::default()) };
     // A full disk keeps the index from growing, and need not keep anyone from searching it.
     let has_more = index_some(store).unwrap_or_else(|error| {
@@ -59,15 +61,16 @@ pub(super) fn search(store: &Store, among: &[Capture], text: &str) -> Result<Cap
     let hit = |capture: &Capture, exchange| CaptureHit { capture: capture.id, name: capture.name.clone(), exchange };
     let wanted = fold_case(text.trim());
     let named = among.iter().filter(|capture| fold_case(&capture.name).contains(&wanted));
-    let mut hits: Vec<_> = named.take(MOST_TITLES as usize).map(|capture| hit(capture, None)).collect();
+    let mut limit = HitLimit::of_pages(pages);
+    let mut hits = limit.titles(|most| Ok(named.take(most as usize).map(|capture| hit(capture, None)).collect()))?;
     let ids: Vec<_> = among.iter().map(|capture| capture.id).collect();
     for MatchingExchange { capture, id, source, text: found } in
-        store.capture_index.matching(&expression, &ids, MOST_HITS)?
+        limit.contents(|most| store.capture_index.matching(&expression, &ids, most))?
     {
         let exchange = ExchangeHit { id, source, snippet: snippet(&found, text) };
         hits.extend(among.iter().find(|other| other.id == capture).map(|capture| hit(capture, Some(exchange))));
     }
-    Ok(CaptureHits { hits, has_more })
+    Ok(CaptureHits { hits, is_cut: limit.is_reached, has_more })
 }
 
 /// Returns whether any are left.

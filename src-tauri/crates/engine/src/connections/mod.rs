@@ -55,6 +55,13 @@ impl Connections {
         Ok(options.applied_to(self.get(&options.route)?))
     }
 
+    /// The way to where a request once went, if that is still among the connections. Their models do not count.
+    pub fn route_to(&self, used: &Connection) -> Result<Option<Route>> {
+        let saved = self.list()?.into_iter().map(|(id, connection)| (Route::Saved(id), connection));
+        let mut routes = saved.chain([(Route::Demo, demo_connection()?)]);
+        Ok(routes.find(|(_, connection)| connection.is_same_service(used)).map(|(route, _)| route))
+    }
+
     /// The saved connections, oldest first.
     pub fn list(&self) -> Result<Vec<(ConnectionId, Connection)>> {
         Ok(self.listed()?.into_iter().map(|(id, saved)| (id, saved.connection)).collect())

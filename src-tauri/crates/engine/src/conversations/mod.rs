@@ -11,8 +11,9 @@ use std::sync::Arc;
 
 use blockstop_recording::branch::{BranchSlice, MessageWindow, StoredMessage};
 use blockstop_recording::clock::now;
-use blockstop_recording::id::ExchangeId;
+use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::import::error::ImportError;
+use blockstop_recording::message_tree::MessageTree;
 use blockstop_wire::Json;
 use blockstop_wire::history::Message;
 use blockstop_wire::media::Contents;
@@ -21,12 +22,13 @@ use crate::connections::Connections;
 use crate::error::{Error, Result};
 use crate::exchanges::Exchanges;
 use crate::id::ConversationId;
+use crate::saved::connection::Connection;
 use crate::saved::conversation::{Conversation, ConversationOverview, ConversationRow, ScrollPosition};
 use crate::saved::options::ChatOptions;
 use crate::store::Store;
 use crate::store::locks::{Lock, LockTarget};
 use crate::title::checked_title;
-use search::SearchHit;
+use search::SearchHits;
 
 /// How long a deleted conversation is kept if its program ends before the offer to undo does.
 const UNDO_MILLIS: i64 = 60_000;
@@ -159,8 +161,18 @@ impl Conversations {
         self.store.conversations.overviews()
     }
 
-    pub fn search(&self, text: &str) -> Result<Vec<SearchHit>> {
-        search::search(&self.store, text)
+    pub fn search(&self, text: &str, pages: u32) -> Result<SearchHits> {
+        search::search(&self.store, text, pages)
+    }
+
+    pub fn tree(&self, id: ConversationId) -> Result<MessageTree> {
+        self.store.messages.tree(id)
+    }
+
+    /// The connection that a reply came from, with the model that was asked. An imported one has none.
+    pub fn connection_of(&self, reply: MessageId) -> Result<Option<Connection>> {
+        let exchange = self.store.messages.get(reply)?.exchange;
+        exchange.map(|exchange| self.store.exchanges.connection_of(exchange)).transpose()
     }
 
     /// A message never changes, so those in `known` are not read again.

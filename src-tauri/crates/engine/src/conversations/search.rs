@@ -6,14 +6,20 @@ use ts_rs::TS;
 
 use crate::error::Result;
 use crate::id::ConversationId;
-use crate::search_hits::{MOST_HITS, MOST_TITLES, Snippet, snippet};
+use crate::search_hits::{HitLimit, Snippet, snippet};
 use crate::search_terms::all_of;
 use crate::searchable::searchable;
 use crate::store::Store;
 use crate::store::messages::MatchingMessage;
 
+#[derive(Debug, Default, Serialize, TS)]
+pub struct SearchHits {
+    pub hits: Vec<SearchHit>,
+    /// Another page would give more.
+    pub is_cut: bool,
+}
+
 #[derive(Debug, Serialize, TS)]
-#[ts(export)]
 pub struct SearchHit {
     pub conversation: ConversationId,
     pub title: String,
@@ -23,16 +29,17 @@ pub struct SearchHit {
 }
 
 /// Titles first, then messages with every word, newest first.
-pub(super) fn search(store: &Store, text: &str) -> Result<Vec<SearchHit>> {
-    let Some(expression) = all_of(text) else { return Ok(Vec::new()) };
-    let titled = store.conversations.titled(text.trim(), MOST_TITLES)?.into_iter();
+pub(super) fn search(store: &Store, text: &str, pages: u32) -> Result<SearchHits> {
+    let Some(expression) = all_of(text) else { return Ok(SearchHits::default()) };
+    let mut limit = HitLimit::of_pages(pages);
+    let titled = limit.titles(|most| store.conversations.titled(text.trim(), most))?.into_iter();
     let titled = titled.map(|(conversation, title)| SearchHit {
         conversation,
         title,
         message: None,
         snippet: Default::default(),
     });
-    let found = store.messages.matching(&expression, MOST_HITS)?.into_iter().map(
+    let found = limit.contents(|most| store.messages.matching(&expression, most))?.into_iter().map(
         |MatchingMessage { conversation, title, id, message }| SearchHit {
             conversation,
             title,
@@ -40,5 +47,5 @@ pub(super) fn search(store: &Store, text: &str) -> Result<Vec<SearchHit>> {
             snippet: snippet(&searchable(&message), text),
         },
     );
-    Ok(titled.chain(found).collect())
+    Ok(SearchHits { hits: titled.chain(found).collect(), is_cut: limit.is_reached })
 }

@@ -78,6 +78,11 @@ impl Connection {
         self.base_url.origin().ascii_serialization()
     }
 
+    /// Whether the two differ in nothing but what a conversation may choose for itself.
+    pub fn is_same_service(&self, other: &Self) -> bool {
+        *self == Self { model: self.model.clone(), max_tokens: self.max_tokens, ..other.clone() }
+    }
+
     pub fn is_vendors(&self) -> bool {
         (self.dialect.vendor().owns)(&self.host())
     }

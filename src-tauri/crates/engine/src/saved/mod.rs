@@ -7,3 +7,4 @@ pub mod edit;
 pub mod learned;
 pub mod options;
 pub mod server;
+pub mod setup;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use blockstop_wire::abilities::Effort;
+use blockstop_wire::abilities::{Abilities, Effort};
 use blockstop_wire::request::ToolChoice;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -21,6 +21,8 @@ pub struct ChatOptions {
     pub max_tokens: Option<u32>,
     pub system: String,
     pub effort: Option<Effort>,
+    /// It is sent only to a model that takes one.
+    pub temperature: Option<f64>,
     /// The MCP servers whose tools it offers, by name.
     pub servers: BTreeSet<String>,
     /// The folder that the built-in tools work in.
@@ -51,6 +53,7 @@ impl Default for ChatOptions {
             max_tokens: None,
             system: String::new(),
             effort: None,
+            temperature: None,
             servers: BTreeSet::new(),
             folder: None,
             permissions: BTreeMap::new(),
@@ -74,6 +77,27 @@ impl ChatOptions {
             max_tokens: self.max_tokens.filter(|most| *most > 0).or(connection.max_tokens),
             ..connection
         }
+    }
+
+    /// The thinking effort, if the model offers it.
+    pub fn effort_for(&self, abilities: &Abilities) -> Option<Effort> {
+        self.effort.filter(|effort| abilities.efforts.as_ref().is_none_or(|efforts| efforts.contains(effort)))
+    }
+
+    /// `None` if the model takes no temperature with these options.
+    pub fn highest_temperature(&self, connection: &Connection, abilities: &Abilities) -> Option<f64> {
+        let highest = connection.dialect.highest_temperature(&connection.model, self.effort_for(abilities).is_some());
+        highest.filter(|_| self.route != Route::Demo && !abilities.refuses_temperature)
+    }
+
+    /// The temperature that is sent. It may have been chosen for a model with a wider range.
+    pub fn temperature_for(&self, connection: &Connection, abilities: &Abilities) -> Option<f64> {
+        Some(self.temperature?.min(self.highest_temperature(connection, abilities)?))
+    }
+
+    /// Changes to another connection, which ends what was chosen for the one before.
+    pub fn set_route(&mut self, route: Route) {
+        (self.route, self.model, self.max_tokens) = (route, None, None);
     }
 
     /// Tools are known here by name. What is set for each one that `moves` goes to its new name, or ends if it has none.

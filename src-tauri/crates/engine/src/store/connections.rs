@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rusqlite::params;
 
+use super::conversations::TABLES_WITH_OPTIONS;
 use super::database::{Database, parsed, unmasked};
 use crate::error::Result;
 use crate::id::ConnectionId;
@@ -24,11 +25,16 @@ impl ConnectionStore {
         self.database.row("connection", "SELECT saved FROM connections WHERE id = ?", [id], |row| parsed(row, 0))
     }
 
-    /// Each conversation that used it gets a copy.
+    /// Each conversation and set-up that used it gets a copy.
     pub fn delete(&self, id: ConnectionId, connection: &Connection) -> Result<()> {
         self.database.write(|db| {
-            let sql = "UPDATE conversations SET options = json_set(options, '$.route', json(?)) WHERE options ->> '$.route.saved' = ?";
-            db.execute(sql, params![unmasked(&Route::Named(connection.clone())), id])?;
+            for table in TABLES_WITH_OPTIONS {
+                let copy = "options = json_set(options, '$.route', json(?)) WHERE options ->> '$.route.saved' = ?";
+                db.execute(
+                    &format!("UPDATE {table} SET {copy}"),
+                    params![unmasked(&Route::Named(connection.clone())), id],
+                )?;
+            }
             db.execute("DELETE FROM connections WHERE id = ?", [id]).map(drop)
         })
     }

@@ -16,6 +16,8 @@ use crate::saved::conversation::{Conversation, ConversationOverview, Conversatio
 use crate::saved::learned::LearnedLimits;
 use crate::saved::options::ChatOptions;
 
+pub(super) const TABLES_WITH_OPTIONS: [&str; 2] = ["conversations", "setups"];
+
 #[derive(Clone)]
 pub struct ConversationStore {
     pub(super) database: Arc<Database>,
@@ -71,19 +73,21 @@ impl ConversationStore {
         self.update(id, "options = ?2", options_json(&self.database.secrets, options))
     }
 
-    /// Of every conversation, in one transaction.
+    /// Of every conversation and every set-up, in one transaction.
     pub fn change_options(&self, change: impl Fn(&mut ChatOptions)) -> Result<()> {
         self.database.write(|db| {
-            let mut all = db.prepare("SELECT id, options FROM conversations")?;
-            let all = all.query_map([], |row| Ok((row.get(0)?, parsed(row, 1)?)))?;
-            for (id, before) in all.collect::<rusqlite::Result<Vec<(ConversationId, ChatOptions)>>>()? {
-                let mut options = before.clone();
-                change(&mut options);
-                if options != before {
-                    db.execute(
-                        "UPDATE conversations SET options = ? WHERE id = ?",
-                        params![options_json(&self.database.secrets, &options), id],
-                    )?;
+            for table in TABLES_WITH_OPTIONS {
+                let mut all = db.prepare(&format!("SELECT id, options FROM {table}"))?;
+                let all = all.query_map([], |row| Ok((row.get(0)?, parsed(row, 1)?)))?;
+                for (id, before) in all.collect::<rusqlite::Result<Vec<(i64, ChatOptions)>>>()? {
+                    let mut options = before.clone();
+                    change(&mut options);
+                    if options != before {
+                        db.execute(
+                            &format!("UPDATE {table} SET options = ? WHERE id = ?"),
+                            params![options_json(&self.database.secrets, &options), id],
+                        )?;
+                    }
                 }
             }
             Ok(())

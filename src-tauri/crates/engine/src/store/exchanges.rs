@@ -161,6 +161,7 @@ impl ExchangeStore {
                 number: row.get::<_, u32>(1)? as usize,
                 parent: parsed(row, 2)?,
                 service: connection.service().to_owned(),
+                model: basis.model.to_owned(),
                 usage: usage.as_ref().map(|usage| usage.counts),
                 cost: usage.as_ref().and_then(|usage| basis.estimate(&usage.counts)),
                 notice: parsed(row, 5)?,

@@ -22,6 +22,7 @@ mod request_bodies;
 pub mod resends;
 pub mod servers;
 pub mod settings;
+pub mod setups;
 mod tool_use;
 
 use std::path::{Path, PathBuf};
@@ -47,6 +48,7 @@ use request_bodies::RequestBodyStore;
 use resends::ResendStore;
 use servers::ServerStore;
 use settings::SettingStore;
+use setups::SetupStore;
 
 pub struct Store {
     pub blobs: BlobStore,
@@ -64,6 +66,7 @@ pub struct Store {
     pub resends: ResendStore,
     pub servers: ServerStore,
     pub settings: SettingStore,
+    pub setups: SetupStore,
     /// The data folder.
     pub home: PathBuf,
     database: Arc<Database>,
@@ -116,6 +119,7 @@ impl Store {
             edits: EditStore { database: shared(), settings: settings.clone() },
             removal: Removal { database: shared() },
             servers: ServerStore { database: shared() },
+            setups: SetupStore { database: shared() },
             blobs,
             exchanges,
             locks,

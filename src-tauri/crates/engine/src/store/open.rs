@@ -20,6 +20,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("4.sql")),
     M::up(include_str!("5.sql")),
     M::up(include_str!("6.sql")),
+    M::up(include_str!("7.sql")),
 ];
 const FILE: &str = "blockstop.db";
 /// SQLite's own waiting backs off to a tenth of a second, and would miss the pauses between another's transactions.

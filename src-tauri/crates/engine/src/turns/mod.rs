@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use blockstop_recording::branch::StoredExchange;
+use blockstop_recording::call_run::CallRun;
 use blockstop_recording::clock::now;
 use blockstop_recording::id::{ExchangeId, MessageId};
 use blockstop_recording::notice::{Notice, NoticeKind};
@@ -222,6 +223,15 @@ impl Turns {
     /// The conversations in which this process is running a turn.
     pub fn busy(&self) -> Vec<ConversationId> {
         self.running.handles.lock().keys().copied().collect()
+    }
+
+    /// Those of them that cannot go on without an answer from the user.
+    pub fn asking(&self) -> Vec<ConversationId> {
+        let asks = |id: &ConversationId| {
+            let exchange = self.state(*id).and_then(|state| state.exchange);
+            exchange.is_some_and(|live| live.lock().runs.values().any(CallRun::is_asking))
+        };
+        self.busy().into_iter().filter(asks).collect()
     }
 
     /// Why the last turn could not be saved.

@@ -29,6 +29,7 @@ pub fn request_with(dialect: Dialect, system: Option<&str>, history: &[Message])
         max_output: None,
         system,
         effort: None,
+        temperature: None,
         tools: &[],
         choice: &ToolChoice::Auto,
         parallel: true,

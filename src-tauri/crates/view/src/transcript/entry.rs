@@ -30,6 +30,11 @@ pub struct Entry {
 pub struct Footer {
     /// The user's message, if it has an answer that could be made again.
     pub answers: Option<MessageId>,
+    /// The first message of this answer, and whether the same prompt has another.
+    pub reply: Option<MessageId>,
+    pub has_alternative: bool,
+    /// Those that wrote it, or empty if that is not known.
+    pub model: String,
     pub forks: Vec<Fork>,
     /// Of the requests that made this answer.
     pub spending: Option<SpendingView>,

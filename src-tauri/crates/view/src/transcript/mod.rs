@@ -3,5 +3,6 @@
 
 pub mod edits;
 pub mod entry;
+pub mod find;
 pub mod live;
 pub mod stored;

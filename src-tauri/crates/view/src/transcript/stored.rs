@@ -50,6 +50,7 @@ impl Transcript<'_> {
         let mut forks = Vec::new();
         let mut answering = None;
         let mut spending = Spending::default();
+        let mut models = Vec::new();
         for (position, stored) in turn.iter().enumerate() {
             let next = turn.get(position + 1);
             let card = |exchange: &StoredExchange, kept: bool| {
@@ -76,10 +77,15 @@ impl Transcript<'_> {
                 entries.extend(self.left_out(exchange));
                 if next.is_some_and(|next| next.exchange == Some(exchange.id)) {
                     answering = Some(*exchange);
+                    models.push(exchange.model.as_str());
                     spending.add(exchange.usage.unwrap_or_default(), exchange.cost);
                 } else {
                     entries.extend(card(exchange, false));
                 }
+            }
+            // An imported reply has no exchange.
+            if let (Message::Assistant { origin, .. }, None) = (&stored.message, stored.exchange) {
+                models.push(&origin.model);
             }
             if next.is_some() || is_last {
                 forks.extend(self.slice.tree.fork(Some(stored.id), next.map(|next| next.id)));
@@ -100,7 +106,16 @@ impl Transcript<'_> {
             );
             entries.push(Entry { key: "interrupted".into(), ..entry });
         }
-        let footer = Footer { answers: prompt.filter(|_| turn.len() > 1), forks, spending: spending.view() };
+        models.dedup();
+        let reply = turn.get(1).map(|reply| reply.id);
+        let footer = Footer {
+            answers: prompt.filter(|_| reply.is_some()),
+            reply,
+            has_alternative: prompt.is_some_and(|prompt| self.slice.tree.replies(prompt).any(|own| Some(own) != reply)),
+            model: models.join(", "),
+            forks,
+            spending: spending.view(),
+        };
         if let Some(last) = entries.last_mut().filter(|_| footer.answers.is_some() || !footer.forks.is_empty()) {
             last.footer = Some(footer);
         }

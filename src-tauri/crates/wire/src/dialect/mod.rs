@@ -110,6 +110,13 @@ impl Dialect {
         }
     }
 
+    /// `None` if the model takes no temperature in this API, or none along with a thinking effort that it `has_effort`.
+    pub fn highest_temperature(self, model: &str, has_effort: bool) -> Option<f64> {
+        let rules = &self.api().rules;
+        let model = (rules.model_behind)(model).unwrap_or(model);
+        (rules.highest_temperature)(model).filter(|_| !(has_effort && model.contains("claude")))
+    }
+
     pub fn encode(self, spec: &RequestSpec) -> EncodedRequest {
         let api = self.api();
         let adapted = adapt(spec, self.into(), &api.rules);

@@ -38,5 +38,6 @@ fn abilities(entry: &Value) -> Abilities {
             .and_then(|most| most.try_into().ok()),
         images: supported("image_input").or_else(|| lists("/architecture/input_modalities", "image")),
         pdfs: supported("pdf_input"),
+        refuses_temperature: lists("/supported_parameters", "temperature") == Some(false),
     }
 }

@@ -168,6 +168,14 @@ pub fn abilities(model: &str) -> Abilities {
     Abilities { efforts: thinks.then(|| Effort::USUAL.into()), ..Abilities::default() }
 }
 
+/// A gateway puts the vendor before the model's id.
+pub fn highest_temperature(model: &str) -> Option<f64> {
+    if model.contains("claude") {
+        return anthropic::model::highest_temperature(model);
+    }
+    (!model.rsplit('/').next().is_some_and(is_reasoning_model)).then_some(2.0)
+}
+
 /// Whether it is one of OpenAI's reasoning models.
 pub fn is_reasoning_model(model: &str) -> bool {
     let generation = |prefix| model.strip_prefix(prefix).and_then(|rest: &str| rest.chars().next()?.to_digit(10));

@@ -4,6 +4,7 @@ use super::adapted::{Adapted, AdaptedBlock};
 use super::spec::{DEFAULT_MAX_TOKENS, RequestSpec, ToolChoice};
 use crate::abilities::Effort;
 use crate::adaptation::Feature;
+use crate::json::Fields;
 
 /// Keeps track of the features that go into a request.
 pub(crate) struct Features<'a> {
@@ -48,6 +49,12 @@ impl<'a> Features<'a> {
 
     pub fn effort(&mut self) -> Option<Effort> {
         self.spec.effort.filter(|_| self.want(Feature::Effort, true))
+    }
+
+    /// The member that asks for it, which has the same name in every API, or no member.
+    pub fn temperature(&mut self) -> Fields {
+        let wanted = self.spec.temperature.filter(|_| self.want(Feature::Temperature, true));
+        wanted.map_or_default(|temperature| crate::fields! { "temperature": temperature })
     }
 
     /// The tool choice that was asked for, if the model can be held to it.

@@ -8,6 +8,8 @@ pub struct RequestRules {
     pub media: MediaLimits,
     /// Whether this model can be made to call a tool.
     pub can_force_tools: fn(&str) -> bool,
+    /// `None` if this model takes no temperature.
+    pub(crate) highest_temperature: fn(&str) -> Option<f64>,
     /// The model to suppose behind an id that names none.
     pub(crate) model_behind: fn(&str) -> Option<&'static str>,
     /// Whether two different models on one host read each other's reasoning and own fields.

@@ -23,6 +23,8 @@ pub struct RequestSpec<'a> {
     pub system: Option<&'a str>,
     /// One that the model offers, or `None` for its default.
     pub effort: Option<Effort>,
+    /// One that the model takes, or `None` for its default.
+    pub temperature: Option<f64>,
     pub tools: &'a [ToolSpec],
     pub choice: &'a ToolChoice,
     pub parallel: bool,

@@ -201,6 +201,7 @@ fn encode(dialect: Dialect, history: &[Message]) -> EncodedRequest {
         model: "m",
         max_tokens: None,
         max_output: None,
+        temperature: None,
         system: None,
         effort: None,
         tools: &[],

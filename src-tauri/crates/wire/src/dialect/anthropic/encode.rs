@@ -10,6 +10,7 @@ pub fn encode(spec: &RequestSpec, adapted: &Adapted, features: &mut Features) ->
     let has_tools = adapted.offers_tools;
     let chosen = features.choice(adapted);
     let mut body = fields! { "model": spec.model, "max_tokens": features.required_limit(), "stream": true };
+    body.extend(features.temperature());
     body.extend(thinking(adapted.known_model, chosen, features));
     if features.want(Feature::Cache, caches(adapted.known_model)) {
         body.extend(cache_control());

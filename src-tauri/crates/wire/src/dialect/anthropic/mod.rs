@@ -55,6 +55,8 @@ pub const API: Api = Api {
             total_bytes: 22_000_000,
         },
         can_force_tools: model::can_force_tools,
+        // The version that we ask for refuses it, which only a server of other models overlooks.
+        highest_temperature: |model| (!model.contains("claude")).then_some(1.0),
         model_behind: bedrock::model_behind,
         share_reasoning: model::share_reasoning,
         takes_images_in_results: |_| true,

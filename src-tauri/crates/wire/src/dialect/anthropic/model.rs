@@ -28,6 +28,7 @@ pub fn abilities(model: &str) -> Option<Abilities> {
         max_output: (version >= (5, 0)).then_some(128_000),
         images: Some(true),
         pdfs: Some(true),
+        ..Abilities::default()
     })
 }
 
@@ -37,6 +38,12 @@ pub fn can_force_tools(model: &str) -> bool {
         Some((_, version)) => version < (5, 5),
         None => true,
     }
+}
+
+/// Outside Anthropic's own API, whose present version takes none. From 4.6 on, Claude thinks unless it is told not to,
+/// and it takes no temperature while it thinks.
+pub fn highest_temperature(model: &str) -> Option<f64> {
+    (!is_at_least(model, (4, 6))).then_some(1.0)
 }
 
 /// Claude models read one another's thinking.

@@ -15,8 +15,11 @@ pub fn encode(spec: &RequestSpec, adapted: &Adapted, features: &mut Features) ->
     let is_nova = model.contains("amazon.nova");
     let mut body = Fields::new();
     // Claude gets the same limit as in its other APIs, and its budget for thinking is a share of that.
-    if let Some(limit) = features.optional_limit(is_claude.then_some(DEFAULT_MAX_TOKENS)) {
-        body.extend(fields! { "inferenceConfig": fields! { "maxTokens": limit } });
+    let limit = features.optional_limit(is_claude.then_some(DEFAULT_MAX_TOKENS));
+    let mut inference = limit.map_or_default(|limit| fields! { "maxTokens": limit });
+    inference.extend(features.temperature());
+    if !inference.is_empty() {
+        body.extend(fields! { "inferenceConfig": inference });
     }
     let mut own = anthropic::encode::thinking(model, choice, features);
     if let Some(config) = own.shift_remove("output_config") {

@@ -42,6 +42,7 @@ pub const API: Api = Api {
         },
         takes_images_in_results: encode::takes_images_in_results,
         can_replay: encode::can_replay,
+        highest_temperature: anthropic::model::highest_temperature,
         ..anthropic::API.rules
     },
     reserved_keys: &["messages"],

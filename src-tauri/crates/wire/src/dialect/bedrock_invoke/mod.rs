@@ -36,6 +36,7 @@ pub const API: Api = Api {
             pdfs: 100,
             total_bytes: 13_000_000,
         },
+        highest_temperature: anthropic::model::highest_temperature,
         ..anthropic::API.rules
     },
     encode: encode::encode,

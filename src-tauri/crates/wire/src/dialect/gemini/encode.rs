@@ -50,6 +50,7 @@ pub fn can_replay(entry: &AdaptedBlock) -> bool {
 
 fn generation_config(model: &str, features: &mut Features) -> Fields {
     let mut config = features.optional_limit(None).map_or_default(|limit| fields! { "maxOutputTokens": limit });
+    config.extend(features.temperature());
     let mut thinking = Fields::new();
     if features.want(Feature::Thinking, model::thinks(model)) {
         thinking.extend(fields! { "includeThoughts": true });

@@ -54,6 +54,7 @@ pub const API: Api = Api {
             total_bytes: 14_000_000,
         },
         can_force_tools: |_| true,
+        highest_temperature: |_| Some(2.0),
         model_behind: |_| None,
         share_reasoning: |_, _| false,
         takes_images_in_results: model::is_third_or_later,

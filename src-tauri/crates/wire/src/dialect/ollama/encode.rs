@@ -9,8 +9,10 @@ use crate::request::{Adapted, AdaptedBlock, AdaptedMessage, Features, RequestSpe
 
 pub fn encode(spec: &RequestSpec, adapted: &Adapted, features: &mut Features) -> Fields {
     let mut body = fields! { "model": spec.model, "stream": true };
-    if let Some(limit) = features.optional_limit(None) {
-        body.extend(fields! { "options": fields! { "num_predict": limit } });
+    let mut options = features.optional_limit(None).map_or_default(|limit| fields! { "num_predict": limit });
+    options.extend(features.temperature());
+    if !options.is_empty() {
+        body.extend(fields! { "options": options });
     }
     if let Some(effort) = features.effort() {
         body.extend(fields! { "think": effort });

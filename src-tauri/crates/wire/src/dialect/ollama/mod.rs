@@ -55,6 +55,7 @@ pub const API: Api = Api {
             total_bytes: 35_000_000,
         },
         can_force_tools: |_| false,
+        highest_temperature: |_| Some(2.0),
         model_behind: |_| None,
         share_reasoning: |_, _| false,
         takes_images_in_results: |_| false,

@@ -14,6 +14,7 @@ pub fn encode(spec: &RequestSpec, adapted: &Adapted, features: &mut Features) ->
         let is_old = features.want(Feature::OldLimitName, !requirements.new_limit_name);
         body.insert(if is_old { "max_tokens" } else { "max_completion_tokens" }.into(), Json::of(&limit));
     }
+    body.extend(features.temperature());
     if features.want(Feature::Usage, true) {
         body.extend(fields! { "stream_options": fields! { "include_usage": true } });
     }

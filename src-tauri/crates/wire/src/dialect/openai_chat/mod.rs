@@ -52,6 +52,7 @@ pub const API: Api = Api {
         },
         takes_images_in_results: |_| false,
         can_replay: encode::can_replay,
+        highest_temperature: openai::highest_temperature,
         ..anthropic::API.rules
     },
     reserved_keys: &["messages", "stream"],

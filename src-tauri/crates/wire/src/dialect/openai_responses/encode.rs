@@ -19,6 +19,7 @@ pub fn encode(spec: &RequestSpec, adapted: &Adapted, features: &mut Features) ->
     if let Some(limit) = features.optional_limit(None) {
         body.extend(fields! { "max_output_tokens": limit });
     }
+    body.extend(features.temperature());
     let mut reasoning = Fields::new();
     if features.want(Feature::Thinking, openai::is_reasoning_model(spec.model)) {
         reasoning.extend(fields! { "summary": "auto" });

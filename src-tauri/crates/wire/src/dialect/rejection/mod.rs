@@ -27,7 +27,8 @@ const UNSUPPORTED: [(Feature, &str); 3] = [
 ];
 
 /// The optional fields, as a server that validates a request names them. An earlier row is the likelier cause.
-const FIELDS: [(Feature, &str); 11] = [
+const FIELDS: [(Feature, &str); 12] = [
+    (Feature::Temperature, r"\btemperature\b"),
     (Feature::ClaudeProfile, r"extraneous key|malformed input request"),
     (
         Feature::EagerInput,
