@@ -2,6 +2,7 @@
 <script lang="ts">
   import ChevronDown from "@lucide/svelte/icons/chevron-down";
   import ChevronUp from "@lucide/svelte/icons/chevron-up";
+  import Search from "@lucide/svelte/icons/search";
   import X from "@lucide/svelte/icons/x";
   import { onMount, untrack } from "svelte";
 
@@ -106,7 +107,8 @@
   });
 </script>
 
-<div class="floating row" role="search">
+<div class="row" role="search">
+  <Search size={13} class="dim" />
   <input
     aria-label="Find in this chat"
     placeholder="Find in this chat"
@@ -143,16 +145,11 @@
 
 <style>
   div {
-    position: absolute;
-    top: 8px;
-    right: 16px;
-    width: min(340px, 100% - 32px);
-    padding: 6px 10px 6px 12px;
-    border-radius: var(--radius-card);
-  }
-
-  div:has(input:focus) {
-    border-color: var(--ghost);
+    flex: none;
+    height: 36px;
+    padding: 0 var(--gutter);
+    border-bottom: 1px solid var(--line);
+    background: var(--pane);
   }
 
   input {

@@ -8,6 +8,7 @@
   import type { ScrollPosition } from "../backend/types/ScrollPosition";
   import { chat } from "../stores/chat.svelte";
   import { comparison } from "../stores/comparison.svelte";
+  import type { ChatEntry } from "../stores/edits";
   import { finder } from "../stores/finder.svelte";
   import { inspector } from "../stores/inspector.svelte";
   import { readingPlace } from "../stores/readingPlace";
@@ -35,8 +36,9 @@
   /** Where the answer that is being compared starts and ends. */
   const compared = $derived.by(() => {
     const other = comparison.value;
-    const start = other ? entries.findIndex(({ item }) => item.is === "user" && item.id === other.prompt) + 1 : 0;
+    let start = other ? entries.findIndex(({ item }) => item.is === "user" && item.id === other.prompt) + 1 : 0;
     if (!other || start === 0) return null;
+    while (isPastFailure(entries[start])) start++;
     const next = entries.findIndex(({ item }, at) => at >= start && ["user", "forgotten"].includes(item.is));
     return { other, start, end: next < 0 ? entries.length : next };
   });
@@ -49,6 +51,11 @@
   const top = (element: Element): number =>
     Math.round(element.getBoundingClientRect().top - (scroller?.getBoundingClientRect().top ?? 0));
   const first = (message: number): Element | null | undefined => scroller?.querySelector(`[data-message="${message}"]`);
+
+  /** It may be of either answer's making, so it stays above the two. */
+  function isPastFailure(entry: ChatEntry | undefined): boolean {
+    return entry?.message === null && entry.item.is === "notice" && entry.item.actions.length === 0 && !entry.footer;
+  }
 
   function hold(): void {
     if (!scroller) return;
@@ -91,6 +98,7 @@
   });
 </script>
 
+{#if finder.isOpen && scroller}<FindBar {scroller} />{/if}
 <div class="frame column grow">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
   <div
@@ -125,7 +133,6 @@
       {/if}
     </div>
   </div>
-  {#if finder.isOpen && scroller}<FindBar {scroller} />{/if}
   {#if place || chat.header?.later}
     <button
       class="button icon latest"

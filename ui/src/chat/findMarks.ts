@@ -5,8 +5,8 @@ import { textRanges } from "./textRanges";
 
 /** Marking more would slow each paint. The current match is always marked. */
 const MOST_MARKED = 1000;
-/** A match that is this near the top may be under the bar. */
-const CLEAR_OF_EDGE = 56;
+/** A match that is this near an edge is shown with too little around it. */
+const CLEAR_OF_EDGE = 48;
 /** For a match that is not drawn, such as one deep in a call's input, the whole entry is marked. */
 const HOLDS_MATCH = "data-holds-match";
 

@@ -24,6 +24,7 @@
       ),
     ];
     const wanted = typed.trim();
+    all.sort((one, other) => Number(one.from.route === "demo") - Number(other.from.route === "demo"));
     const found = all.filter(({ from, model }) =>
       `${from.service} ${model ?? from.model}`.toLowerCase().includes(wanted.toLowerCase()),
     );

@@ -77,6 +77,12 @@ pub fn chain(error: &(dyn std::error::Error + 'static)) -> String {
     let mut causes: Vec<_> =
         std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
     causes.dedup();
+    // The HTTP client's layers each say that something failed, before the last says what.
+    if causes.len() > 1 {
+        causes.retain(|cause| {
+            !["error sending request", "client error (Connect)", "tcp connect error"].contains(&cause.as_str())
+        });
+    }
     let said = causes.join(": ");
     let words =
         said.split(' ').map(|word| if word.contains("://") { without_query_values(word) } else { word.to_owned() });
