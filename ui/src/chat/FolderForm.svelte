@@ -4,6 +4,7 @@
 
   import { api } from "../backend/api";
   import { submitting } from "../controls/once";
+  import OptionList from "../controls/OptionList.svelte";
   import { chat } from "../stores/chat.svelte";
   import { saveOption } from "../stores/chatOptions";
   import { dialog } from "../stores/dialog.svelte";
@@ -26,8 +27,6 @@
     error = null;
     fetchFolders();
   });
-
-  $effect(() => document.getElementById(`folder-${active}`)?.scrollIntoView({ block: "nearest" }));
 
   /** The separator at its end makes the next list that of its own sub-folders. */
   function enter(folder: string): void {
@@ -62,7 +61,7 @@
       role="combobox"
       aria-controls="folders"
       aria-expanded={folders.length > 0}
-      aria-activedescendant={active === null ? undefined : `folder-${active}`}
+      aria-activedescendant={active === null ? undefined : `folders-${active}`}
       required
       autocomplete="off"
       spellcheck="false"
@@ -73,21 +72,9 @@
     />
   </label>
   <div class="list column">
-    <div id="folders" role="listbox" aria-label="Folders" tabindex="0" hidden={folders.length === 0}>
-      {#each folders as folder, at (folder)}
-        <button
-          id="folder-{at}"
-          class="list-item row"
-          type="button"
-          role="option"
-          tabindex="-1"
-          aria-selected={at === active}
-          onclick={() => enter(folder)}
-        >
-          <Folder size={14} class="dim" /><span class="mono clip">{folder}</span>
-        </button>
-      {/each}
-    </div>
+    <OptionList id="folders" label="Folders" rows={folders} {active} pick={enter}>
+      {#snippet children(folder)}<Folder size={14} class="dim" /><span class="mono clip">{folder}</span>{/snippet}
+    </OptionList>
     {#if folders.length === 0}<p class="empty small">No more folders start with this path.</p>{/if}
   </div>
   {#if error}<p class="alert" role="alert">{error}</p>{/if}
@@ -102,14 +89,5 @@
     height: 220px;
     border: 1px solid var(--line);
     border-radius: var(--radius);
-  }
-
-  #folders {
-    padding: 4px;
-    overflow-y: auto;
-  }
-
-  [aria-selected="true"] {
-    background: var(--accent-tint);
   }
 </style>

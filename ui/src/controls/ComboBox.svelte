@@ -1,4 +1,4 @@
-<!-- The field above a list that it filters. The arrows move through the rows, whose ids are `LIST-0` and so on. -->
+<!-- The field above an `OptionList` that it filters. The arrows move through the rows. -->
 <script lang="ts">
   interface Props {
     label: string;
@@ -19,8 +19,6 @@
     if (by) active = (active + by + count) % (count || 1);
     if (event.key === "Enter") pick(active);
   }
-
-  $effect(() => document.getElementById(`${list}-${active}`)?.scrollIntoView({ block: "nearest" }));
 </script>
 
 <input

@@ -6,7 +6,7 @@
     id: string;
     label: string;
     rows: Row[];
-    active: number;
+    active: number | null;
     pick: (row: Row) => void;
     children: Snippet<[Row]>;
   }
@@ -21,9 +21,11 @@
       <button
         id="{id}-{at}"
         class="list-item row"
+        type="button"
         role="option"
         tabindex="-1"
         aria-selected={at === active}
+        onmousedown={(event) => event.preventDefault()}
         onclick={() => pick(row)}
       >
         {@render children(row)}

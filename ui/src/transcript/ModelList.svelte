@@ -6,6 +6,7 @@
   import type { ModelChoice } from "../backend/types/ModelChoice";
   import type { RouteChoice } from "../backend/types/RouteChoice";
   import ComboBox from "../controls/ComboBox.svelte";
+  import OptionList from "../controls/OptionList.svelte";
 
   /** A gateway lists hundreds, and typing finds the rest. */
   const MOST_ROWS = 50;
@@ -43,8 +44,7 @@
     });
   });
 
-  function pickRow(at: number): void {
-    const row = rows[at];
+  function pickRow(row: (typeof rows)[number] | undefined): void {
     if (row) pick({ route: row.from.route, model: row.model });
   }
 </script>
@@ -57,26 +57,14 @@
     count={rows.length}
     bind:text={typed}
     bind:active
-    pick={pickRow}
+    pick={(at) => pickRow(rows[at])}
   />
-  {#if rows.length > 0}
-    <div id="models" role="listbox" aria-label="Models" tabindex="0">
-      {#each rows as { from, model }, at (at)}
-        <button
-          id="models-{at}"
-          class="list-item row"
-          role="option"
-          tabindex="-1"
-          aria-selected={at === active}
-          onclick={() => pickRow(at)}
-        >
-          <span class="clip grow mono">{model ?? from.model}</span><span class="label clip">{from.service}</span>
-        </button>
-      {/each}
-    </div>
-  {:else}
-    <p class="empty" role="status">No connection lists such a model.</p>
-  {/if}
+  <OptionList id="models" label="Models" {rows} {active} pick={pickRow}>
+    {#snippet children({ from, model })}
+      <span class="clip grow mono">{model ?? from.model}</span><span class="label clip">{from.service}</span>
+    {/snippet}
+  </OptionList>
+  {#if rows.length === 0}<p class="empty" role="status">No connection lists such a model.</p>{/if}
 </div>
 
 <style>
@@ -85,16 +73,7 @@
     max-height: min(340px, var(--bits-floating-available-height));
   }
 
-  #models {
-    padding: 4px;
-    overflow-y: auto;
-  }
-
   .label {
     max-width: 40%;
-  }
-
-  [aria-selected="true"] {
-    background: var(--accent-tint);
   }
 </style>

@@ -5,6 +5,7 @@
   import type { SearchHit } from "../backend/types/SearchHit";
   import type { SearchHits } from "../backend/types/SearchHits";
   import ComboBox from "../controls/ComboBox.svelte";
+  import OptionList from "../controls/OptionList.svelte";
   import { chat } from "../stores/chat.svelte";
   import { startFromSetup } from "../stores/chatOptions";
   import { commands } from "../stores/commands.svelte";
@@ -117,27 +118,17 @@
   pick={(at) => pick(rows[at])}
 />
 {#if rows.length > 0}
-  <div id="palette" role="listbox" aria-label="Results" tabindex="0">
-    {#each rows as row, at (at)}
-      <button
-        id="palette-{at}"
-        class="list-item"
-        role="option"
-        tabindex="-1"
-        aria-selected={at === active}
-        onmousedown={(event) => event.preventDefault()}
-        onclick={() => pick(row)}
-      >
-        <span class="row">
-          <span class={["clip grow", { accent: row.stays }]}>{row.title}</span><span class="label clip aside">
-            {row.aside}
+  <div class="column results">
+    <OptionList id="palette" label="Results" {rows} {active} {pick}>
+      {#snippet children({ title, aside, snippet, stays })}
+        <span class="column grow">
+          <span class="row">
+            <span class={["clip grow", { accent: stays }]}>{title}</span><span class="label clip aside">{aside}</span>
           </span>
+          {#if snippet}<span class="clip small dim">{snippet[0]}<mark>{snippet[1]}</mark>{snippet[2]}</span>{/if}
         </span>
-        {#if row.snippet}<span class="clip small dim snippet">
-            {row.snippet[0]}<mark>{row.snippet[1]}</mark>{row.snippet[2]}
-          </span>{/if}
-      </button>
-    {/each}
+      {/snippet}
+    </OptionList>
   </div>
   {#if inCaptures.has_more}
     <p class="small dim more" role="status">Searching older captures…</p>
@@ -149,14 +140,9 @@
 {/if}
 
 <style>
-  #palette {
+  .results {
     max-height: 440px;
-    padding: 6px 8px;
-    overflow-y: auto;
-  }
-
-  [aria-selected="true"] {
-    background: var(--accent-tint);
+    padding: 2px 4px;
   }
 
   .aside {
@@ -166,10 +152,6 @@
 
   .more {
     padding: 0 16px 10px;
-  }
-
-  .snippet {
-    display: block;
   }
 
   mark {
