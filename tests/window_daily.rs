@@ -4,6 +4,7 @@ use blockstop_engine::window::{Appearance, TextSize, Theme};
 
 use crate::support::browser::{ENTER, ESCAPE, Platform, Window};
 use crate::support::eventually;
+use crate::support::provider::Answer;
 use crate::support::speak::Reply;
 use crate::support::world::World;
 use crate::window::{CHAT, open_on};
@@ -60,7 +61,9 @@ async fn a_setup_is_saved_and_starts_a_chat_and_another_model_answers_beside_it(
     let world = World::new().await;
     world.change(|options| options.system = "Be brief.".into());
     world.turn("An earlier chat").await;
-    world.provider.will_say(Reply::text("First answer"));
+    let models = Answer::http(200, "application/json", r#"{"data": [{"id": "another-model"}]}"#);
+    world.provider.refuses(models, |request| request.path.contains("/models"));
+    world.provider.will_say(Reply::text("First answer")).will_say(Reply::text("Second answer"));
     let window = open_on(platform, &world).await;
     window.click_on("main header button", "test-model").await;
     window.fill("Temperature", "0.3").await;
@@ -78,10 +81,8 @@ async fn a_setup_is_saved_and_starts_a_chat_and_another_model_answers_beside_it(
     assert_holds!(world.provider.last().text, "Be brief.", r#""temperature":0.3"#);
 
     window.click_on("[title='Regenerate with another model']", "").await;
-    window.sees("#models", "test-model").await;
-    eventually("the list of models", async || (world.provider.last().path.contains("/models")).then_some(())).await;
-    world.provider.will_say(Reply::text("Second answer"));
-    window.press(&format!("another-model{ENTER}")).await;
+    window.sees("#models", "another-model").await;
+    window.press(&format!("another{ENTER}")).await;
     window.sees("[aria-label='The current answer']", "Second answer").await;
     window.sees("[aria-label='The other answer']", "First answer").await;
     window.sees("main header", "another-model").await;

@@ -172,7 +172,8 @@ impl ExchangeStore {
 
     /// Decodes a stored exchange, or a capture's recording, again.
     pub fn load(&self, id: ExchangeId) -> Result<SharedExchange> {
-        Ok(SharedExchange::new(id, self.number_of(id)?, self.decode(id)?))
+        let number = self.number_of(id)?;
+        Ok(SharedExchange::new(id, number, self.decode_numbered(id, number)?))
     }
 
     fn number_of(&self, id: ExchangeId) -> Result<Option<usize>> {
@@ -181,10 +182,14 @@ impl ExchangeStore {
     }
 
     pub fn decode(&self, id: ExchangeId) -> Result<Exchange> {
+        self.decode_numbered(id, self.number_of(id)?)
+    }
+
+    fn decode_numbered(&self, id: ExchangeId, number: Option<usize>) -> Result<Exchange> {
         let recording = self.recordings.get(id)?;
         let (path, body) = (recording.sent.path(), self.request_bodies.get(id)?);
         // A chat's own requests are built to their API's rules. Only another program's are checked.
-        let CheckedRequest { info: request, check } = match self.number_of(id)? {
+        let CheckedRequest { info: request, check } = match number {
             Some(_) => CheckedRequest { info: read_request_info(&path, &body), check: None },
             None => CheckedRequest::of(read_request(&path, &body)),
         };
