@@ -24,6 +24,7 @@ async fn another_model_answers_beside_the_first_and_the_chat_goes_on_with_the_on
     let (engine, id) = (&world.engine, world.id);
     let home = world.connect("Home", world.dialect, &world.provider.url, "usual").await;
     world.change(|options| (options.route, options.model) = (Route::Saved(home), Some("first".into())));
+    world.change(|options| options.max_tokens = Some(500));
     world
         .provider
         .will_say(Reply::new().reads("in.txt"))
@@ -52,7 +53,7 @@ async fn another_model_answers_beside_the_first_and_the_chat_goes_on_with_the_on
 
     go_on_from(engine, id, other.reply).await.unwrap();
     world.turn("Thanks").await;
-    assert_holds!(world.provider.last().text, r#""model":"first""#, "Later", "Thanks");
+    assert_holds!(world.provider.last().text, r#""model":"first","max_tokens":500"#, "Later", "Thanks");
     assert_holds!(shown(&other_answer(engine, id, prompt, first.reply).unwrap().unwrap()), "New answer");
 }
 

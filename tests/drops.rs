@@ -55,3 +55,14 @@ async fn any_other_file_is_attached_whatever_it_is_called() {
         assert!(!is_imported(&world, name, content), "{name}");
     }
 }
+
+#[tokio::test]
+async fn a_note_or_a_program_that_quotes_a_stream_is_attached_and_a_log_of_one_is_imported() {
+    let world = World::new().await;
+    let event = r#"data: {"choices": [{"index": 0, "delta": {"content": "Hi"}}]}"#;
+    assert!(!is_imported(&world, "meeting.txt", format!("The gateway sends:\n\n{event}\n\nWe will ask why.\n")));
+    let stream = String::from_utf8(Reply::text("Hi").speak(Dialect::Anthropic).bytes()).unwrap();
+    let among = |line: &str| format!("{}{stream}", line.repeat(40));
+    assert!(!is_imported(&world, "parser.test.ts", among("const other = 1;\n")));
+    assert!(is_imported(&world, "agent.log", among("INFO waiting\n")));
+}

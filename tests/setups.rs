@@ -93,3 +93,15 @@ async fn the_command_line_starts_from_one_by_name() {
         "write_file"
     );
 }
+
+#[tokio::test]
+async fn a_typed_prompt_that_it_replaces_is_handed_back_and_its_own_does_not_linger_in_the_empty_chat() {
+    let (mut world, _) = world().await;
+    let setup = world.header().await.setups[0].id;
+    world.id = world.client.chat.blank().unwrap();
+    world.change(|options| options.system = "Typed by hand".into());
+    let replaced = [(); 2].map(|()| world.client.chat.use_setup(world.id, setup).unwrap());
+    assert_eq!(replaced, [Some("Typed by hand".into()), None]);
+    assert_eq!(world.client.chat.blank().unwrap(), world.id);
+    assert_eq!(world.header().await.options.system, "");
+}

@@ -9,7 +9,7 @@
 
 <span class="row dim small grow meter" title={use?.detail}>
   {#if tokens}
-    <span class="clip">Last: {spell(tokens.input)} in · {spell(tokens.output)} out</span>
+    <span class="clip last">Last: {spell(tokens.input)} in · {spell(tokens.output)} out</span>
     {#if use?.percent}
       <span
         class={["row full", { "tone-live": use.nearly_full }]}
@@ -37,6 +37,14 @@
 <style>
   .meter {
     justify-content: end;
+    container-type: inline-size;
+  }
+
+  /* The counts are under the reply too. */
+  @container (width < 200px) {
+    .last {
+      display: none;
+    }
   }
 
   .full {

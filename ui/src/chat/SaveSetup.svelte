@@ -1,7 +1,7 @@
 <!-- Keeps the open chat's options under a name. -->
 <script lang="ts">
   import type { SetupRow } from "../backend/types/SetupRow";
-  import { saveSetup } from "../stores/chatOptions";
+  import { saveSetup } from "../stores/setups";
 
   const { setups }: { setups: SetupRow[] } = $props();
   /** Null until the user asks to save. */

@@ -4,8 +4,9 @@
   import X from "@lucide/svelte/icons/x";
 
   import type { SetupRow } from "../backend/types/SetupRow";
-  import { useSetup } from "../stores/chatOptions";
   import { reporting } from "../stores/problem.svelte";
+  import { screen } from "../stores/screen.svelte";
+  import { replacedPrompts, restorePrompt, useSetup } from "../stores/setups";
   import { trash } from "../stores/trash.svelte";
 
   const { setups, deletable = false }: { setups: SetupRow[]; deletable?: boolean } = $props();
@@ -28,6 +29,11 @@
     {/if}
   </span>
 {/each}
+{#if screen.conversation !== null && replacedPrompts.has(screen.conversation)}
+  <p class="small dim" role="status">
+    The set-up replaced your system prompt. <button class="link accent" onclick={restorePrompt}>Put it back</button>
+  </p>
+{/if}
 
 <style>
   .setup {
@@ -40,6 +46,11 @@
     background: var(--control);
     font-weight: 400;
     vertical-align: top;
+  }
+
+  p {
+    margin-bottom: 6px;
+    font-weight: 400;
   }
 
   .setup:hover {
@@ -56,7 +67,7 @@
     border-radius: inherit;
   }
 
-  .link {
+  .setup .link {
     margin: 0 7px 0 -3px;
   }
 </style>

@@ -3,10 +3,8 @@
 import { api } from "../backend/api";
 import { platform } from "../backend/platform";
 import type { OptionChange } from "../backend/types/OptionChange";
-import type { SetupId } from "../backend/types/SetupId";
 import { inChat } from "./chatActions";
 import { dialog } from "./dialog.svelte";
-import { openBlankChat } from "./navigation";
 import { saves } from "./saves";
 import { screen } from "./screen.svelte";
 
@@ -18,18 +16,6 @@ export async function saveOption(change: OptionChange): Promise<void> {
 
 export function changeOption(change: OptionChange): void {
   void inChat(() => saveOption(change));
-}
-
-export function useSetup(setup: SetupId): Promise<boolean> {
-  return inChat((id) => saves.run(() => api.useSetup({ id, setup })));
-}
-
-export async function startFromSetup(setup: SetupId): Promise<void> {
-  if (await openBlankChat()) await useSetup(setup);
-}
-
-export function saveSetup(name: string): Promise<boolean> {
-  return inChat((id) => saves.run(() => api.saveSetup({ id, name })));
 }
 
 export function pickFolder(): void {

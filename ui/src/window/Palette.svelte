@@ -7,11 +7,11 @@
   import ComboBox from "../controls/ComboBox.svelte";
   import OptionList from "../controls/OptionList.svelte";
   import { chat } from "../stores/chat.svelte";
-  import { startFromSetup } from "../stores/chatOptions";
   import { commands } from "../stores/commands.svelte";
   import { dialog } from "../stores/dialog.svelte";
   import { openChat, showFoundCapture } from "../stores/navigation";
   import { reporting } from "../stores/problem.svelte";
+  import { startFromSetup } from "../stores/setups";
   import { coalesce } from "../timing/coalesce";
 
   interface Row {

@@ -132,7 +132,7 @@ requests! { |client, engine|
     NextPatch { serial: u32, inspect: Option<InspectRequest> } -> Option<Update> =
         client.next_update(serial, inspect).await?;
     ChangeOption { id: ConversationId, change: OptionChange } -> () = client.chat.change_option(id, change)?;
-    UseSetup { id: ConversationId, setup: SetupId } -> () = client.chat.use_setup(id, setup)?;
+    UseSetup { id: ConversationId, setup: SetupId } -> Option<String> = client.chat.use_setup(id, setup)?;
     SaveSetup { id: ConversationId, name: String } -> () =
         engine.setups.save(&name, &engine.conversations.get(id)?.options)?;
     Find { id: ConversationId, text: String } -> Vec<FindHit> = client.finder.find(id, &text)?;

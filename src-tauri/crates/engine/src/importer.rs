@@ -57,7 +57,8 @@ pub fn is_importable(path: &Path) -> bool {
     }
     let mut start = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(SEARCHED_BYTES).read_to_end(&mut start));
-    read.is_ok() && !is_image_or_pdf(&start) && (is_script(path, &start) || is_recording(&start))
+    let extension = path.extension().map_or_default(|ending| ending.to_string_lossy().to_lowercase());
+    read.is_ok() && !is_image_or_pdf(&start) && (is_script(path, &start) || is_recording(&start, &extension))
 }
 
 /// Also one with a mistake, which playing it will name.

@@ -37,6 +37,11 @@ impl Setups {
         Ok(self.list()?.into_iter().rfind(|setup| fold_case(&setup.name) == fold_case(name.trim())))
     }
 
+    /// Whether this system prompt is safe in one of them.
+    pub fn has_prompt(&self, system: &str) -> Result<bool> {
+        self.store.setups.has_prompt(system)
+    }
+
     /// Replaces the one of that name.
     pub fn save(&self, name: &str, options: &ChatOptions) -> Result<()> {
         let name = checked_title(name).map_err(|_| Error::Setting("The set-up needs a name.".into()))?;

@@ -1,6 +1,6 @@
 //! Answering a prompt again with another model, and showing two of its answers side by side.
 //!
-//! The conversation changes to the model whose answer it goes on from, so that Retry and the next message go there too.
+//! Both regenerating and picking an answer change the conversation's model, so that Retry and the next message go there too.
 
 use blockstop_engine::Engine;
 use blockstop_engine::error::Result;
@@ -68,9 +68,15 @@ pub async fn go_on_from(engine: &Engine, id: ConversationId, reply: MessageId) -
         engine.connections.route_to(&used)?
     };
     let Some(route) = route else { return Ok(()) };
-    let usual = engine.connections.get(&route)?.model;
-    let model = Some(used.model).filter(|model| *model != usual);
-    engine.turns.set_options(id, &ModelChoice { route, model }.applied_to(options))
+    let usual = engine.connections.get(&route)?;
+    // The limit that was chosen for that connection ended when the conversation left it.
+    let max_tokens = if route == options.route {
+        options.max_tokens
+    } else {
+        used.max_tokens.filter(|most| Some(*most) != usual.max_tokens)
+    };
+    let model = Some(used.model).filter(|model| *model != usual.model);
+    engine.turns.set_options(id, &ChatOptions { route, model, max_tokens, ..options })
 }
 
 /// The answer to `prompt` that starts with `wanted`, or else its latest other one. `None` if it has no other, or is no

@@ -117,12 +117,14 @@ impl OpenChat {
         Ok(())
     }
 
-    /// Replaces all of the conversation's options.
-    pub fn use_setup(&self, id: ConversationId, setup: SetupId) -> Result<()> {
-        let options = self.engine.setups.get(setup)?.options;
-        self.engine.turns.set_options(id, &options)?;
+    /// Replaces all of the conversation's options. Returns its system prompt, if that is now kept nowhere.
+    pub fn use_setup(&self, id: ConversationId, setup: SetupId) -> Result<Option<String>> {
+        let Engine { conversations, setups, turns, .. } = &*self.engine;
+        let (before, options) = (conversations.get(id)?.options.system, setups.get(setup)?.options);
+        let is_lost = !before.trim().is_empty() && !setups.has_prompt(&before)?;
+        turns.set_options(id, &options)?;
         self.start_servers(options);
-        Ok(())
+        Ok(is_lost.then_some(before))
     }
 
     /// Servers that are newly picked start at once, so that their tools show.

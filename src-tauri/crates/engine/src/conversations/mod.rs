@@ -72,7 +72,11 @@ impl Conversations {
         blanks.sort_by_key(|id| Some(*id) != selected);
         for id in blanks {
             if let Some(claim) = self.claim_blank(id)? {
-                let system = self.get(id)?.options.system;
+                let mut system = self.get(id)?.options.system;
+                // A set-up's prompt was not typed here, and must not outlast the rest of its options.
+                if self.store.setups.has_prompt(&system)? {
+                    system.clear();
+                }
                 self.store.conversations.set_options(id, &ChatOptions { system, ..inherited })?;
                 return Ok(claim);
             }

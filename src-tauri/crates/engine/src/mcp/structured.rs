@@ -31,7 +31,9 @@ pub fn added_to(text: &str, parts: &[Value], structured: &Value) -> Option<Value
     if members.len() == 1 && added.iter().all(|(_, value)| copies.contains(*value)) {
         return None;
     }
-    if says_all(text, &added.iter().flat_map(|(name, value)| leaves(name, value)).collect::<Vec<_>>()) {
+    let keys: Vec<Value> = added.iter().flat_map(|(name, value)| telling_keys(name, value)).map(Value::from).collect();
+    let values: Vec<_> = added.iter().flat_map(|(name, value)| leaves(name, value)).collect();
+    if says_all(text, &values) && says_all(text, &keys.iter().map(|key| ("", key)).collect::<Vec<_>>()) {
         added.retain(|(_, value)| has_flag(value));
     }
     let added: Map<_, _> = added.into_iter().map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -65,6 +67,27 @@ fn leaves<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a Value)> {
     found
 }
 
+/// The keys that may be data themselves, such as a path or a user's name: those that are no plain identifier, and those
+/// of an object inside another. The keys of a list's items are taken for the names of fields.
+fn telling_keys<'a>(name: &'a str, value: &'a Value) -> Vec<&'a str> {
+    let is_identifier = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    let mut found: Vec<_> = Some(name).into_iter().filter(|name| !is_identifier(name)).collect();
+    let mut waiting = vec![(value, !WRAPPERS.contains(&name))];
+    while let Some((value, is_inside)) = waiting.pop() {
+        match value {
+            Value::Array(items) => waiting.extend(items.iter().map(|item| (item, false))),
+            Value::Object(members) => {
+                found.extend(members.keys().map(String::as_str).filter(|key| is_inside || !is_identifier(key)));
+                waiting.extend(members.values().map(|member| (member, true)));
+            }
+            _ => {}
+        }
+    }
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
 /// As a text would spell it. `None` for what it could say in any words: yes, no or nothing.
 fn spelling(leaf: &Value) -> Option<String> {
     match leaf {
@@ -87,7 +110,9 @@ fn says_all(text: &str, leaves: &[(&str, &Value)]) -> bool {
     for (name, leaf) in leaves {
         let Some(spelt) = spelling(leaf) else { continue };
         *wanted.entry(spelt).or_default() += 1;
-        if needs_names && !WRAPPERS.contains(name) {
+        // A single digit is in almost any text, if only as the number of an item in a list.
+        let is_digit = leaf.as_i64().is_some_and(|number| (0..10).contains(&number));
+        if (needs_names || is_digit) && !WRAPPERS.contains(name) {
             wanted.entry(name.to_lowercase()).or_insert(1);
         }
     }
@@ -152,6 +177,10 @@ mod tests {
     fn structured_content_is_whole_if_the_text_lacks_one_of_its_values() {
         for (texts, structured) in [
             (&["Created the issue Crash"][..], json!({ "title": "Crash", "id": 18 })),
+            (&["1. Fix\n2. Drop"], json!({ "tasks": [{ "id": 2, "title": "Fix" }, { "id": 1, "title": "Drop" }] })),
+            (&["Ran 1 step of build"], json!({ "target": "build", "exitCode": 1 })),
+            (&["Owners: Ada, Bo"], json!({ "owners": { "web": "Ada", "core": "Bo" } })),
+            (&["Ada"], json!({ "owners": [{ "src/a.rs": "Ada" }] })),
             (&["3 results"], json!({ "total": 3, "page": 3 })),
             (&["1 test passed"], json!({ "exitCode": 1 })),
             (&["3 and 5"], json!({ "visits": { "tokyo": 3, "osaka": 5 } })),
@@ -169,7 +198,7 @@ mod tests {
     fn only_the_rest_follows_a_copy_of_the_text_or_values_that_it_says() {
         let rest = json!({ "more": true });
         assert_eq!(added(&["A long file"], &json!({ "body": "A long file", "size": 9 })), Some(json!({ "size": 9 })));
-        assert_eq!(added(&["Oslo: 5"], &json!({ "city": "Oslo", "t": 5, "more": true })), Some(rest));
+        assert_eq!(added(&["Oslo: 15"], &json!({ "city": "Oslo", "t": 15, "more": true })), Some(rest));
         let image = [json!({ "type": "image", "data": "AAAA", "mimeType": "image/png" })];
         assert_eq!(added_to("", &image, &json!({ "content": image })), None);
     }

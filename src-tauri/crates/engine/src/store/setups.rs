@@ -23,6 +23,10 @@ impl SetupStore {
         })
     }
 
+    pub fn has_prompt(&self, system: &str) -> Result<bool> {
+        Ok(self.all()?.iter().any(|setup| setup.options.system == system))
+    }
+
     /// With no `id`, adds one.
     pub fn save(&self, id: Option<SetupId>, name: &str, options: &ChatOptions) -> Result<()> {
         let secrets = &self.database.secrets;
