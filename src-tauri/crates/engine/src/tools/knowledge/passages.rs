@@ -241,7 +241,7 @@ fn heading(line: &str) -> Option<(usize, &str)> {
 fn underline(line: &str) -> Option<usize> {
     let line = line.trim_end();
     let is_all = |mark| line.len() >= 3 && line.bytes().all(|byte| byte == mark);
-    b"=-".into_iter().position(is_all).map(|at| at + 1)
+    (*b"=-").into_iter().position(is_all).map(|at| at + 1)
 }
 
 fn is_table_rule(line: &str) -> bool {
