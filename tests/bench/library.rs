@@ -69,15 +69,24 @@ pub async fn run() {
         }
     }
     println!("Opening a short conversation: {}\nOpening the one of 5,000 messages: {}", spread(others), spread(long));
+    window.shortcut("f", "[role=search] input").await;
+    let mut finds = Vec::new();
+    for text in ["the", "天気", "w19", "w2 the", "京", "w777", "print", "w12", "請求書 the", "e"] {
+        let typing = format!(
+            "const box = document.querySelector('[role=search] input'); window.was = document.querySelector('[role=search]').textContent; box.value = {text:?}; box.dispatchEvent(new Event('input', {{ bubbles: true }}))"
+        );
+        finds.push(window.time(&typing, "document.querySelector('[role=search]').textContent !== window.was").await);
+    }
+    println!("Finding in that one: {}, of {finds:.0?}", spread(finds.clone()));
     window.shortcut("k", "[role=combobox]").await;
     let mut searches = Vec::new();
     for text in ["the", "w1", "天気", "w2 w3 the", "w19", "京", "w777", "東京の天気 w5", "w12", "請求書 the w1"]
     {
         let typing = format!(
-            "const box = document.querySelector('[role=combobox]'); window.was = document.querySelector('#palette .snippet')?.textContent; box.value = {text:?}; box.dispatchEvent(new Event('input', {{ bubbles: true }}))"
+            "const box = document.querySelector('[role=combobox]'); window.was = document.querySelector('#palette .small')?.textContent; box.value = {text:?}; box.dispatchEvent(new Event('input', {{ bubbles: true }}))"
         );
         searches.push(
-            window.time(&typing, "document.querySelector('#palette .snippet')?.textContent !== window.was").await,
+            window.time(&typing, "document.querySelector('#palette .small')?.textContent !== window.was").await,
         );
     }
     println!("Searching: {}, of {searches:.0?}", spread(searches.clone()));
