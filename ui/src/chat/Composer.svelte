@@ -7,6 +7,7 @@
   import ProblemLine from "../controls/ProblemLine.svelte";
   import Spending from "../controls/Spending.svelte";
   import ToneIcon from "../controls/ToneIcon.svelte";
+  import { appearance } from "../stores/appearance.svelte";
   import { chat } from "../stores/chat.svelte";
   import { cancelEdit, detach, inChat, sendDraft, steer } from "../stores/chatActions";
   import { commands } from "../stores/commands.svelte";
@@ -60,7 +61,7 @@
   });
 
   $effect(() => {
-    void composer.text;
+    void [composer.text, appearance.value];
     if (!box) return;
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;

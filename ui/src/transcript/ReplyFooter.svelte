@@ -42,23 +42,14 @@
     {/if}
     <RegenerateWith {prompt} {reply} model={footer.model} />
   {/if}
-  {#if footer.spending}<span class="row end spending"><Spending spending={footer.spending} /></span>{/if}
+  {#if footer.spending}<span class="row end"><Spending spending={footer.spending} /></span>{/if}
 </div>
 
 <style>
   .footer {
-    height: 22px;
+    flex-wrap: wrap;
+    min-height: 22px;
     margin-top: 6px;
-    gap: 12px;
-  }
-
-  .footer > :global([role="group"]) {
-    flex: none;
-  }
-
-  /* Where the row is tight, the counts give way before the model's name does. */
-  .spending {
-    flex-shrink: 100;
-    overflow: hidden;
+    gap: 2px 12px;
   }
 </style>
