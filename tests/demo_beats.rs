@@ -71,6 +71,8 @@ async fn a_thread_leaves_out_subagents_and_side_requests_and_a_range_keeps_its_q
     assert_holds!(history(2, None, None), TASK, "In the trunk");
     assert_holds!(history(1, Some(4), Some(4)), "Find the key", "Opening.", "What unlock found");
     assert_lacks!(history(1, Some(4), Some(4)), "Asking.", "It is open.");
+    let mixed = maker.make(&DemoDraft { from: Some(4), ..DemoDraft::new(of, "All threads") }).unwrap();
+    assert_eq!(mixed.exchanges[0].prompt.as_deref(), Some("Find the key"));
 }
 
 #[tokio::test]

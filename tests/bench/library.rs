@@ -85,9 +85,8 @@ pub async fn run() {
         let typing = format!(
             "const box = document.querySelector('[role=combobox]'); window.was = document.querySelector('#palette .small')?.textContent; box.value = {text:?}; box.dispatchEvent(new Event('input', {{ bubbles: true }}))"
         );
-        searches.push(
-            window.time(&typing, "document.querySelector('#palette .small')?.textContent !== window.was").await,
-        );
+        searches
+            .push(window.time(&typing, "document.querySelector('#palette .small')?.textContent !== window.was").await);
     }
     println!("Searching: {}, of {searches:.0?}", spread(searches.clone()));
     window.close().await;

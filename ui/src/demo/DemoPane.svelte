@@ -58,6 +58,11 @@
     font-size: var(--size-ui);
   }
 
+  .tokens :global(.clip) {
+    white-space: normal;
+    text-align: right;
+  }
+
   section {
     max-width: 420px;
     margin: auto;

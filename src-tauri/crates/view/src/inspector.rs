@@ -6,6 +6,7 @@ use blockstop_recording::headers::Headers;
 use blockstop_recording::id::ExchangeId;
 use blockstop_recording::recording::CloseReason;
 use blockstop_recording::units::{duration, size};
+use blockstop_wire::Dialect;
 use blockstop_wire::diagnosis::leak_in_name;
 use blockstop_wire::event::InputForm;
 use blockstop_wire::finding::{Code, Finding, Place};
@@ -258,6 +259,7 @@ pub(crate) fn call_view(
         Some(fault) => Some(Status::new(Tone::Bad, format!("The input {fault}."))),
         None => mismatch.map(|found| Status::new(Tone::Bad, &found.message)),
     };
+    let is_anthropics = matches!(exchange.pipeline.dialect(), Some(Dialect::Anthropic | Dialect::BedrockInvoke));
     CallView {
         card: CallCard::at(moment, position, call),
         open: block.closed.is_none() && call.verdict.is_none(),
@@ -267,7 +269,8 @@ pub(crate) fn call_view(
         path: snapshot.open_path(text),
         is_freeform: call.is_freeform(),
         raw_title: match call.form {
-            InputForm::Json => "partial_json, as it arrived",
+            InputForm::Json if is_anthropics => "partial_json, as it arrived",
+            InputForm::Json => "The JSON, as it arrived",
             InputForm::Text => "The text, as it arrived",
             InputForm::Object | InputForm::Values => "The input, rebuilt as JSON",
         },
@@ -310,6 +313,6 @@ fn kept_by_client(shared: &SharedExchange, reply: &Reply) -> &'static str {
         (false, _) => "The stream cannot show what the receiving program kept.",
         (true, false) => "None of it is in the conversation.",
         (true, true) if reply.was_stopped => "Only its text is in the conversation.",
-        (true, true) => "None of it is in the conversation, but for its text if you choose Keep the text.",
+        (true, true) => "None of it is in the conversation, unless its text was kept by hand.",
     }
 }

@@ -31,7 +31,7 @@ use super::draft::{DemoDraft, DemoOutline};
 use super::threads::{DemoThread, threads};
 use crate::error::{Error, Result};
 use crate::id::{CaptureId, ConversationId};
-use crate::saved::capture::RecordingSet;
+use crate::saved::capture::{Captured, RecordingSet};
 use crate::store::Store;
 
 /// How much of one text the preview shows.
@@ -142,7 +142,18 @@ impl DemoMaker {
     fn thread(&self, draft: &DemoDraft) -> Result<Vec<(usize, ListedExchange)>> {
         let mut exchanges = self.numbered(draft)?;
         let start = exchanges.partition_point(|(number, _)| Some(*number) < draft.from);
-        let prompt = exchanges.iter().take(start + 1).rev().find_map(|(_, listed)| listed.recorded.prompt.clone());
+        let links = match draft.of {
+            RecordingSet::Capture(capture) => links_of(&self.store.captures.changed_since(capture, -1)?),
+            _ => HashMap::new(),
+        };
+        // Where threads are mixed, the request before in the list may be a subagent's.
+        let before = |at: &usize| match exchanges.get(*at)?.1.id.and_then(|id| links.get(&id)) {
+            None | Some(Link::Unknown) => at.checked_sub(1),
+            Some(Link::Starts { .. } | Link::Subagent(_)) => None,
+            Some(link) => exchanges[..*at].iter().rposition(|(_, listed)| listed.id == link.earlier()),
+        };
+        let prompt =
+            std::iter::successors(Some(start), before).find_map(|at| exchanges.get(at)?.1.recorded.prompt.clone());
         if let Some((_, first)) = exchanges.get_mut(start) {
             first.recorded.prompt = prompt;
         }
@@ -179,8 +190,7 @@ impl DemoMaker {
 
     fn part_of_capture(&self, capture: CaptureId, ids: &[ExchangeId]) -> Result<Vec<ListedExchange>> {
         let rows = self.store.captures.changed_since(capture, -1)?;
-        let links = rows.iter().filter_map(|row| Some((row.id, row.link?))).collect();
-        let mut exchanges = self.of_capture(ids, &links)?;
+        let mut exchanges = self.of_capture(ids, &links_of(&rows))?;
         let variants: HashMap<_, _> = self.store.resends.variants(capture)?.into_iter().collect();
         let trials = rows.iter().filter_map(|row| Some((row.id, variants.get(&row.trial.as_ref()?.variant)?)));
         let trials: HashMap<_, _> = trials.collect();
@@ -344,4 +354,8 @@ pub fn shortened(mut text: String) -> String {
         text += &format!("\n… and {} more, which is saved and searched too.", size(rest.len()));
     }
     text
+}
+
+fn links_of(rows: &[Captured]) -> HashMap<ExchangeId, Link<ExchangeId>> {
+    rows.iter().filter_map(|row| Some((row.id, row.link?))).collect()
 }

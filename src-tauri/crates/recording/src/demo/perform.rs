@@ -14,7 +14,7 @@ use crate::recording::{CloseReason, Recording, RequestHead, ResponseHead};
 use crate::thread::tracker::ExchangeTracker;
 
 /// Each request repeats all before it, so a script's requests are written and compared only up to this size in all.
-const REQUEST_BYTES: usize = 64 << 20;
+const REQUEST_BYTES: usize = 8 << 20;
 
 pub fn perform_script(script: &Script) -> Result<Vec<DemoExchange>, ScriptError> {
     let mut exchanges: Vec<_> = script.replies.iter().map(|reply| perform_reply(reply, script.api)).collect();

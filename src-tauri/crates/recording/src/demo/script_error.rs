@@ -167,7 +167,9 @@ fn of_pair(line: &str, message: &str) -> String {
         ("approval", _) => "Write `approval = true`, without quotes.",
         ("captions", _) => "Name the beat, as in `captions.stop = \"…\"`.",
         ("hide", _) => "Write a list of beats, as in `hide = [\"text\"]`.",
-        ("tokens", _) => "Write whole numbers, as in `tokens = { input = 40, cache_read = 9000 }`.",
+        _ if key.split('.').next() == Some("tokens") => {
+            "Write whole numbers, as in `tokens = { input = 40, cache_read = 9000 }`."
+        }
         ("input", Some('[')) => "Write the fragments as in `input = ['{\"a', '\": 1}']`.",
         (_, Some('{' | '[')) => return format!("JSON goes in single quotes, as in `{key} = '{{\"a\": 1}}'`."),
         _ if message.contains("multi-line") => "Close the text with the three quotes that open it.",

@@ -41,7 +41,8 @@ pub fn mark_stopped(reply: &mut Reply) {
         let call = found.block.and_then(|block| reply.blocks.get(block)?.call());
         if found.code == Code::ConnectionDropped {
             found.severity = Severity::Note;
-            found.advice = "Nothing went wrong; send the request again for a whole reply.";
+            found.advice =
+                "The recording cannot show whether more would have come. Send the request again for a whole reply.";
         } else if found.code == Code::InputCut && call.is_some_and(|call| reply.is_stopped_in(call)) {
             found.severity = Severity::Note;
         }

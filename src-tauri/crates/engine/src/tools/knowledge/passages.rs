@@ -7,6 +7,7 @@ use std::path::Path;
 /// In bytes: what short blocks are gathered up to and long ones are cut down to, and the longest that stays whole.
 const USUAL: usize = 600;
 const LONGEST: usize = 900;
+/// A longer line is prose, whatever its marks say.
 const LONGEST_HEADING: usize = 160;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +74,7 @@ pub fn passages<'a>(text: &'a str, format: Format) -> Vec<Passage<'a>> {
         if let [Block { kind: BlockKind::Heading { level, title }, .. }, rest @ ..] = section {
             headings.retain(|(outer, _)| outer < level);
             inherited = inherited.min(headings.len());
-            headings.push((*level, &title[..title.floor_char_boundary(LONGEST_HEADING)]));
+            headings.push((*level, title));
             // A heading with nothing under it is all that its section has to show.
             let has_subsection = sections.peek().is_some_and(|next| next[0].level() > Some(*level));
             if !rest.is_empty() || has_subsection {
@@ -200,7 +201,7 @@ impl<'a> BlockReader<'a, '_> {
         if let Some((level, title)) = heading(first) {
             return (BlockKind::Heading { level, title }, start..self.at);
         }
-        if let Some(level) = underline(second).filter(|_| !starts_item(first)) {
+        if let Some(level) = underline(second).filter(|_| !starts_item(first) && first.len() <= LONGEST_HEADING) {
             self.take_line();
             return (BlockKind::Heading { level, title: first.trim() }, start..self.at);
         }
@@ -234,7 +235,8 @@ fn closes(opening: &str, line: &str) -> bool {
 fn heading(line: &str) -> Option<(usize, &str)> {
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
-    ((1..=6).contains(&level) && title.starts_with([' ', '\t'])).then(|| (level, title.trim()))
+    ((1..=6).contains(&level) && title.starts_with([' ', '\t']) && title.len() <= LONGEST_HEADING)
+        .then(|| (level, title.trim()))
 }
 
 /// The level of the heading that this line underlines.
@@ -300,6 +302,14 @@ mod tests {
             for part in &parts {
                 assert_eq!(part, format!("{before}{}{after}", line.repeat(lines(part))).trim_end());
             }
+        }
+    }
+
+    #[test]
+    fn a_line_too_long_for_a_heading_is_prose_and_none_of_it_is_lost() {
+        let long = format!("{}wombat", "word ".repeat(40));
+        for text in [format!("# {long}\nBody"), format!("{long}\n---\nBody")] {
+            assert!(texts(&text, "a.md").concat().contains(&long), "{text}");
         }
     }
 
