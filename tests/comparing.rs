@@ -1,6 +1,8 @@
 //! Each reply names its model, and two answers to one prompt can be shown side by side.
 
 use blockstop_app::chat::comparison::{ModelChoice, OtherAnswer, go_on_from, other_answer, regenerate};
+use blockstop_app::settings::save_connection;
+use blockstop_engine::connections::form::{ConnectionForm, KeyChange};
 use blockstop_engine::saved::connection::Route;
 use blockstop_view::transcript::entry::Footer;
 use blockstop_wire::{Dialect, Json};
@@ -85,4 +87,22 @@ async fn a_reply_is_named_by_the_model_that_answered_and_keeps_that_name() {
     world.turn("Go").await;
     world.change(|options| options.model = Some("another".into()));
     assert_eq!(footers(&world).await[0].model, "fallback-2");
+}
+
+#[tokio::test]
+async fn a_new_connection_takes_over_an_empty_chat_and_never_one_that_has_a_history_elsewhere() {
+    let world = World::new().await;
+    world.client.chat.open(Some(world.id)).unwrap();
+    let add = async |model: &str| {
+        let form = ConnectionForm {
+            base_url: world.provider.url.clone(),
+            model: model.into(),
+            ..ConnectionForm::blank(world.dialect)
+        };
+        save_connection(&world.client, form, KeyChange::Remove).await.unwrap();
+        world.header().await.model
+    };
+    assert_eq!(add("first").await, "first");
+    world.turn("Something private").await;
+    assert_eq!(add("second").await, "first");
 }

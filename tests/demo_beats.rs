@@ -151,3 +151,14 @@ async fn a_beat_with_no_caption_says_what_happens() {
         assert_holds!(player.view().description, says);
     }
 }
+
+#[tokio::test]
+async fn a_call_that_failed_its_check_is_still_a_finding_in_the_demo() {
+    let world = World::new().await;
+    world.provider.will_say(Reply::new().calls("read_file", "{}").calls("no_such", "{}"));
+    world.turn("Go").await;
+    let saved = run(&mut world.command(&["demo", "save"])).await;
+    let demo = Demo::read(saved.out.as_bytes()).unwrap();
+    let codes: Vec<_> = demo.exchanges[0].decoded().reply().findings.iter().map(|found| found.code.name()).collect();
+    assert_eq!(codes, ["schema-mismatch", "unknown-tool"]);
+}

@@ -1,6 +1,8 @@
 //! What the chat does and says about a reply whose content is at fault.
 
 use blockstop_view::transcript::entry::NoticeAction::{Edit, Retry};
+use blockstop_wire::Dialect;
+use blockstop_wire::request::ToolChoice;
 use serde_json::json;
 
 use crate::support::provider::Answer;
@@ -46,4 +48,23 @@ async fn a_call_that_the_provider_could_not_parse_is_retried_with_the_same_reque
     let requests = world.provider.requests();
     assert_eq!((requests.len(), &requests[0].text), (2, &requests[1].text));
     assert_holds!(world.notice().await.detail, "could not parse the model's call", "before it is whole");
+}
+
+#[tokio::test]
+async fn a_reply_with_no_call_is_not_healthy_if_its_tool_choice_demanded_one() {
+    let forced = || ToolChoice::Tool("read_file".into());
+    for (choice, reply, wanted) in [
+        (forced(), Reply::text("I would read it."), &["tool-choice-ignored"][..]),
+        (ToolChoice::Any, Reply::text("I would read it."), &["tool-choice-ignored"]),
+        (ToolChoice::Auto, Reply::text("I would read it."), &[]),
+        (forced(), Reply::new().reads("in.txt"), &[]),
+        (forced(), Reply::text("I would").stops("max_tokens"), &["token-limit"]),
+    ] {
+        let world = World::speaking(Dialect::OpenaiChat).await;
+        world.change(|options| options.choice = choice);
+        world.provider.will_say(reply);
+        world.turn("Go").await;
+        let first = world.engine.exchanges.get(world.header().await.exchanges[0].id).unwrap();
+        assert_eq!(first.lock().reply().findings.iter().map(|found| found.code.name()).collect::<Vec<_>>(), wanted);
+    }
 }

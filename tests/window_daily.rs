@@ -2,7 +2,7 @@
 
 use blockstop_engine::window::{Appearance, TextSize, Theme};
 
-use crate::support::browser::{ENTER, ESCAPE, Platform, Window};
+use crate::support::browser::{ENTER, ESCAPE, PAGE_UP, Platform, Window};
 use crate::support::eventually;
 use crate::support::provider::Answer;
 use crate::support::speak::Reply;
@@ -15,7 +15,11 @@ crate::test_on_both_platforms!(
     a_setup_is_saved_and_starts_a_chat_and_another_model_answers_beside_it,
     the_theme_and_the_text_size_outlast_a_reload,
     a_chat_that_waits_for_approval_has_its_own_mark_and_one_key_leads_there,
+    a_chat_goes_on_following_when_its_end_shrinks_and_grows_and_stops_for_the_user,
 );
+
+const AT_END: &str =
+    "((at) => at.scrollHeight - at.scrollTop - at.clientHeight < 8)(document.querySelector('.scroller'))";
 
 async fn holds(window: &Window, condition: &str) {
     eventually(condition, async || (window.script(&format!("return {condition}")).await == true).then_some(())).await;
@@ -44,11 +48,7 @@ async fn find_reaches_a_message_that_is_not_on_the_page_and_go_to_latest_comes_a
 
     window.click("Go to the latest").await;
     window.sees(CHAT, "Answer 89.").await;
-    holds(
-        &window,
-        "((at) => at.scrollHeight - at.scrollTop - at.clientHeight < 8)(document.querySelector('.scroller'))",
-    )
-    .await;
+    holds(&window, AT_END).await;
 
     window.shortcut("k", "[role=combobox]").await;
     window.press("answer").await;
@@ -121,5 +121,29 @@ async fn a_chat_that_waits_for_approval_has_its_own_mark_and_one_key_leads_there
     window.sees("[aria-label='Changes to approve']", "- old content").await;
     window.click("Stop").await;
     window.counts("nav [aria-label='waiting for you']", 0).await;
+    window.close().await;
+}
+
+async fn a_chat_goes_on_following_when_its_end_shrinks_and_grows_and_stops_for_the_user(platform: Platform) {
+    let world = World::new().await;
+    let long = "A line\n".repeat(40);
+    world
+        .provider
+        .will_say(Reply::text(&long).writes("a.txt", &long))
+        .will_say(Reply::text(&long).writes("b.txt", &long));
+    let window = open_on(platform, &world).await;
+    window.type_message(&format!("Go{ENTER}")).await;
+    window.sees("[aria-label='Changes to approve']", "a.txt is new").await;
+    let reflow = "const log = document.querySelector('.log'); log.style.marginBottom = '-200px'; \
+        void log.parentElement.scrollTop; log.style.marginBottom = ''";
+    window.script(reflow).await;
+    window.shortcut("j", "[data-waiting]").await;
+    window.press("y").await;
+    window.sees("[aria-label='Changes to approve']", "b.txt is new").await;
+    holds(&window, AT_END).await;
+
+    window.script("document.querySelector('.scroller').focus()").await;
+    window.press(PAGE_UP).await;
+    window.counts("[aria-label='Go to the latest']", 1).await;
     window.close().await;
 }

@@ -163,8 +163,12 @@ impl World {
 
     /// Saves a connection with no key.
     pub async fn connect(&self, name: &str, dialect: Dialect, url: &str, model: &str) -> ConnectionId {
-        let blank = self.engine.connections.settings().await.unwrap().presets.remove(0);
-        let form = ConnectionForm { name: name.into(), dialect, base_url: url.into(), model: model.into(), ..blank };
+        let form = ConnectionForm {
+            name: name.into(),
+            base_url: url.into(),
+            model: model.into(),
+            ..ConnectionForm::blank(dialect)
+        };
         self.engine.connections.save(form, KeyChange::Remove).await.unwrap()
     }
 

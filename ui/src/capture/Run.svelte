@@ -109,8 +109,9 @@
       if (isFirst) await painted();
       if (!isOpen()) return;
       if (selected === captures.selected && (selected === null || (followed && follows))) {
-        revealed = next.selected;
-        screen.changeCapture({ selected: revealed });
+        // One that is picked for the user, such as the first that broke, has yet to be scrolled to.
+        revealed = followed ? next.selected : null;
+        screen.changeCapture({ selected: next.selected });
       }
       if (next.rows.length < next.total && wantedRows() > 1.3 * count) fetchRun();
     }),

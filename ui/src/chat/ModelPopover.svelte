@@ -87,7 +87,7 @@
 </script>
 
 <Popover.Root bind:open={() => open, setOpen}>
-  <Popover.Trigger class="button menu-button" title="Model and system prompt">
+  <Popover.Trigger class="button menu-button" title={open ? undefined : "Model and system prompt"}>
     <span class="clip">{setup ? `${setup.name} · ${header.model}` : label}</span><ChevronDown size={13} class="dim" />
   </Popover.Trigger>
   <Popover.Portal>

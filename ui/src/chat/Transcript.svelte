@@ -17,9 +17,11 @@
   import Comparison from "./Comparison.svelte";
   import FindBar from "./FindBar.svelte";
   import PhaseLine from "./PhaseLine.svelte";
+  import { ScrollIntent } from "./scrollIntent";
 
   /** More is fetched once an end is this near. */
   const NEAR = 800;
+  const AT_END = 8;
 
   /** While the inspector shows an earlier moment, the chat ends there too. */
   const past = $derived(inspector.until === null ? null : inspector.view);
@@ -47,6 +49,9 @@
   let scroller: HTMLElement | undefined = $state();
   let place: ScrollPosition | null = $state.raw(null);
   let lastTop = 0;
+  let lastHeight = 0;
+  let hasMoreBelow = $state(false);
+  const intent = new ScrollIntent();
 
   const top = (element: Element): number =>
     Math.round(element.getBoundingClientRect().top - (scroller?.getBoundingClientRect().top ?? 0));
@@ -62,15 +67,23 @@
     const held = place && first(place[0]);
     if (!place) scroller.scrollTop = scroller.scrollHeight;
     else if (held && top(held) !== place[1]) scroller.scrollTop += top(held) - place[1];
-    lastTop = scroller.scrollTop;
+    measure(scroller);
   }
 
-  function scrolled(): void {
+  function measure({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
+    [lastTop, lastHeight] = [scrollTop, scrollHeight];
+    hasMoreBelow = scrollHeight - scrollTop - clientHeight >= AT_END;
+  }
+
+  function scrolled({ isTrusted }: Event): void {
     if (!scroller) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller;
     const below = scrollHeight - scrollTop - clientHeight;
+    // Assistive tools leave no trace of their gesture, but no reflow moves the view so far without changing its height.
+    const isLeap = scrollHeight === lastHeight && lastTop - scrollTop > clientHeight;
+    if (!place && scrollTop < lastTop && isTrusted && !intent.isUsers && !isLeap) return hold();
     if (scrollTop !== lastTop) {
-      const follows = !chat.header?.later && (below < 8 || (!place && scrollTop >= lastTop));
+      const follows = !chat.header?.later && (below < AT_END || (!place && scrollTop >= lastTop));
       const shown = follows
         ? undefined
         : [...scroller.querySelectorAll<HTMLElement>("[data-message]")].findLast(
@@ -81,7 +94,7 @@
       place = held ? [message, top(held)] : null;
       readingPlace.set(place);
     }
-    lastTop = scrollTop;
+    measure(scroller);
     if (place && scrollTop < NEAR) chat.showEarlier();
     if (below < NEAR) chat.showLater();
   }
@@ -108,6 +121,7 @@
     tabindex="0"
     bind:this={scroller}
     onscroll={scrolled}
+    {@attach intent.watch}
     {@attach watch}
   >
     <div class="log" role="log" aria-label="Chat" aria-busy={chat.phase.is === "streaming"} {@attach watch}>
@@ -133,7 +147,7 @@
       {/if}
     </div>
   </div>
-  {#if place || chat.header?.later}
+  {#if (place && hasMoreBelow) || chat.header?.later}
     <button
       class="button icon latest"
       aria-label="Go to the latest"

@@ -15,10 +15,16 @@
 
   /** With no children it is a button of three dots. */
   const { label, choices, children }: { label: string; choices: Choice[]; children?: Snippet } = $props();
+  /** A tooltip would cover the open menu. */
+  let open = $state(false);
 </script>
 
-<DropdownMenu.Root>
-  <DropdownMenu.Trigger class="button {children ? 'menu-button' : 'icon'}" title={label}>
+<DropdownMenu.Root bind:open>
+  <DropdownMenu.Trigger
+    class="button {children ? 'menu-button' : 'icon'}"
+    title={open ? undefined : label}
+    aria-label={children ? undefined : label}
+  >
     {#if children}<span class="clip">{@render children()}</span>
       <ChevronDown size={13} class="dim" />{:else}<Ellipsis size={14} />{/if}
   </DropdownMenu.Trigger>

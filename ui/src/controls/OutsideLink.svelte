@@ -16,15 +16,20 @@
   }
 </script>
 
-<a
-  href="#link"
-  title={link}
-  draggable="false"
-  onclick={openOutside}
-  {@attach contextMenu(() => [{ text: "Open the link", pick: open }, copying("Copy the link", () => link)])}
->
-  {@render children()}
-</a>
+{#if URL.canParse(link)}
+  <a
+    href="#link"
+    title={link}
+    draggable="false"
+    onclick={openOutside}
+    {@attach contextMenu(() => [{ text: "Open the link", pick: open }, copying("Copy the link", () => link)])}
+  >
+    {@render children()}
+  </a>
+{:else}
+  <!-- A relative link, as in a quoted document, leads nowhere from here. -->
+  <span title={link}>{@render children()}</span>
+{/if}
 
 <style>
   a {

@@ -157,7 +157,7 @@
             title="Send this request again, to see how often it breaks"
             onclick={resendInspected}
           >
-            <Repeat size={13} /><span class="words">Resend</span>
+            <Repeat size={13} />Resend
           </button>
         {/if}
         {#if inspector.exchange !== null && !screen.isDemo}<Menu

@@ -31,7 +31,7 @@
       chosen: route === picked?.route,
       pick: () => (choices.route = route),
     })),
-    { text: `Add a connection for ${view.api}…`, pick: () => dialog.open({ is: "settings", page: "connections" }) },
+    { text: `Add a connection for ${view.api}…`, pick: addConnection },
   ]);
   const tools = $derived(view.provider_tools.join(", "));
   /** Consent is for these tools at this connection, and for one batch. */
@@ -48,6 +48,19 @@
     if (waitsUntil <= Date.now()) return;
     const timer = setInterval(() => (now = Date.now()), 250);
     return () => clearInterval(timer);
+  });
+
+  /** The connections that there were when the user asked to add one. */
+  let known: string[] | null = null;
+
+  function addConnection(): void {
+    known = view.connections.map(({ route }) => JSON.stringify(route));
+    dialog.open({ is: "settings", page: "connections", adds: view.new_connection ?? undefined });
+  }
+
+  $effect(() => {
+    const added = view.connections.find(({ route }) => known?.includes(JSON.stringify(route)) === false);
+    if (added) [choices.route, known] = [added.route, null];
   });
 
   async function send(): Promise<void> {

@@ -8,6 +8,7 @@
   import type { ConnectionSettings } from "../backend/types/ConnectionSettings";
   import Menu from "../controls/Menu.svelte";
   import { chat } from "../stores/chat.svelte";
+  import { dialog } from "../stores/dialog.svelte";
   import { hasDraft } from "../stores/formDrafts.svelte";
   import { reporting } from "../stores/problem.svelte";
   import { trash } from "../stores/trash.svelte";
@@ -24,9 +25,12 @@
 
   const route = chat.header?.options.route;
   const inUse = typeof route === "object" && "saved" in route ? route.saved : null;
+  const adds = dialog.get("settings")?.adds;
+  const starts = $derived([...(adds ? [adds] : []), ...settings.presets]);
   let picked: Form | undefined = $state.raw(
     untrack(
       () =>
+        adds ??
         [...settings.connections, ...settings.presets].find(withDraft) ??
         settings.connections.find(({ id }) => id === inUse),
     ),
@@ -37,7 +41,7 @@
       : (settings.connections.find(({ id }) => id === picked?.id) ?? settings.connections[0] ?? settings.presets[0]),
   );
   const isOpen = (form: Form): boolean => editing !== undefined && keyOf(form) === keyOf(editing);
-  const begun = $derived(settings.presets.filter((preset) => isOpen(preset) || withDraft(preset)));
+  const begun = $derived(starts.filter((preset) => isOpen(preset) || withDraft(preset)));
   /** Starts the form afresh after a save that changed only its key. */
   let saves = $state(0);
 
@@ -66,7 +70,7 @@
     {#each [...settings.connections, ...begun] as form (keyOf(form))}
       <button class="list-item column" aria-current={isOpen(form)} onclick={() => (picked = form)}>
         <span class="row">
-          <span class="clip grow">{form.name || form.base_url}</span>
+          <span class="clip grow">{form.name || form.base_url || "New connection"}</span>
           {#if form.id !== null}<Unsaved key={keyOf(form)} />{/if}
         </span>
         <span class="clip small dim">{form.id === null ? "Not saved yet" : form.model}</span>

@@ -80,7 +80,8 @@
       <Fold summary="Tools ({tools.length})" open={status.tone !== "bad"}>
         {#each tools as [name, description] (name)}
           <p class="clip small" title={description}>
-            <span class="mono">{name}</span> <span class="dim">{description}</span>
+            <span class="mono">{name}</span>
+            {#if description !== name}<span class="dim">{description}</span>{/if}
           </p>
         {:else}
           <p class="small dim">It has listed none.</p>

@@ -1,6 +1,7 @@
 // The dialog that is open. There is one at most, and what was typed into another is kept in `formDrafts`.
 
 import type { CaptureId } from "../backend/types/CaptureId";
+import type { ConnectionForm } from "../backend/types/ConnectionForm";
 import type { RecordingSet } from "../backend/types/RecordingSet";
 import type { ShareFormat } from "../backend/types/ShareFormat";
 import type { ShareSource } from "../backend/types/ShareSource";
@@ -11,7 +12,8 @@ export type SettingsPage = "connections" | "servers" | "mocks" | "appearance" | 
 
 export type Dialog =
   | { is: "palette" }
-  | { is: "settings"; page: SettingsPage }
+  // With the form of a new connection to open on.
+  | { is: "settings"; page: SettingsPage; adds?: ConnectionForm }
   | { is: "import" }
   | { is: "folder" }
   | { is: "rename" }

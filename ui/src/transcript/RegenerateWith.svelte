@@ -15,7 +15,7 @@
 
 <button
   class="link label"
-  title="Regenerate with another model"
+  title={open ? undefined : "Regenerate with another model"}
   aria-haspopup="dialog"
   aria-expanded={open}
   bind:this={button}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use blockstop_engine::Engine;
+use blockstop_engine::connections::form::ConnectionForm;
 use blockstop_engine::error::{Error, Result};
 use blockstop_engine::id::CaptureId;
 use blockstop_engine::resends::handle::Progress;
@@ -43,6 +44,8 @@ pub struct ResendView {
     pub api: &'static str,
     /// Those that speak it.
     pub connections: Vec<ResendConnection>,
+    /// The start of another. It has no address, since a recording never chooses where a key goes.
+    pub new_connection: Option<ConnectionForm>,
     pub cards: Vec<VariantCard>,
     pub variants: Vec<VariantRow>,
     /// The variants that the next batch would send, and what the provider would run for them.
@@ -151,6 +154,10 @@ impl OpenResend {
             source: loaded.original.source.clone(),
             api: loaded.dialects.first().map_or_default(|dialect| dialect.api().title),
             connections: connections.into_iter().map(ResendConnection::of).collect(),
+            new_connection: loaded.dialects.first().map(|dialect| ConnectionForm {
+                model: loaded.variants.first().map_or_default(|made| made.model.clone()),
+                ..ConnectionForm::blank(*dialect)
+            }),
             chosen: chosen.iter().map(|made| made.id).collect(),
             progress: (total > 0 && !is_over).then_some(ResendProgress { total, ended, waits_until }),
             cards,

@@ -33,11 +33,11 @@ pub struct KeyStatus {
     pub about_new: String,
 }
 
-/// The open chat takes a new connection, and an empty chat takes any.
+/// An empty chat takes it, and so does the demo agent's if it is new. No other history is sent anywhere else unasked.
 pub async fn save_connection(client: &Client, form: ConnectionForm, key: KeyChange) -> Result<SavedConnection> {
     let connections = &client.engine.connections;
     let id = connections.save(form.clone(), key).await?;
-    if form.id.is_none() || client.chat.is_empty() {
+    if client.chat.is_empty() || (form.id.is_none() && client.chat.is_with_demo_agent()) {
         client.chat.change_open(OptionChange::Route(Route::Saved(id)))?;
     }
     let facts = connections.key_facts(&ConnectionForm { id: Some(id), ..form })?;

@@ -60,6 +60,8 @@ codes! {
         "Mend the history before you send it again, since the same request fails every time."
     CallAsText "call-as-text" Warning
         "Do not run it from the text; check that the server's tool parser is on, and that it and the chat template fit this model."
+    ToolChoiceIgnored "tool-choice-ignored" Warning
+        "Check that the server supports this tool choice; some know only \"any tool\", and some know none."
     MarkupLeaked "markup-leaked" Warning
         "Do not trust this call; check that the server's tool parser fits this model, and update the server."
     EncodedTwice "encoded-twice" Warning

@@ -6,6 +6,7 @@ use blockstop_engine::Engine;
 use blockstop_engine::conversations::BlankClaim;
 use blockstop_engine::error::Result;
 use blockstop_engine::id::{ConversationId, SetupId};
+use blockstop_engine::saved::connection::Route;
 use blockstop_engine::saved::conversation::{Conversation, ScrollPosition};
 use blockstop_engine::saved::edit::MessageEdit;
 use blockstop_engine::saved::options::ChatOptions;
@@ -96,6 +97,10 @@ impl OpenChat {
     /// Whether the open conversation has no message yet.
     pub fn is_empty(&self) -> bool {
         self.conversation().is_some_and(|open| open.head.is_none())
+    }
+
+    pub fn is_with_demo_agent(&self) -> bool {
+        self.conversation().is_some_and(|open| open.options.route == Route::Demo)
     }
 
     /// It does nothing if no conversation is open.

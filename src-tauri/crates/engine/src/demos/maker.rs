@@ -103,6 +103,7 @@ impl DemoMaker {
         for (number, listed) in self.chosen(draft)?.into_iter().filter(|(_, listed)| listed.is_kept) {
             let cleaned = listed.recorded.cleaned(&replacements);
             let mut cleaned = cleaned.map_err(|why| Error::Setting(format!("Request {number}: {why}")))?;
+            cleaned.remark_failed_checks();
             draft.hide_beats(number, &mut cleaned);
             exchanges.push(cleaned);
         }
@@ -148,8 +149,8 @@ impl DemoMaker {
         };
         // Where threads are mixed, the request before in the list may be a subagent's.
         let before = |at: &usize| match exchanges.get(*at)?.1.id.and_then(|id| links.get(&id)) {
-            None | Some(Link::Unknown) => at.checked_sub(1),
-            Some(Link::Starts { .. } | Link::Subagent(_)) => None,
+            None | Some(Link::Unknown | Link::Starts { .. }) => at.checked_sub(1),
+            Some(Link::Subagent(_)) => None,
             Some(link) => exchanges[..*at].iter().rposition(|(_, listed)| listed.id == link.earlier()),
         };
         let prompt =

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use blockstop_wire::Json;
+use blockstop_wire::finding::{Code, ExchangeFinding};
 use blockstop_wire::reply::{BlockBody, Reply};
 
 use super::replace::{Replacements, other_strings, stays};
-use crate::call_run::{CallRun, CallStage};
+use crate::call_run::{CallOutcome, CallRun, CallStage};
 use crate::exchange::Exchange;
 use crate::playback::Playback;
 use crate::recording::{CloseReason, Recording, RequestHead, ResponseHead};
@@ -111,6 +112,19 @@ impl DemoExchange {
             }
         }
         runs
+    }
+
+    /// A demo has no request to check its calls against again, so the checks that failed are kept as findings.
+    pub fn remark_failed_checks(&mut self) {
+        let decoded = self.decoded();
+        for (block, call) in decoded.reply().calls() {
+            let (code, fault) = match self.runs.get(&block).and_then(CallRun::outcome) {
+                Some(CallOutcome::SchemaMismatch) => (Code::SchemaMismatch, "does not fit its schema"),
+                Some(CallOutcome::NoSuchTool) => (Code::UnknownTool, "names no tool that was offered"),
+                _ => continue,
+            };
+            self.recording.remarks.push(ExchangeFinding::new(code, format!("The call to {} {fault}.", call.label())));
+        }
     }
 
     /// With the replacements made, and without all that a demo does not need.

@@ -2,6 +2,7 @@
 
 use super::openapi::as_json_schema;
 use super::sent::{SentSettings, ToolPolicy};
+use super::spec::ToolChoice;
 use crate::finding::Code;
 use crate::json::Json;
 
@@ -15,6 +16,8 @@ pub struct RequestInfo {
     pub has_unlisted_tools: bool,
     /// Its tool choice is "none".
     pub forbids_calls: bool,
+    /// Otherwise, the call that it demands.
+    pub choice: ToolChoice,
     /// Deviations that this client expects, so that they are only notes.
     pub expected: Vec<Code>,
     /// It asks for no output.
@@ -41,6 +44,10 @@ impl From<SentSettings<'_>> for RequestInfo {
             tools,
             has_unlisted_tools: settings.has_unlisted_tools,
             forbids_calls: settings.tool_policy == ToolPolicy::Forbidden,
+            choice: match settings.tool_policy {
+                ToolPolicy::Allowed { choice, .. } => choice,
+                ToolPolicy::Forbidden => ToolChoice::Auto,
+            },
             expected: settings.expected,
             is_warm_up: settings.is_warm_up,
         }
