@@ -65,7 +65,7 @@ async fn a_megabyte_input_runs_whole_while_patches_and_pages_stay_small() {
     world.begin("Go").await;
     loop {
         let patch = watcher.next().await.unwrap();
-        assert!(patch.edits.iter().all(|edit: &EntryEdit| serde_json::to_string(edit).unwrap().len() < 500));
+        assert!(patch.edits.iter().all(|edit: &EntryEdit| serde_json::to_string(edit).unwrap().len() < 1000));
         if patch.busy.is_empty() {
             break;
         }

@@ -176,7 +176,10 @@ async fn a_forwarded_port_that_fails_in_mid_reply_loses_and_repeats_nothing() {
     world.provider.release();
     window.sees("main", "Send").await;
     let chat = window.sees(CHAT, "30 out").await;
-    assert_eq!(chat.split_whitespace().collect::<Vec<_>>().join(" "), "Go FirstSecondThirdFourth 20 in · 30 out");
+    assert_eq!(
+        chat.split_whitespace().collect::<Vec<_>>().join(" "),
+        "Go FirstSecondThirdFourth test-model 20 in · 30 out"
+    );
     assert_eq!(window.sees(MESSAGE, "meanwhile").await, "Typed meanwhile");
 
     // This request is carried out, and then sent again for want of an answer.

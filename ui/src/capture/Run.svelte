@@ -82,10 +82,15 @@
     if (around === "latest") {
       if (sought) scroller.scrollTop += top(sought) + sought.offsetHeight + ROOM_BELOW - height();
     } else if (sought && "exchange" in around) {
-      const isSeen = top(sought) + Math.min(sought.offsetHeight, height()) <= height() && top(sought) >= 0;
-      if (!isSeen && !sought.matches(":hover")) scroller.scrollTop += top(sought) - height() / 4;
+      bringIntoView(sought);
     } else if (sought && !held?.isConnected && next.around > 0) scroller.scrollTop += top(sought);
     lastTop = scroller.scrollTop;
+  }
+
+  function bringIntoView(row: HTMLElement | undefined): void {
+    if (!scroller || !row) return;
+    const isSeen = top(row) + Math.min(row.offsetHeight, height()) <= height() && top(row) >= 0;
+    if (!isSeen && !row.matches(":hover")) scroller.scrollTop += top(row) - height() / 4;
   }
 
   const fetchRun = coalesce(() =>
@@ -105,13 +110,16 @@
       if (asked === open) open = next.open;
       revealed = selected;
       await show(next, around);
+      // Rust has picked the first exchange that broke, which a small window may not reach.
+      const picked = next.rows.findIndex(({ item }) => item.is === "exchange" && item.id === next.selected);
+      const firstExchange = next.rows.findIndex(({ item }) => item.is === "exchange");
+      if (isFirst && selected === null && !followed && picked > firstExchange) bringIntoView(drawn()[picked]);
       // The inspector follows the selection, and must not hold up the run's first frame.
       if (isFirst) await painted();
       if (!isOpen()) return;
       if (selected === captures.selected && (selected === null || (followed && follows))) {
-        // One that is picked for the user, such as the first that broke, has yet to be scrolled to.
-        revealed = followed ? next.selected : null;
-        screen.changeCapture({ selected: next.selected });
+        revealed = next.selected;
+        screen.changeCapture({ selected: revealed });
       }
       if (next.rows.length < next.total && wantedRows() > 1.3 * count) fetchRun();
     }),
