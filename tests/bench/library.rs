@@ -78,6 +78,7 @@ pub async fn run() {
         finds.push(window.time(&typing, "document.querySelector('[role=search]').textContent !== window.was").await);
     }
     println!("Finding in that one: {}, of {finds:.0?}", spread(finds.clone()));
+    window.click("Stop finding").await;
     window.shortcut("k", "[role=combobox]").await;
     let mut searches = Vec::new();
     for text in ["the", "w1", "天気", "w2 w3 the", "w19", "京", "w777", "東京の天気 w5", "w12", "請求書 the w1"]
