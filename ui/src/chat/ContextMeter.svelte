@@ -4,12 +4,15 @@
 
   const { header }: { header: ChatHeader } = $props();
   const { tokens, context_use: use } = $derived(header);
+  /** In less room the counts are left out, since they are under the reply too. */
+  const ROOMY = 200;
+  let width = $state(ROOMY);
   const spell = (count: number): string => count.toLocaleString("en");
 </script>
 
-<span class="row dim small grow meter" title={use?.detail}>
+<span class="row dim small grow meter" title={use?.detail} bind:clientWidth={width}>
   {#if tokens}
-    <span class="clip last">Last: {spell(tokens.input)} in · {spell(tokens.output)} out</span>
+    {#if width >= ROOMY}<span class="clip">Last: {spell(tokens.input)} in · {spell(tokens.output)} out</span>{/if}
     {#if use?.percent}
       <span
         class={["row full", { "tone-live": use.nearly_full }]}
@@ -37,14 +40,6 @@
 <style>
   .meter {
     justify-content: end;
-    container-type: inline-size;
-  }
-
-  /* The counts are under the reply too. */
-  @container (width < 200px) {
-    .last {
-      display: none;
-    }
   }
 
   .full {

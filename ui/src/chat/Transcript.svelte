@@ -115,7 +115,7 @@
 <div class="frame column grow">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
   <div
-    class="scroller grow apart"
+    class={["scroller grow apart", { compares: compared }]}
     role="region"
     aria-label="Messages"
     tabindex="0"
@@ -168,6 +168,10 @@
     min-height: 0;
     overflow: hidden scroll;
     overflow-anchor: none;
+  }
+
+  /* A comparison is as wide as the chat, not as its column of text. */
+  .compares {
     container-type: size;
   }
 
