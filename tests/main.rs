@@ -86,6 +86,7 @@ mod window_chat;
 mod window_daily;
 mod window_debugger;
 mod window_inspector;
+mod window_long;
 mod window_mcp;
 mod window_menu;
 mod window_resend;

@@ -2,19 +2,14 @@
 
 use std::path::Path;
 
-const PLAIN_RENDERER: (&str, &str) = ("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
-
-/// JavaScriptCore sizes its heap by the machine's memory and keeps several compiled forms of hot code. The page is
-/// small and only draws, so it can do with less: docs/performance.md has the gain and the price.
-const LEAN: [(&str, &str); 3] =
-    [("JSC_forceMiniVMMode", "1"), ("JSC_largeHeapSize", "8000000"), ("JSC_useDFGJIT", "0")];
+const PLAIN_RENDERER: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
 
 /// Must be the first thing that `main` does.
 #[allow(unsafe_code)]
 pub fn configure() {
-    for (name, value) in defaults(|path| Path::new(path).exists(), |name| std::env::var_os(name).is_some()) {
+    if needs_plain_renderer(|path| Path::new(path).exists()) && std::env::var_os(PLAIN_RENDERER).is_none() {
         // SAFETY: there is no other thread to race with yet.
-        unsafe { std::env::set_var(name, value) };
+        unsafe { std::env::set_var(PLAIN_RENDERER, "1") };
     }
     // Otherwise each thread that has ever run a command keeps megabytes of freed memory for itself.
     // SAFETY: it only sets a number.
@@ -27,22 +22,20 @@ pub fn has_display() -> bool {
     gtk::init().is_ok()
 }
 
-fn defaults(exists: impl Fn(&str) -> bool, is_set: impl Fn(&str) -> bool) -> Vec<(&'static str, &'static str)> {
-    // The DMA-BUF renderer draws nothing on NVIDIA's drivers, and with no GPU at all it emulates one at a fraction of
-    // the frame rate.
-    let plain = (exists("/sys/module/nvidia") || !exists("/dev/dri")).then_some(PLAIN_RENDERER);
-    LEAN.into_iter().chain(plain).filter(|(name, _)| !is_set(name)).collect()
+/// The DMA-BUF renderer draws nothing on NVIDIA's drivers, and with no GPU at all it emulates one at a fraction of the
+/// frame rate.
+fn needs_plain_renderer(exists: impl Fn(&str) -> bool) -> bool {
+    exists("/sys/module/nvidia") || !exists("/dev/dri")
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{PLAIN_RENDERER, defaults};
+    use super::needs_plain_renderer;
 
     #[test]
-    fn nvidias_driver_and_no_gpu_get_the_plain_renderer_unless_the_user_has_chosen() {
-        assert!(defaults(|_| true, |_| false).contains(&PLAIN_RENDERER));
-        assert!(defaults(|_| false, |_| false).contains(&PLAIN_RENDERER));
-        assert!(!defaults(|path| path == "/dev/dri", |_| false).contains(&PLAIN_RENDERER));
-        assert_eq!(defaults(|_| true, |_| true), []);
+    fn only_nvidias_driver_and_no_gpu_get_the_plain_renderer() {
+        assert!(needs_plain_renderer(|_| true));
+        assert!(needs_plain_renderer(|_| false));
+        assert!(!needs_plain_renderer(|path| path == "/dev/dri"));
     }
 }

@@ -51,9 +51,10 @@
   );
 
   function mark(): void {
-    const match = isMounted && markMatches(scroller, found.text, found.hits, current);
-    if (match && isAwaited) reveal(scroller, match);
-    if (match) isAwaited = false;
+    // Matches cannot be counted before all the text is there, which it will be within a few frames.
+    if (!isMounted || scroller.querySelector("[data-stand-in]:empty")) return;
+    const match = markMatches(scroller, found.text, found.hits, current);
+    if (match && isAwaited) isAwaited = !reveal(scroller, match);
   }
 
   function goToCurrent(): void {

@@ -22,6 +22,7 @@
   /** More is fetched once an end is this near. */
   const NEAR = 800;
   const AT_END = 8;
+  const STAND_IN = "[data-stand-in]";
 
   /** While the inspector shows an earlier moment, the chat ends there too. */
   const past = $derived(inspector.until === null ? null : inspector.view);
@@ -48,6 +49,8 @@
 
   let scroller: HTMLElement | undefined = $state();
   let place: ScrollPosition | null = $state.raw(null);
+  /** In a long reply, the parts above the view change their height as they are drawn, so one in view is held instead. */
+  let heldPart: { part: Element; top: number } | null = null;
   let lastTop = 0;
   let lastHeight = 0;
   let hasMoreBelow = $state(false);
@@ -66,8 +69,18 @@
     if (!scroller) return;
     const held = place && first(place[0]);
     if (!place) scroller.scrollTop = scroller.scrollHeight;
-    else if (held && top(held) !== place[1]) scroller.scrollTop += top(held) - place[1];
+    else if (held && heldPart?.part.isConnected) {
+      if (top(heldPart.part) !== heldPart.top) scroller.scrollTop += top(heldPart.part) - heldPart.top;
+      if (top(held) !== place[1]) readingPlace.set((place = [place[0], top(held)]));
+    } else if (held && top(held) !== place[1]) scroller.scrollTop += top(held) - place[1];
     measure(scroller);
+  }
+
+  /** One that is drawn, if there is any. None where nothing is still to be drawn. */
+  function partInView(view: HTMLElement): Element | undefined {
+    const parts = view.querySelector(STAND_IN) ? [...view.querySelectorAll<HTMLElement>("[data-part]")] : [];
+    const inView = parts.filter((part) => top(part) < view.clientHeight && top(part) + part.offsetHeight > 0);
+    return inView.find((part) => !part.querySelector(STAND_IN)) ?? inView[0];
   }
 
   function measure({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
@@ -93,6 +106,8 @@
       const held = shown && first(message);
       place = held ? [message, top(held)] : null;
       readingPlace.set(place);
+      const part = shown && partInView(scroller);
+      heldPart = part ? { part, top: top(part) } : null;
     }
     measure(scroller);
     if (place && scrollTop < NEAR) chat.showEarlier();
@@ -107,6 +122,7 @@
 
   $effect(() => {
     place = pastId === undefined ? chat.scrollTarget.place : null;
+    heldPart = null;
     untrack(hold);
   });
 </script>

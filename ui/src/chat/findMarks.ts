@@ -52,17 +52,23 @@ export function markMatches(
   return match ?? entry ?? null;
 }
 
-/** Scrolls only if it is not in view. */
-export function reveal(scroller: Element, match: Range | Element): void {
-  const [box, view] = [match.getBoundingClientRect(), scroller.getBoundingClientRect()];
+/**
+ * Scrolls only if it is not in view. Returns false for a match in a part that is not drawn yet: that will be drawn now,
+ * and the match has to be looked for again.
+ */
+export function reveal(scroller: Element, match: Range | Element): boolean {
+  const parent = match instanceof Range ? match.startContainer.parentElement : match;
+  const standIn = parent?.closest("[data-stand-in]");
+  const [box, view] = [(standIn ?? match).getBoundingClientRect(), scroller.getBoundingClientRect()];
   if (box.top < view.top + CLEAR_OF_EDGE || box.bottom > view.bottom - CLEAR_OF_EDGE) {
     scroller.scrollTop += box.top - view.top - view.height / 2;
     // At once, or a change of size in this frame would put the chat back where it was.
     scroller.dispatchEvent(new Event("scroll"));
   }
-  const wide = match instanceof Range ? match.startContainer.parentElement?.closest("pre, .table") : null;
+  const wide = parent?.closest("pre, .table");
   const side = wide?.getBoundingClientRect();
   if (wide && side && (box.left < side.left || box.right > side.right)) {
     wide.scrollLeft += box.left - side.left - side.width / 2;
   }
+  return !standIn;
 }

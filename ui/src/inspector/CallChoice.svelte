@@ -17,16 +17,34 @@
     children: Snippet;
   }
   const { calls, shown, figures, abreast = false, pick, children }: Props = $props();
+
+  const MOST_CHIPS = 50;
+  const current = $derived(calls.findIndex(({ block }) => block === shown[0]));
+  const from = $derived(Math.floor(Math.max(0, current) / MOST_CHIPS) * MOST_CHIPS);
+  const to = $derived(from + MOST_CHIPS);
+
+  /** Scrolls only the chips, and not a page that a player is framed in. */
+  function showCurrent(chips: HTMLElement): void {
+    const chip = current >= 0 && chips.querySelector("[aria-pressed=true]");
+    const above = chip ? chip.getBoundingClientRect().top - chips.getBoundingClientRect().top : 0;
+    if (above < 0 || above > chips.clientHeight - 24) chips.scrollTop += above - chips.clientHeight / 2 + 9;
+  }
 </script>
 
-<div class={["row chips", { spaced: shown.length > 1 }]}>
-  {#each calls as { block, name, status }, at (block)}
+{#snippet others(next: { block: number } | undefined, text: string)}
+  {#if next}<button class="button" data-repeats onclick={() => pick(next.block)}>{text}</button>{/if}
+{/snippet}
+
+<div class={["row chips", { spaced: shown.length > 1 }]} {@attach showCurrent}>
+  {@render others(calls[from - 1], `${from} earlier`)}
+  {#each calls.slice(from, to) as { block, name, status }, at (block)}
     <button class="button mono" aria-pressed={shown.includes(block)} title={status.text} onclick={() => pick(block)}>
       <ToneIcon tone={status.tone} />
-      {#if calls.length > 1}<span class="dim">#{at + 1}</span>{/if}
+      {#if calls.length > 1}<span class="dim">#{from + at + 1}</span>{/if}
       <span class="clip">{name}</span>
     </button>
   {/each}
+  {@render others(calls[to], `${calls.length - to} later`)}
   {#if shown.length === 1}
     <span class="dim small clip ticker" style:min-width="{figures.length / 2}em">{figures}</span>
   {/if}

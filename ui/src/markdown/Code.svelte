@@ -1,6 +1,6 @@
 <!-- A block of code. A line is highlighted once, when it is whole and the block has been in view for a moment. -->
 <script lang="ts">
-  import { untrack } from "svelte";
+  import { onDestroy, untrack } from "svelte";
 
   import { contextMenu, copying } from "../controls/contextMenu";
   import CopyButton from "../controls/CopyButton.svelte";
@@ -13,8 +13,13 @@
   const PAUSE_MS = 80;
   /** The rest of a longer block stays plain. */
   const MOST_CHARACTERS = 60_000;
-  const RUN_CHARACTERS = 1000;
+  /** More colours at once would make a long frame. */
+  const STEP_CHARACTERS = 3000;
+  /** Of a longer block, only what is near the view is laid out. */
+  const LONG_CHARACTERS = 20_000;
 
+  const isLong = $derived(text.length > LONG_CHARACTERS);
+  const runLength = $derived(text.length > 2 * MOST_CHARACTERS ? 8000 : 1000);
   const highlighter = new Highlighter();
   const language = $derived(lang.split(/\s/)[0]?.toLowerCase() ?? "");
   let done: { text: string; language: string; runs: Token[][] } = $state.raw({ text: "", language: "", runs: [] });
@@ -26,22 +31,27 @@
   const plain = $derived.by(() => {
     const runs: [key: number, text: string][] = [];
     for (let from = holds ? done.text.length : 0; from < text.length;) {
-      const key = Math.floor(from / RUN_CHARACTERS);
-      const to = text.indexOf("\n", (key + 1) * RUN_CHARACTERS - 1) + 1 || text.length;
+      const key = Math.floor(from / runLength);
+      const to = text.indexOf("\n", (key + 1) * runLength - 1) + 1 || text.length;
       runs.push([key, text.slice(from, to)]);
       from = to;
     }
     return runs;
   });
 
-  const catchUp = coalesce(async () => {
+  const lineCount = (run: string): number => run.split("\n").length - Number(run.endsWith("\n"));
+
+  const catchUp: () => void = coalesce(async () => {
     await new Promise((resolve) => setTimeout(resolve, done.text ? PAUSE_MS : FIRST_PAUSE_MS));
     if (!inView) return;
     const before = holds ? done : { text: "", runs: [] };
     const asked = language;
-    const lines = whole.slice(before.text.length, whole.lastIndexOf("\n", MOST_CHARACTERS) + 1);
+    const end = whole.lastIndexOf("\n", MOST_CHARACTERS) + 1;
+    const step = whole.indexOf("\n", before.text.length + STEP_CHARACTERS) + 1 || end;
+    const lines = whole.slice(before.text.length, Math.min(step, end));
     const tokens = lines && (await highlighter.read(asked, lines.slice(0, -1), before.text === ""));
     if (tokens) done = { text: before.text + lines, language: asked, runs: [...before.runs, tokens] };
+    if (tokens && step < end) catchUp();
   });
 
   $effect(() => {
@@ -54,21 +64,24 @@
     return () => {
       observer.disconnect();
       inView = false;
-      highlighter.forget();
     };
   }
+
+  onDestroy(() => highlighter.forget());
 </script>
 
-<div class="code" {@attach watch} {@attach contextMenu(() => [copying("Copy the code", () => text)])}>
+<div class="code" {@attach !isLong && watch} {@attach contextMenu(() => [copying("Copy the code", () => text)])}>
+  {#if isLong}<i class="coloured" style:--lines={lineCount(text.slice(0, MOST_CHARACTERS))} {@attach watch}></i>{/if}
   <div class="row label">
     <span class="clip grow">{lang}</span><CopyButton label="Copy the code" text={() => text} />
   </div>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard has to reach it) -->
-  <pre class="mono" tabindex="0">{#if holds}{#each done.runs as run, at (at)}<span class="run"
+  <pre class={["mono", { long: isLong }]} tabindex="0">{#if holds}{#each done.runs as run, at (at)}<span class="run"
           >{#each run as [piece, colour], at (at)}{#if colour && !colour.endsWith("foreground)")}<span
                 style:color={colour}>{piece}</span
               >{:else}{piece}{/if}{/each}</span
-        >{/each}{/if}{#each plain as [key, run] (key)}<span class="run">{run}</span>{/each}</pre>
+        >{/each}{/if}{#each plain as [key, run] (key)}<span class="run plain" style:--lines={lineCount(run)}>{run}</span
+      >{/each}</pre>
 </div>
 
 <style>
@@ -95,6 +108,22 @@
   /* Each is laid out by itself, so a new line does not shape the whole block again. */
   .run {
     display: block;
+  }
+
+  /* It spans the lines that can get colours, and takes no room. */
+  .coloured {
+    display: block;
+    height: calc(var(--lines) * 1lh);
+    margin-bottom: calc(var(--lines) * -1lh);
+    font-size: calc(var(--size-chat) - 2px);
+    pointer-events: none;
+  }
+
+  .long .plain {
+    width: max-content;
+    min-width: 100%;
+    height: calc(var(--lines) * 1lh);
+    content-visibility: auto;
   }
 
   pre {

@@ -1,25 +1,20 @@
 <script lang="ts">
   import type { MarkdownBlock } from "../backend/types/MarkdownBlock";
-  import Page from "./Page.svelte";
-  import { Pages } from "./pages";
+  import Chapter from "./Chapter.svelte";
+  import { CHAPTER_PAGES, Pages } from "./pages";
 
-  const { blocks, open }: { blocks: MarkdownBlock[]; open: boolean } = $props();
+  /** A text of up to this many pages is drawn whole. Of a longer one only the end is, which is where a chat opens. */
+  const SHORT_PAGES = 10;
+
+  const { blocks }: { blocks: MarkdownBlock[] } = $props();
   const known = new Pages();
   const pages = $derived(known.of(blocks));
-
-  /** How many pages may give up their layout. Once the text has ended they get it back, one in each frame. */
-  let resting = $state(0);
-  $effect(() => {
-    if (open) return void (resting = pages.length - 2);
-    if (resting <= 0) return;
-    const frame = requestAnimationFrame(() => resting--);
-    return () => cancelAnimationFrame(frame);
-  });
+  const lazyPages = $derived(pages.length > SHORT_PAGES ? pages.length - 2 : 0);
 </script>
 
 <div class="markdown">
-  {#each pages as page, at (at)}
-    <Page blocks={page} resting={at < resting} />
+  {#each known.inChapters(pages) as chapter, at (at)}
+    <Chapter pages={chapter} lazyPages={Math.min(lazyPages - at * CHAPTER_PAGES, CHAPTER_PAGES)} />
   {/each}
 </div>
 
@@ -51,7 +46,7 @@
       font-size: 1.14em;
     }
 
-    > :first-child > * > :first-child,
+    > :first-child > * > :first-child > * > :first-child,
     :is(li, blockquote, .footnote > div) > :first-child,
     .continued {
       margin-top: 0;
@@ -117,6 +112,12 @@
       border-collapse: collapse;
       font-size: var(--size-ui);
       overflow-wrap: normal;
+    }
+
+    table:has(col) {
+      width: 100%;
+      table-layout: fixed;
+      overflow-wrap: anywhere;
     }
 
     :is(th, td) {

@@ -3,6 +3,7 @@
   import type { MarkdownNode } from "../backend/types/MarkdownNode";
   import OutsideLink from "../controls/OutsideLink.svelte";
   import Code from "./Code.svelte";
+  import { columnWidths } from "./columns";
   import Maths from "./Maths.svelte";
   import type { DrawnBlock } from "./pages";
 
@@ -48,15 +49,24 @@
   {/if}
 {/snippet}
 
-{#snippet table(parts: MarkdownNode[])}
-  <div class="table">
-    <table>
+{#snippet table(parts: MarkdownNode[], continued?: boolean, widths: number[] = [])}
+  {const whole = $derived(widths.reduce((sum, width) => sum + width, 0))}
+  <div class={["table", { continued }]}>
+    <table style:min-width="{whole / 2}ch">
+      {#if whole > 0}
+        <colgroup>
+          {#each widths as width, at (at)}<col style:width="{(100 * width) / whole}%" />{/each}
+        </colgroup>
+      {/if}
       {#each parts.filter(isTable) as part, nth (nth)}
         <tbody>
           {#each part.rows as cells, row (row)}
             <tr>
               {#each cells as cell, at (at)}
-                <svelte:element this={nth === 0 && row === 0 ? "th" : "td"} style:text-align={part.aligns[at]}>
+                <svelte:element
+                  this={!continued && nth === 0 && row === 0 ? "th" : "td"}
+                  style:text-align={part.aligns[at]}
+                >
                   {@render all(cell)}
                 </svelte:element>
               {/each}
@@ -68,9 +78,13 @@
   </div>
 {/snippet}
 
-{#each blocks as { node, parts, continued }, at (at)}
+{#each blocks as { node, parts, continued, first }, at (at)}
   {#if isTable(node)}
-    {@render table(parts.map((part) => part.node))}
+    {@render table(
+      parts.map((part) => part.node),
+      continued,
+      first && columnWidths(first),
+    )}
   {:else}
     {@render one(node, continued ? "continued" : undefined)}
   {/if}

@@ -5,7 +5,7 @@ import type { MarkdownNode } from "../backend/types/MarkdownNode";
 import { Pages } from "./pages";
 
 function block(digest: number, node: MarkdownNode, continued = false): MarkdownBlock {
-  return { digest, bytes: 2000, continued, node };
+  return { digest, bytes: 1000, continued, node };
 }
 
 test("a page whose blocks are sent again keeps its identity", () => {
@@ -23,4 +23,12 @@ test("the parts of a table or of code are drawn as one", () => {
   const drawn = new Pages().of([...parts, block(3, table("c")), block(4, table("d"), true)]).flat();
   expect(drawn.map(({ node }) => node)).toEqual([code("a\nb", true), table("c")]);
   expect(drawn[1]?.parts.map(({ node }) => node)).toEqual([table("c"), table("d")]);
+});
+
+test("a long table is cut into its parts, which all know the first", () => {
+  const table: MarkdownNode = { is: "table", aligns: [""], rows: [[["a"]]] };
+  const parts = Array.from({ length: 20 }, (_, at) => block(at, table, at > 0));
+  const pages = new Pages().of(parts);
+  expect(pages).toHaveLength(10);
+  expect(pages.flat().map(({ first }) => first)).toEqual(parts.map(() => parts[0]));
 });

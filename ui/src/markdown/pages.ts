@@ -3,7 +3,10 @@
 import type { MarkdownBlock } from "../backend/types/MarkdownBlock";
 import type { MarkdownNode } from "../backend/types/MarkdownNode";
 
-const PAGE_BYTES = 4000;
+const PAGE_BYTES = 2000;
+export const CHAPTER_PAGES = 16;
+/** A table of more parts is too much to draw at once, so each part becomes a table of its own. */
+const TABLE_PARTS = 8;
 
 export interface DrawnBlock {
   parts: MarkdownBlock[];
@@ -11,24 +14,37 @@ export interface DrawnBlock {
   node: MarkdownNode;
   /** It is drawn with no gap above it. */
   continued: boolean;
+  /** In a part of a long table, the table's first part, which sets the widths of the columns. */
+  first?: MarkdownBlock;
 }
 
 export class Pages {
   #parts: MarkdownBlock[] = [];
   #blocks: DrawnBlock[] = [];
   #pages: DrawnBlock[][] = [];
+  #chapters: DrawnBlock[][][] = [];
 
   of(sent: MarkdownBlock[]): DrawnBlock[][] {
     this.#parts = sent.map((part, at) => (this.#parts[at]?.digest === part.digest ? this.#parts[at] : part));
-    this.#blocks = grouped(this.#parts).map((parts, at) => {
-      const known = this.#blocks[at];
-      return known && same(known.parts, parts) ? known : joined(parts);
-    });
+    this.#blocks = grouped(this.#parts)
+      .flatMap(cut)
+      .map(({ parts, first }, at) => {
+        const known = this.#blocks[at];
+        return known && known.first === first && same(known.parts, parts) ? known : { ...joined(parts), first };
+      });
     this.#pages = paged(this.#blocks).map((page, at) => {
       const known = this.#pages[at];
       return known && same(known, page) ? known : page;
     });
     return this.#pages;
+  }
+
+  inChapters(pages: DrawnBlock[][]): DrawnBlock[][][] {
+    this.#chapters = Array.from({ length: Math.ceil(pages.length / CHAPTER_PAGES) }, (_, at) => {
+      const [known, chapter] = [this.#chapters[at], pages.slice(at * CHAPTER_PAGES, (at + 1) * CHAPTER_PAGES)];
+      return known && same(known, chapter) ? known : chapter;
+    });
+    return this.#chapters;
   }
 }
 
@@ -47,6 +63,12 @@ function grouped(parts: MarkdownBlock[]): Parts[] {
     else groups.push([part]);
   }
   return groups;
+}
+
+function cut(parts: Parts): { parts: Parts; first?: MarkdownBlock }[] {
+  const [first] = parts;
+  const isLong = parts.length > TABLE_PARTS && typeof first.node !== "string" && first.node.is === "table";
+  return isLong ? parts.map((part) => ({ parts: [part], first })) : [{ parts }];
 }
 
 function joined(parts: Parts): DrawnBlock {

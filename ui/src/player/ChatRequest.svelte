@@ -42,7 +42,7 @@
       {#if isVoid && hasEnded}<p class="label">Set aside when the reply started again</p>{/if}
       {#if item.is === "text"}
         {const length = $derived(valueAt(item.markdown.length, moment) ?? 0)}
-        <Markdown blocks={clipBlocks(item.markdown, length)} open={length < (item.markdown.length.at(-1)?.[1] ?? 0)} />
+        <Markdown blocks={clipBlocks(item.markdown, length)} />
         {#if hasEnded}<Sources citations={item.citations} />{/if}
       {:else if item.is === "thinking"}
         {const length = $derived(valueAt(item.length, moment) ?? 0)}

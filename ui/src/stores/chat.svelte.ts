@@ -16,7 +16,7 @@ import type { Phase } from "../backend/types/Phase";
 import type { ScrollPosition } from "../backend/types/ScrollPosition";
 import { painted } from "../timing/painted";
 import { pause, RETRY_MS } from "../timing/pause";
-import { applyEdits, type ChatEntry } from "./edits";
+import { applyEdits, type ChatEntry, isLarge } from "./edits";
 import { problem } from "./problem.svelte";
 import { screen } from "./screen.svelte";
 
@@ -122,6 +122,8 @@ class Chat {
         const askedAt = performance.now();
         const inspect = this.pendingInspect();
         const update = await api.nextPatch({ serial, inspect: inspect?.request ?? null });
+        // Reading so much has taken up this frame.
+        if (update && isLarge(update.patch)) await painted();
         if (loop !== this.#loops) return;
         if (!update) {
           // An earlier loop's watcher came late, and took this one's place.

@@ -2,6 +2,9 @@ import type { EntryEdit } from "../backend/types/EntryEdit";
 import type { Entry } from "../backend/types/Entry";
 import type { MarkdownBlock } from "../backend/types/MarkdownBlock";
 
+const LONG_CHARACTERS = 200_000;
+const MANY_EDITS = 500;
+
 /** Svelte does not look inside an instance, so it makes no signal for each node of a long reply. */
 class Blocks {
   readonly list: MarkdownBlock[];
@@ -30,4 +33,10 @@ export function applyEdits(entries: ChatEntry[], { length, edits }: { length: nu
       if (entry.blocks) entry.blocks = new Blocks(entry.blocks.list.slice(0, edit.keep).concat(edit.blocks));
     }
   }
+}
+
+export function isLarge({ edits }: { edits: EntryEdit[] }): boolean {
+  const isLong = (edit: EntryEdit): boolean =>
+    edit.is === "put" && "text" in edit.entry.item && edit.entry.item.text.length > LONG_CHARACTERS;
+  return edits.length > MANY_EDITS || edits.some(isLong);
 }

@@ -17,6 +17,9 @@ import { screen } from "./screen.svelte";
 
 export type Tab = "calls" | "events" | "request" | "history" | "findings";
 
+/** Each call on show has panes of its own to fetch and draw. */
+const MOST_SHOWN = 12;
+
 /** Something that holds only while its exchange is on show. */
 type ForExchange<T> = { exchange: ExchangeId; value: T } | null;
 
@@ -79,8 +82,14 @@ class Inspector {
   readonly blocks: number[] = $derived.by(() => {
     const calls = this.view?.calls ?? [];
     const picked = calls.find(({ card }) => card.block === this.picked?.block);
-    const group = picked ? null : (calls.find(needsAttention) ?? calls.at(-1))?.group;
-    return calls.filter((call) => call.open || call === picked || call.group === group).map(({ card }) => card.block);
+    const pressing = picked ?? calls.find(needsAttention);
+    const group = picked ? null : (pressing ?? calls.at(-1))?.group;
+    const all = calls.filter((call) => call.open || call === picked || call.group === group);
+    const from = pressing ? Math.min(all.indexOf(pressing), all.length - MOST_SHOWN) : all.length - MOST_SHOWN;
+    return all
+      .slice(Math.max(0, from))
+      .slice(0, MOST_SHOWN)
+      .map(({ card }) => card.block);
   });
 
   show(exchange: ExchangeId, tab: Tab, block: number | null = null): void {

@@ -2,6 +2,7 @@
   import { api } from "../backend/api";
   import { contextMenu } from "../controls/contextMenu";
   import Fold from "../controls/Fold.svelte";
+  import Lazy from "../controls/Lazy.svelte";
   import Lines from "../lines/Lines.svelte";
   import Markdown from "../markdown/Markdown.svelte";
   import { chat } from "../stores/chat.svelte";
@@ -9,6 +10,7 @@
   import type { ChatEntry } from "../stores/edits";
   import CallCard from "./CallCard.svelte";
   import { entryMenu } from "./entryMenu";
+  import { inRuns } from "./entryRuns";
   import FoldedText from "./FoldedText.svelte";
   import NoticeCard from "./NoticeCard.svelte";
   import ReplyFooter from "./ReplyFooter.svelte";
@@ -18,6 +20,8 @@
 
   const { entries, hasFooters = true }: { entries: ChatEntry[]; hasFooters?: boolean } = $props();
 
+  const CARD_HEIGHT = 71;
+
   /** The text of the turn that ends with this entry. */
   function answer(key: string): string {
     const upTo = entries.slice(0, entries.findIndex((entry) => entry.key === key) + 1);
@@ -26,39 +30,56 @@
   }
 </script>
 
+{#snippet one({ key, message, item, footer, blocks }: ChatEntry)}
+  <div
+    class={["entry", { found: message !== null && message === chat.found }]}
+    data-message={message}
+    data-key={key}
+    {@attach contextMenu(() => entryMenu(entries, key, answer))}
+  >
+    {#if item.is === "user"}
+      <UserMessage {item} />
+    {:else if item.is === "text"}
+      <Markdown blocks={blocks?.list ?? item.blocks} />
+      <Sources citations={item.citations} />
+    {:else if item.is === "thinking"}
+      <Thinking text={item.text} open={item.open} />
+    {:else if item.is === "call"}
+      <CallCard call={item} />
+    {:else if item.is === "opaque"}
+      <Fold summary={item.label}>
+        <Lines source={{ is: "block", exchange: item.exchange, block: item.block }} label={item.label} most={14} />
+      </Fold>
+    {:else if item.is === "imported"}
+      <FoldedText summary={item.label} text={item.text} mono />
+    {:else if item.is === "forgotten"}
+      <p class="row small dim forgotten">
+        <span class="grow">The model no longer sees the messages above.</span>
+        <button class="link accent" onclick={() => inChat((id) => api.rememberAll({ id }))}>Send them again</button>
+      </p>
+    {:else}
+      <NoticeCard notice={item} />
+    {/if}
+    {#if footer && hasFooters}<ReplyFooter {footer} text={() => answer(key)} />{/if}
+  </div>
+{/snippet}
+
 <div class="entries">
-  {#each entries as { key, message, item, footer, blocks } (key)}
-    <div
-      class={["entry", { found: message !== null && message === chat.found }]}
-      data-message={message}
-      data-key={key}
-      {@attach contextMenu(() => entryMenu(entries, key, answer))}
-    >
-      {#if item.is === "user"}
-        <UserMessage {item} />
-      {:else if item.is === "text"}
-        <Markdown blocks={blocks?.list ?? item.blocks} open={item.open} />
-        <Sources citations={item.citations} />
-      {:else if item.is === "thinking"}
-        <Thinking text={item.text} open={item.open} />
-      {:else if item.is === "call"}
-        <CallCard call={item} />
-      {:else if item.is === "opaque"}
-        <Fold summary={item.label}>
-          <Lines source={{ is: "block", exchange: item.exchange, block: item.block }} label={item.label} most={14} />
-        </Fold>
-      {:else if item.is === "imported"}
-        <FoldedText summary={item.label} text={item.text} mono />
-      {:else if item.is === "forgotten"}
-        <p class="row small dim forgotten">
-          <span class="grow">The model no longer sees the messages above.</span>
-          <button class="link accent" onclick={() => inChat((id) => api.rememberAll({ id }))}>Send them again</button>
-        </p>
-      {:else}
-        <NoticeCard notice={item} />
-      {/if}
-      {#if footer && hasFooters}<ReplyFooter {footer} text={() => answer(key)} />{/if}
-    </div>
+  {#each inRuns(entries) as part (Array.isArray(part) ? `${part[0].key}+` : part.key)}
+    {#if Array.isArray(part)}
+      <div class="run" data-message={part[0].message}>
+        <Lazy lazy estimate={() => part.length * CARD_HEIGHT}>
+          {#each part as entry (entry.key)}{@render one(entry)}{/each}
+          {#snippet standIn()}
+            {#each part as { key, item } (key)}
+              {#if item.is === "call"}<p data-key={key}>{item.name} {item.glimpse}</p>{/if}
+            {/each}
+          {/snippet}
+        </Lazy>
+      </div>
+    {:else}
+      {@render one(part)}
+    {/if}
   {/each}
 </div>
 
@@ -69,7 +90,7 @@
     overflow-wrap: anywhere;
   }
 
-  .entry + .entry {
+  :is(.entry, .run) + :is(.entry, .run) {
     margin-top: 12px;
   }
 
