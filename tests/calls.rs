@@ -185,3 +185,17 @@ async fn a_change_is_voided_by_what_follows_its_block_stop() {
         assert_lacks!(world.provider.last().text, "out.txt");
     }
 }
+
+#[tokio::test]
+async fn among_hundreds_of_calls_each_is_answered_once_and_order_is_kept_around_a_change() {
+    let world = World::new().await;
+    world.permit("write_file", Permission::Allow);
+    let reads = |reply: Reply| (0..150).fold(reply, |reply, _| reply.reads("in.txt"));
+    world.provider.will_say(reads(reads(Reply::new()).writes("in.txt", "new")));
+    world.turn("Go").await;
+    let results: Vec<_> = world.results().into_iter().map(|(_, text)| text).collect();
+    assert_eq!(
+        (&results[..150], &results[151..]),
+        (&["old content"; 150].map(String::from)[..], &["new"; 150].map(String::from)[..])
+    );
+}

@@ -73,7 +73,7 @@ async fn check_plays_all_bundled_demos_and_names_what_is_wrong_with_a_file() {
         (format!("\u{feff}{}", script.replace('\n', "\r\n")), 0, "2 requests, 6 beats"),
         (file[..file.len() - 500].into(), 2, "ends after 2 of 3 recordings"),
         (file[..12].into(), 2, "does not start with a whole .blockstop header"),
-        (file.replacen("\"version\":1", "\"version\":2", 1), 2, "update Blockstop"),
+        (file.replacen("\"version\":2", "\"version\":3", 1), 2, "update Blockstop"),
         (
             script.replace("stop =", "stopped ="),
             2,

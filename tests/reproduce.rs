@@ -8,6 +8,7 @@ use blockstop_view::moment::Seek;
 use blockstop_wire::Dialect;
 use serde_json::json;
 
+use crate::support::agent::{AgentRun, Thread};
 use crate::support::client::{ASKS, post, read};
 use crate::support::isolated;
 use crate::support::provider::{Answer, End};
@@ -59,13 +60,38 @@ async fn an_export_imports_as_it_was_and_serves_its_own_chunks_and_endings() {
 }
 
 #[tokio::test]
+async fn what_requests_repeat_is_exported_once_and_imports_byte_for_byte() {
+    let world = World::new().await;
+    let words = |from: usize| (from..from + 500).map(|at| format!("{at}の\"語\" ")).collect::<String>();
+    let (mut agent, mut thread) = (AgentRun::default(), Thread::new(&words(0), &["read"], "Go"));
+    for turn in 1..=40 {
+        agent.calls(&mut thread, "read", json!({ "path": "a" }));
+        thread.result(&words(turn * 1000), false);
+    }
+    let import =
+        |text: String| world.engine.importer.import(ImportSource::Text(text), &|_| ()).unwrap().capture.unwrap();
+    let bodies = |capture| {
+        world.rows(capture).iter().map(|row| world.engine.exchanges.request_body(row.id).unwrap()).collect::<Vec<_>>()
+    };
+    let first = import(agent.har());
+    let file = exported(&world, RecordingSet::Capture(first));
+    assert_eq!(file.matches("1250の").count(), 4, "once in each result that has such a number");
+    assert!(file.len() < 2 * thread.body.to_string().len(), "{}", file.len());
+    assert!(bodies(import(file.clone())) == bodies(first));
+
+    world.put("bad.blockstop", file.replacen("250の", "edited out", 1));
+    let output = run(&mut world.command(&["inspect", "folder/bad.blockstop"])).await;
+    assert_holds!(output.err, "recording 2", "one was edited or removed");
+}
+
+#[tokio::test]
 async fn a_damaged_or_newer_file_is_named_as_such_and_a_credential_in_one_is_dropped() {
     let world = World::new().await;
     world.provider.will_say(Reply::new().reads("in.txt"));
     world.turn("Go").await;
     let file = exported(&world, RecordingSet::Conversation(world.id));
     for (changed, says) in [
-        (file.replace("\"version\":1", "\"version\":2"), "version 2"),
+        (file.replace("\"version\":2", "\"version\":3"), "version 3"),
         (file[..file.len() - 40].to_owned(), "ends after 1 of 2 recordings"),
         (file.replace("message_stop", "stop"), "chunks do not add up"),
         (file.repeat(2), "more follows"),

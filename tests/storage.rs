@@ -32,7 +32,7 @@ async fn stocked() -> World {
 #[tokio::test]
 async fn a_disk_that_fills_at_any_point_says_so_changes_no_file_and_loses_nothing() {
     let noise: String = std::iter::repeat_with(fastrand::alphanumeric).take(300_000).collect();
-    for room in [1, 40, 200, 600, 1500] {
+    for room in [1, 40, 200, 600, 1000] {
         let world = stocked().await;
         world.provider.start_over().will_say(Reply::new().writes("out.txt", &noise));
         let chat = world.chat(&["--continue", "--allow", "write_file", "First prompt"]);

@@ -297,14 +297,20 @@ impl World {
         self.command(&[&connection, args].concat())
     }
 
-    /// Everything in the data folder's files.
+    /// Everything in the data folder's files, and what is compressed in them.
     pub fn stored_bytes(&self) -> String {
         // Read by another process: closing a file here would drop SQLite's locks on it.
         let all = std::process::Command::new("find")
             .arg(self.home())
             .args(["-type", "f", "-exec", "cat", "{}", "+"])
             .output();
-        String::from_utf8_lossy_owned(all.unwrap().stdout)
+        let mut all = all.unwrap().stdout;
+        let database = rusqlite::Connection::open(self.home().join("blockstop.db")).unwrap();
+        let sql = "SELECT bytes FROM pieces WHERE compressed UNION ALL SELECT bytes FROM batches WHERE compressed";
+        for packed in database.prepare(sql).unwrap().query_map([], |row| row.get::<_, Vec<u8>>(0)).unwrap() {
+            zstd::stream::copy_decode(&packed.unwrap()[..], &mut all).unwrap();
+        }
+        String::from_utf8_lossy_owned(all)
     }
 }
 

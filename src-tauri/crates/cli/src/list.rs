@@ -35,7 +35,8 @@ pub fn run(args: &Args) -> Outcome {
     let engine = Engine::open_default()?;
     let (conversations, captures) = (engine.conversations.overviews()?, engine.captures.list()?);
     if args.json {
-        let mut out = PrintableJson::buffered(io::stdout().lock());
+        let mut stdout = io::stdout().lock();
+        let mut out = PrintableJson::buffered(&mut stdout);
         for line in conversations.iter().map(conversation_json).chain(captures.iter().map(capture_json)) {
             writeln!(out, "{line}")?;
         }

@@ -124,7 +124,8 @@ fn create(path: &Path) -> Result<File, String> {
 }
 
 fn write_json(outcome: &ScenarioOutcome) -> io::Result<()> {
-    let mut out = PrintableJson::buffered(io::stdout().lock());
+    let mut stdout = io::stdout().lock();
+    let mut out = PrintableJson::buffered(&mut stdout);
     serde_json::to_writer(&mut out, outcome)?;
     writeln!(out).and_then(|()| out.flush())
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use blockstop_recording::branch::StoredExchange;
-use blockstop_recording::bundle::{BundleHeader, BundleRecord, write_line};
+use blockstop_recording::bundle::{BundleHeader, BundleRecord, BundleWriter};
 use blockstop_recording::exchange::{Exchange, SharedExchange};
 use blockstop_recording::har::HarWriter;
 use blockstop_recording::id::ExchangeId;
@@ -127,11 +127,11 @@ impl Exchanges {
         ids.into_iter().filter_map(|id| self.store.recordings.get(id).map(Playback::of).transpose()).collect()
     }
 
-    /// Holds one recording in memory at a time.
+    /// Holds one recording in memory at a time, and the last request of each thread.
     pub fn export_recordings(&self, which: RecordingSet, out: &mut dyn Write) -> Result<()> {
         let ids = self.exported_ids(which)?;
-        write_line(out, &BundleHeader::of(ids.len())).map_err(Error::Export)?;
-        ids.into_iter().try_for_each(|id| write_line(out, &self.record(id)?).map_err(Error::Export))
+        let mut file = BundleWriter::begin(out, &BundleHeader::of(ids.len())).map_err(Error::Export)?;
+        ids.into_iter().try_for_each(|id| file.add(self.record(id)?, self.request_body(id)?).map_err(Error::Export))
     }
 
     /// Holds one recording in memory at a time.
@@ -168,12 +168,7 @@ impl Exchanges {
 
     fn record(&self, id: ExchangeId) -> Result<BundleRecord> {
         let store = &self.store;
-        Ok(BundleRecord::of(
-            store.recordings.name_of(id)?,
-            store.recordings.get(id)?,
-            store.request_bodies.get(id)?,
-            store.exchanges.runs_of(id)?,
-        ))
+        Ok(BundleRecord::of(store.recordings.name_of(id)?, store.recordings.get(id)?, store.exchanges.runs_of(id)?))
     }
 
     /// Views read this very exchange, and not the store's copy, until the guard is dropped.

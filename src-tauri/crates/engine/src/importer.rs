@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
 use blockstop_recording::demo::file::Demo;
 use blockstop_recording::import::error::ImportError;
 use blockstop_recording::import::files::{ImportFiles, read_responses};
-use blockstop_recording::import::imported::{Keep, OnImported};
+use blockstop_recording::import::imported::{Imported, Keep, OnImported};
 use blockstop_recording::import::likeness::is_recording;
 use blockstop_recording::import::recognise::{FileKind, recognise};
 use blockstop_wire::words::count;
@@ -18,12 +19,14 @@ use ts_rs::TS;
 
 use crate::attachment::is_image_or_pdf;
 use crate::conversations::Conversations;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::id::{CaptureId, ConversationId};
 use crate::store::Store;
 
 /// How far into a file [`is_importable`] looks for a response.
 const SEARCHED_BYTES: u64 = 32 << 20;
+/// The page counts a capture's rows anew whenever it hears of a change, which holds the store.
+const ANNOUNCE_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -138,22 +141,39 @@ impl Importer {
         report: &mut ImportReport,
         read: impl FnOnce(OnImported) -> Result<(), ImportError>,
     ) -> Result<()> {
-        let mut failure: Option<Error> = None;
-        let mut stored = HashMap::new();
-        let read = read(&mut |imported| {
-            let summary = imported.summary_in(file);
-            let Some(kept) = imported.kept else { return true };
-            let step = imported.step.renamed(|entry| stored.get(&entry).copied());
-            match self.store.captures.add_imported(report.capture, name, &summary, kept, &step) {
-                Ok((capture, id)) => {
-                    report.capture = Some(capture);
-                    stored.insert(imported.entry.unwrap_or(stored.len()), id);
-                }
-                Err(error) => failure = Some(error),
-            }
-            failure.is_none()
+        let (decoded, to_store) = mpsc::sync_channel(0);
+        let capture = &mut report.capture;
+        // Storing takes about as long as decoding, so each has a thread.
+        let (read, stored) = std::thread::scope(|threads| {
+            let storing = threads.spawn(|| self.store_all(name, file, capture, to_store));
+            let read = read(&mut move |imported| decoded.send(imported).is_ok());
+            (read, storing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
+        self.store.captures.announce();
         report.problems.extend(read.err().map(|error| format!("{file}: {error}.")));
-        failure.map_or(Ok(()), Err)
+        stored
+    }
+
+    fn store_all(
+        &self,
+        name: &str,
+        file: &str,
+        capture: &mut Option<CaptureId>,
+        decoded: mpsc::Receiver<Imported>,
+    ) -> Result<()> {
+        let (mut stored, mut announced) = (HashMap::new(), Instant::now());
+        for imported in decoded {
+            let summary = imported.summary_in(file);
+            let Some(kept) = imported.kept else { continue };
+            let step = imported.step.renamed(|entry| stored.get(&entry).copied());
+            let (added_to, id) = self.store.captures.add_imported(*capture, name, &summary, kept, &step)?;
+            *capture = Some(added_to);
+            stored.insert(imported.entry.unwrap_or(stored.len()), id);
+            if announced.elapsed() >= ANNOUNCE_EVERY {
+                self.store.captures.announce();
+                announced = Instant::now();
+            }
+        }
+        Ok(())
     }
 }

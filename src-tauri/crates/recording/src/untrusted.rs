@@ -28,28 +28,32 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Writes JSON with such characters as `\u` escapes. They can stand only inside a string, so the value is the same.
-pub struct PrintableJson<W> {
-    out: W,
+pub struct PrintableJson<'a> {
+    out: &'a mut dyn Write,
     /// The start of a character that the last write ended in.
     partial: Vec<u8>,
 }
 
-impl<W: Write> PrintableJson<W> {
-    fn new(out: W) -> Self {
+impl<'a> PrintableJson<'a> {
+    fn new(out: &'a mut dyn Write) -> Self {
         Self { out, partial: Vec::new() }
     }
 
     /// A serialiser writes a few bytes at a time, and each write is looked through. The caller must flush it.
-    pub fn buffered(out: W) -> BufWriter<Self> {
+    pub fn buffered(out: &'a mut dyn Write) -> BufWriter<Self> {
         BufWriter::with_capacity(64 << 10, Self::new(out))
     }
 
     fn write_text(&mut self, text: &str) -> io::Result<()> {
-        if text.is_ascii() && memchr::memchr2(b'\r', 0x7f, text.as_bytes()).is_none() {
-            return self.out.write_all(text.as_bytes());
-        }
-        let mut from = 0;
-        for (at, found) in text.match_indices(|char| char == '\r' || char > '~' && is_invisible(char)) {
+        let (mut from, mut next) = (0, 0);
+        while let Some(at) = first_beyond_plain(text.as_bytes(), next)
+            && let Some(char) = text[at..].chars().next()
+        {
+            next = at + char.len_utf8();
+            if !is_invisible(char) {
+                continue;
+            }
+            let found = &text[at..next];
             self.out.write_all(&text.as_bytes()[from..at])?;
             if found == "\r" {
                 // It is white space between two tokens, and a terminal would write over the line.
@@ -57,13 +61,18 @@ impl<W: Write> PrintableJson<W> {
             } else {
                 found.encode_utf16().try_for_each(|unit| write!(self.out, "\\u{unit:04x}"))?;
             }
-            from = at + found.len();
+            from = next;
         }
         self.out.write_all(&text.as_bytes()[from..])
     }
 }
 
-impl<W: Write> Write for PrintableJson<W> {
+/// Where the next carriage return, or character past `~`, starts.
+fn first_beyond_plain(text: &[u8], from: usize) -> Option<usize> {
+    Some(from + text[from..].iter().position(|&byte| byte == b'\r' || byte > b'~')?)
+}
+
+impl Write for PrintableJson<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut joined = std::mem::take(&mut self.partial);
         let all = if joined.is_empty() {
@@ -106,9 +115,10 @@ mod tests {
         let text: String = ('\0'..'\u{3100}').chain('\u{fe00}'..'\u{10010}').chain('\u{e0000}'..'\u{e0100}').collect();
         let json = format!("\r{}", serde_json::to_string(&text).unwrap());
         for size in [1, 2, 5, usize::MAX] {
-            let mut writer = PrintableJson::new(Vec::new());
+            let mut out = Vec::new();
+            let mut writer = PrintableJson::new(&mut out);
             json.as_bytes().chunks(size).for_each(|chunk| writer.write_all(chunk).unwrap());
-            let written = String::from_utf8(writer.out).unwrap();
+            let written = String::from_utf8(out).unwrap();
             assert!(!written.contains(is_invisible));
             assert_eq!(serde_json::from_str::<String>(&written).unwrap(), text);
         }

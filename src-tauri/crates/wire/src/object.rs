@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::json::{Fields, Json, TextPiece};
+use crate::words::into_text;
 
 /// No API's own object comes near this. Members past it are skipped, which bounds what a hostile body costs.
 const MAX_MEMBERS: usize = 1024;
@@ -33,6 +34,40 @@ impl<'a> RawJson<'a> {
         *rest = after.trim_ascii_start();
         Some(Self(value.trim_ascii_start()))
     }
+
+    /// The same inside a value that has been checked, where finding its end is enough, and several times faster.
+    fn take_checked(rest: &mut &'a str) -> Option<Self> {
+        let text = rest.trim_ascii_start();
+        let (value, after) = text.split_at_checked(value_end(text.as_bytes())?)?;
+        *rest = after.trim_ascii_start();
+        Some(Self(value))
+    }
+}
+
+/// `json` is the rest of a well-formed list or object. `None` at its closing bracket.
+fn value_end(json: &[u8]) -> Option<usize> {
+    match json.first()? {
+        b']' | b'}' => return None,
+        b'"' | b'[' | b'{' => {}
+        _ => return json.iter().position(|byte| b",]} \t\r\n".contains(byte)),
+    }
+    let (mut at, mut depth) = (0, 0_usize);
+    loop {
+        match json.get(at)? {
+            b'"' => {
+                let inside = &json[at + 1..];
+                let backslashes = |end: usize| inside[..end].iter().rev().take_while(|byte| **byte == b'\\').count();
+                at += 1 + memchr::memchr_iter(b'"', inside).find(|end| backslashes(*end) % 2 == 0)?;
+            }
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+        if depth == 0 {
+            return Some(at);
+        }
+    }
 }
 
 /// An object's members, as slices of its text.
@@ -42,15 +77,19 @@ pub(crate) struct Object<'a>(Vec<(Cow<'a, str>, RawJson<'a>)>);
 impl<'a> Object<'a> {
     /// `None` unless all of `json` is one well-formed object.
     pub fn parse(json: &'a str) -> Option<Self> {
+        Self::split(json, RawJson::take)
+    }
+
+    fn split(json: &'a str, take: fn(&mut &'a str) -> Option<RawJson<'a>>) -> Option<Self> {
         let mut rest = json.trim_ascii().strip_prefix('{')?.trim_ascii_start();
         let mut members = Vec::new();
         while rest != "}" {
             if !members.is_empty() {
                 rest = rest.strip_prefix(',')?;
             }
-            let key = text(RawJson::take(&mut rest)?)?;
+            let key = text(take(&mut rest)?)?;
             rest = rest.strip_prefix(':')?;
-            let value = RawJson::take(&mut rest)?;
+            let value = take(&mut rest)?;
             if members.len() < MAX_MEMBERS {
                 members.push((key, value));
             }
@@ -60,7 +99,7 @@ impl<'a> Object<'a> {
 
     /// It has no members if `raw` is no object.
     pub fn of(raw: RawJson<'a>) -> Self {
-        Self::parse(raw.get()).unwrap_or_default()
+        Self::split(raw.get(), RawJson::take_checked).unwrap_or_default()
     }
 
     pub fn raw(&self, key: &str) -> Option<RawJson<'a>> {
@@ -98,7 +137,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn object(&self, key: &str) -> Option<Self> {
-        Self::parse(self.raw(key)?.get())
+        Self::split(self.raw(key)?.get(), RawJson::take_checked)
     }
 
     pub fn list(&self, key: &str) -> Option<Items<'a>> {
@@ -141,7 +180,7 @@ pub(crate) fn text(raw: RawJson<'_>) -> Option<Cow<'_, str>> {
         return Some(inside.into());
     }
     let TextPiece(bytes) = serde_json::from_str(raw.get()).ok()?;
-    Some(String::from_utf8(bytes.into_owned()).unwrap_or_else(|error| error.into_utf8_lossy()).into())
+    Some(into_text(bytes.into_owned()).into())
 }
 
 /// A list's items, each found only when it is asked for.
@@ -160,8 +199,7 @@ impl<'a> Iterator for Items<'a> {
     type Item = RawJson<'a>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        // The list is well formed, so only its closing bracket fails to be a value.
-        let item = RawJson::take(&mut self.rest)?;
+        let item = RawJson::take_checked(&mut self.rest)?;
         self.rest = self.rest.trim_prefix(',');
         Some(item)
     }
@@ -178,6 +216,19 @@ mod tests {
         assert_eq!(items, ["1.50", r#""],""#, "[2]", r#"{"b":null}"#, "true"]);
         assert_eq!(object.items("e").count(), 0);
         assert!(!object.has("n"));
+    }
+
+    #[test]
+    fn a_checked_value_ends_where_serde_json_ends_it() {
+        let values =
+            [r#""""#, r#""\\""#, r#""\\\"]""#, r#""\"\\\\""#, "-1e5", "null", "[]", r#"{"}\"":[{"\\":"["}, 1]}"#];
+        for (value, after) in values.into_iter().flat_map(|value| ["]", "\n}", r#","a"]"#].map(|after| (value, after)))
+        {
+            let text = format!(" {value}{after}");
+            let (mut ours, mut theirs) = (text.as_str(), text.as_str());
+            assert_eq!((RawJson::take_checked(&mut ours), ours), (RawJson::take(&mut theirs), theirs));
+            assert_eq!(ours, after.trim());
+        }
     }
 
     #[test]

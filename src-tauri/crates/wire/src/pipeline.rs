@@ -195,6 +195,12 @@ impl Pipeline {
         self.response.assembler.milestones
     }
 
+    /// The first block that may have changed since the last call, so that a reply of many is not gone through each time.
+    pub fn take_changed_from(&mut self) -> usize {
+        let assembler = &mut self.response.assembler;
+        std::mem::replace(&mut assembler.changed_from, assembler.reply.blocks.len())
+    }
+
     /// Grows with every event but a ping.
     pub fn content_events(&self) -> usize {
         self.response.content_events

@@ -52,6 +52,11 @@ pub fn sentence(text: &str) -> String {
     if text.ends_with(['.', '!', '?', '…', '。']) { text.to_owned() } else { format!("{text}.") }
 }
 
+/// As `String::from_utf8_lossy_owned`, but several times faster on a long text that is valid.
+pub fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| error.into_utf8_lossy())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

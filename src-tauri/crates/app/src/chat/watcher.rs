@@ -2,6 +2,7 @@
 //! ready to draw, so a burst of a thousand events costs it one patch.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use blockstop_engine::Engine;
 use blockstop_engine::error::Result;
@@ -18,9 +19,15 @@ use blockstop_view::transcript::live::live_entries;
 use blockstop_view::transcript::stored::stored_entries;
 use serde::Serialize;
 use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
 use ts_rs::TS;
 
 use super::header::{ChatHeader, chat_header};
+
+/// A reply of thousands of blocks takes a while to draw, and holds up its stream meanwhile. So the next patch waits this
+/// many times as long, which keeps drawing to a share of the time however long the reply grows.
+const REST_FACTOR: u32 = 5;
+const MANY_BLOCKS: usize = 200;
 
 pub struct Watcher {
     engine: Arc<Engine>,
@@ -28,6 +35,7 @@ pub struct Watcher {
     changed: watch::Receiver<()>,
     loaded: Option<LoadedAt>,
     elsewhere: bool,
+    rest: Duration,
     format: TextFormat,
     window: MessageWindow,
     /// How many conversations to list.
@@ -85,6 +93,7 @@ impl Watcher {
             changed,
             loaded: None,
             elsewhere: false,
+            rest: Duration::ZERO,
             format: TextFormat::Markdown,
             window: MessageWindow::default(),
             listed: 0,
@@ -114,8 +123,13 @@ impl Watcher {
 
     /// Waits until something may have changed. It can be cancelled without losing anything.
     pub async fn next(&mut self) -> Result<Patch> {
+        if !self.rest.is_zero() {
+            let _ = timeout(self.rest, self.engine.turns.idle(self.id)).await;
+        }
+        self.rest = Duration::ZERO;
         // The sender lives in the engine, which we hold.
         let _ = self.changed.changed().await;
+        let began = Instant::now();
         let (turns, changes) = (&self.engine.turns, &self.engine.changes);
         // The turn is read before the store: it lets go of an exchange only after storing it.
         let turn = turns.state(self.id);
@@ -144,7 +158,11 @@ impl Watcher {
             patch.phase = Phase::Elsewhere;
         }
         if let Some(live) = live.filter(|_| self.window.to.is_none()) {
-            fresh.extend(live_entries(ExchangeAt::now(live.id, &live.lock())));
+            let exchange = live.lock();
+            fresh.extend(live_entries(ExchangeAt::now(live.id, &exchange)));
+            if exchange.reply().blocks.len() > MANY_BLOCKS {
+                self.rest = began.elapsed() * REST_FACTOR;
+            }
         }
         patch.edits = update_entries(&mut self.entries, from, fresh, self.format);
         patch.length = self.entries.len();

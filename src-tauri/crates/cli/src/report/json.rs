@@ -52,7 +52,7 @@ struct JsonCall<'a> {
     mistakes: Vec<Mistake>,
 }
 
-pub fn write_json(out: impl Write, file: &str, imported: &Imported) -> io::Result<()> {
+pub fn write_json(mut out: impl Write, file: &str, imported: &Imported) -> io::Result<()> {
     let Imported { decoded, entry, origin, .. } = imported;
     let reply = &decoded.reply;
     let findings = reply.findings.iter().map(|finding| {
@@ -86,7 +86,7 @@ pub fn write_json(out: impl Write, file: &str, imported: &Imported) -> io::Resul
         model: reply.model.as_deref(),
         usage: reply.usage,
     };
-    let mut out = PrintableJson::buffered(out);
+    let mut out = PrintableJson::buffered(&mut out);
     serde_json::to_writer(&mut out, &report)?;
     writeln!(out)?;
     out.flush()

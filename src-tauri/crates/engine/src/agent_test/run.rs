@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use blockstop_recording::bundle::{BundleHeader, BundleRecord, write_line};
+use blockstop_recording::bundle::{BundleHeader, BundleRecord, BundleWriter};
 use blockstop_recording::import::imported::SavedExchange;
 use blockstop_recording::redact::secrets::Secrets;
 use futures_util::future::{BoxFuture, Shared};
@@ -175,9 +175,9 @@ fn save(traffic: Traffic, path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), private_folder)?;
     let exchanges: Vec<_> = traffic.judged().filter_map(|judged| Some((judged.summary.source, judged.kept?))).collect();
     let mut file = BufWriter::new(File::create(path)?);
-    write_line(&mut file, &BundleHeader::of(exchanges.len()))?;
+    let mut bundle = BundleWriter::begin(&mut file, &BundleHeader::of(exchanges.len()))?;
     for (name, SavedExchange { recording, request, runs }) in exchanges {
-        write_line(&mut file, &BundleRecord::of(name, recording, request, runs))?;
+        bundle.add(BundleRecord::of(name, recording, runs), request)?;
     }
     file.flush()
 }

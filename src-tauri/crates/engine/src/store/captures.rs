@@ -55,8 +55,12 @@ impl CaptureStore {
             Ok((capture, id))
         })?;
         self.recordings.write_packed(id, batches)?;
-        self.database.changes.announce_captures();
         Ok((capture, id))
+    }
+
+    /// Tells of what has been imported.
+    pub fn announce(&self) {
+        self.database.changes.announce_captures();
     }
 
     /// The lock is taken before the capture is marked as running, so recovery cannot come between.

@@ -212,7 +212,8 @@ impl ExchangeStore {
         block: usize,
         run: &CallRun,
     ) -> rusqlite::Result<()> {
-        db.execute("REPLACE INTO runs VALUES (?, ?, ?)", params![exchange.row(), block as u32, self.database.json(run)])
+        db.prepare_cached("REPLACE INTO runs VALUES (?, ?, ?)")?
+            .execute(params![exchange.row(), block as u32, self.database.json(run)])
             .map(drop)
     }
 

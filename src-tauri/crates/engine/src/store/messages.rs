@@ -133,7 +133,11 @@ impl MessageStore {
         )?;
         let words = indexable(&self.database.secrets.mask(searchable(message)));
         db.prepare_cached("INSERT INTO words (rowid, text) VALUES (?, ?)")?.execute(params![added, words])?;
-        db.execute("UPDATE conversations SET head = ?, updated_at = ? WHERE id = ?", params![added, now(), id])?;
+        db.prepare_cached("UPDATE conversations SET head = ?, updated_at = ? WHERE id = ?")?.execute(params![
+            added,
+            now(),
+            id
+        ])?;
         Ok(MessageId(added))
     }
 

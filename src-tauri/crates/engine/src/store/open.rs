@@ -21,6 +21,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("5.sql")),
     M::up(include_str!("6.sql")),
     M::up(include_str!("7.sql")),
+    M::up(include_str!("8.sql")),
 ];
 const FILE: &str = "blockstop.db";
 /// SQLite's own waiting backs off to a tenth of a second, and would miss the pauses between another's transactions.
@@ -62,7 +63,7 @@ fn connect(path: &Path, migrations: &[M]) -> Result<Connection> {
         database.execute("VACUUM INTO ?", [backup.to_string_lossy()]).map_err(|error| unusable(&error))?;
     }
     // These two can only be chosen for a new file, and setting them writes to any other.
-    let new = if found == 0 { "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;" } else { "" };
+    let new = if found == 0 { "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;" } else { "" };
     database
         .execute_batch(&format!(
             "{new} PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST"

@@ -1,9 +1,11 @@
 //! The folder that the tools work in. Every file is opened through `cap-std`, so neither `..` nor a
 //! link leads outside it.
 
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use blockstop_recording::redact::secrets::Secrets;
 use blockstop_wire::words::{count, excerpt};
@@ -12,11 +14,14 @@ use cap_std::time::SystemTime;
 use cap_tempfile::TempFile;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use ignore::{DirEntry, WalkBuilder};
+use parking_lot::Mutex;
 
 use crate::error::Result;
 
 /// The largest file that an approval is compared with.
 const DIFF_BYTES: usize = 8 << 20;
+/// Listing a folder and reading its ignore files costs more than reading a file, so calls that come together share that.
+const LISTING_LIFE: Duration = Duration::from_millis(100);
 
 /// Why a built-in tool gave no answer.
 pub enum ToolError {
@@ -51,11 +56,14 @@ pub struct Folder {
     root: PathBuf,
     dir: Dir,
     secrets: Arc<Secrets>,
+    /// What was public in each folder when it was last listed.
+    listings: Mutex<HashMap<PathBuf, (Instant, HashSet<PathBuf>)>>,
 }
 
 impl Folder {
     pub fn open(root: &Path, secrets: Arc<Secrets>) -> io::Result<Self> {
-        Ok(Self { root: root.to_owned(), dir: Dir::open_ambient_dir(root, cap_std::ambient_authority())?, secrets })
+        let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
+        Ok(Self { root: root.to_owned(), dir, secrets, listings: Mutex::default() })
     }
 
     /// What is neither hidden nor git-ignored, relative to the folder, as far as `wanted` leads.
@@ -79,12 +87,27 @@ impl Folder {
     /// Judges a link by what it points to.
     pub fn check_access(&self, path: &str, approved: bool) -> Result<PathBuf, ToolError> {
         let real = self.real(self.relative(path)).map_err(|error| explain(path, &error))?;
-        let target = real.clone();
-        if approved || self.public(move |entry| target.starts_with(entry)).any(|(entry, _)| entry == real) {
-            Ok(real)
-        } else {
-            Err(ToolError::Private)
+        if approved || self.is_public(&real) { Ok(real) } else { Err(ToolError::Private) }
+    }
+
+    fn is_public(&self, real: &Path) -> bool {
+        let parent = real.parent().unwrap_or(real);
+        let mut listings = self.listings.lock();
+        listings.retain(|_, (listed, _)| listed.elapsed() < LISTING_LIFE);
+        if listings.get(parent).is_some_and(|(_, public)| public.contains(real)) {
+            return true;
         }
+        let public = self.public_in(parent);
+        let is_public = public.contains(real);
+        listings.insert(parent.to_owned(), (Instant::now(), public));
+        is_public
+    }
+
+    /// With the folders that lead to it.
+    fn public_in(&self, folder: &Path) -> HashSet<PathBuf> {
+        let folder = folder.to_owned();
+        let near = self.public(move |entry| folder.starts_with(entry) || entry.parent() == Some(&folder));
+        near.map(|(entry, _)| entry).collect()
     }
 
     /// At most `most` bytes of a file, in the encoding that its byte-order mark names, else UTF-8. Keys are masked
@@ -133,9 +156,7 @@ impl Folder {
     /// Once approved, it shows hidden and ignored entries too.
     pub fn list(&self, path: &str, approved: bool) -> Result<String, ToolError> {
         let real = self.check_access(path, approved)?;
-        let target = real.clone();
-        let near = self.public(move |entry| target.starts_with(entry) || entry.parent() == Some(&target));
-        let public: std::collections::HashSet<_> = near.map(|(entry, _)| entry).collect();
+        let public = self.public_in(&real);
         let entries = self.dir.read_dir(Path::new(".").join(&real)).map_err(|error| explain(path, &error))?;
         let (shown, private): (Vec<_>, Vec<_>) =
             entries.flatten().partition(|entry| approved || public.contains(&real.join(entry.file_name())));
@@ -151,6 +172,8 @@ impl Folder {
     /// The file is whole or untouched, whenever the program stops. It keeps its mode, its encoding and its byte-order
     /// mark. Returns its new size.
     pub fn write(&self, path: &str, content: &str) -> Result<usize, String> {
+        // It may be an ignore file.
+        self.listings.lock().clear();
         let write = || {
             let (real, old) = self.writable(path)?;
             let parent = Path::new(".").join(real.parent().unwrap_or(Path::new("")));

@@ -1,8 +1,7 @@
 //! Runs the calls of one reply.
 //!
 //! A reading tool starts at its block stop. A changing tool starts only from [`CallRunner::finish`], which
-//! is called only once the reply is in history, and only after its start is in the journal. Order is
-//! kept around a change: it waits for every call before it, and every call after it waits for it.
+//! is called only once the reply is in history, and only after its start is in the journal.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -18,7 +17,9 @@ use blockstop_wire::reply::Call;
 use blockstop_wire::unfinished::{CANCELLED, DENIED_BY_USER, DENIED_UNATTENDED, NOT_RUN};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
+use super::call_queue::CallQueue;
 use super::handle::{Decision, TurnCommand};
 use crate::changes::Changes;
 use crate::error::Result;
@@ -29,6 +30,10 @@ use crate::tools::toolbox::{Admission, ToolOutcome, Toolbox};
 
 /// How long Stop waits to learn the outcome of a tool that is already running.
 const STOP_GRACE: Duration = Duration::from_secs(2);
+/// Results that come within this of each other are saved together, since each save waits for the disk.
+const GATHERING: Duration = Duration::from_millis(10);
+/// The others wait for one of these to end.
+const MOST_AT_ONCE: usize = 64;
 
 pub struct CallRunner {
     store: Arc<Store>,
@@ -42,6 +47,7 @@ pub struct CallRunner {
     cancels: HashMap<usize, oneshot::Sender<()>>,
     /// The pipeline's milestones when the calls were last reviewed.
     reviewed: u64,
+    queue: CallQueue,
     /// A run has changed since calls were last started.
     dirty: bool,
 }
@@ -65,6 +71,7 @@ impl CallRunner {
             sent: Instant::now(),
             running: JoinSet::new(),
             reviewed: 0,
+            queue: CallQueue::default(),
             dirty: false,
         }
     }
@@ -81,12 +88,19 @@ impl CallRunner {
             return;
         }
         self.dirty = true;
+        let changed_from = pipeline.take_changed_from();
+        let mut options = None;
         let reply = pipeline.reply();
-        for (block, call) in reply.calls().filter(|(_, call)| !call.server) {
+        for (block, changed) in reply.blocks.iter().enumerate().skip(changed_from) {
+            let Some(call) = changed.call().filter(|call| !call.server) else { continue };
+            self.queue.add(block);
             let Some(verdict) = &call.verdict else { continue };
             match verdict.input() {
-                _ if reply.blocks[block].void => runs.entry(block).or_insert(CallRun::at(CallStage::Waiting)).abandon(),
-                Some(input) => drop(runs.entry(block).or_insert_with(|| self.admit(block, call, input))),
+                _ if changed.void => runs.entry(block).or_insert(CallRun::at(CallStage::Waiting)).abandon(),
+                Some(_) if runs.contains_key(&block) => {}
+                Some(input) => {
+                    runs.insert(block, self.admit(options.get_or_insert_with(|| self.options()), block, call, input));
+                }
                 None => runs.extend(CallRun::rejected(call).map(|run| (block, run))),
             }
         }
@@ -95,7 +109,8 @@ impl CallRunner {
     pub fn decide(&mut self, command: TurnCommand) -> Result<()> {
         if command == TurnCommand::Reconsider {
             let blocks: Vec<_> = self.exchange.lock().runs.keys().copied().collect();
-            blocks.into_iter().for_each(|block| self.dirty |= self.reconsider(block));
+            let options = self.options();
+            blocks.into_iter().for_each(|block| self.dirty |= self.reconsider(&options, block));
         }
         let TurnCommand::Decide { exchange: id, block, decision } = command else { return Ok(()) };
         let micros = self.micros();
@@ -152,14 +167,14 @@ impl CallRunner {
         Ok(())
     }
 
-    /// The conversation's options are read for each call, so that a change holds from the next one.
+    /// The conversation's options are read whenever calls are admitted or started, so that a change holds from the next.
     fn options(&self) -> Result<ChatOptions> {
         Ok(self.store.conversations.get(self.id)?.options)
     }
 
-    fn admit(&self, block: usize, call: &Call, input: &Input) -> CallRun {
-        let admission = match self.options() {
-            Ok(options) => self.toolbox.admit(&options, block, &call.name, input),
+    fn admit(&self, options: &Result<ChatOptions>, block: usize, call: &Call, input: &Input) -> CallRun {
+        let admission = match options {
+            Ok(options) => self.toolbox.admit(options, block, &call.name, input),
             Err(error) => Admission::Refused(CallOutcome::NotRun, format!("{NOT_RUN} {error}")),
         };
         match admission {
@@ -171,11 +186,11 @@ impl CallRunner {
     }
 
     /// Admits a call that has not started once more, if its permission is now tighter. Returns whether it was.
-    fn reconsider(&self, block: usize) -> bool {
+    fn reconsider(&self, options: &Result<ChatOptions>, block: usize) -> bool {
         let Exchange { pipeline, runs, .. } = &mut *self.exchange.lock();
         let (Some(call), Some(run)) = (pipeline.reply().blocks[block].call(), runs.get(&block)) else { return false };
         let Some(input) = call.verdict.as_ref().and_then(Verdict::input) else { return false };
-        let is_tighter = match (&run.stage, self.options().map(|options| self.toolbox.permit(&options, &call.name))) {
+        let is_tighter = match (&run.stage, options.as_ref().map(|options| self.toolbox.permit(options, &call.name))) {
             (CallStage::Running | CallStage::Done { .. }, _) => false,
             (_, Ok(Admission::Refused(..)) | Err(_)) => true,
             (CallStage::Waiting, Ok(Admission::Ask(_))) => !run.approved,
@@ -183,7 +198,7 @@ impl CallRunner {
         };
         if is_tighter {
             self.withdraw(block, runs);
-            runs.insert(block, self.admit(block, call, input));
+            runs.insert(block, self.admit(options, block, call, input));
         }
         is_tighter
     }
@@ -212,9 +227,22 @@ impl CallRunner {
         }
     }
 
-    /// Waits for a running tool to end, and notes its result. With none running it waits for ever.
+    /// Waits for a running tool to end, and notes the results of all that have. With none running it waits for ever.
     pub async fn collect(&mut self) {
-        let Some(Ok((block, ran))) = self.running.join_next().await else { return std::future::pending().await };
+        let Some(Ok(first)) = self.running.join_next().await else { return std::future::pending().await };
+        self.note(first);
+        while let Some(Ok(ended)) = self.running.try_join_next() {
+            self.note(ended);
+        }
+    }
+
+    async fn collect_until(&mut self, still_running: usize) {
+        while self.running.len() > still_running {
+            self.collect().await;
+        }
+    }
+
+    fn note(&mut self, (block, ran): (usize, ToolOutcome)) {
         let micros = self.micros();
         let Exchange { pipeline, runs, .. } = &mut *self.exchange.lock();
         let Some(run) = runs.get_mut(&block).filter(|run| run.stage == CallStage::Running) else { return };
@@ -297,7 +325,7 @@ impl CallRunner {
                     }
                     command => self.decide(command)?,
                 },
-                () = self.collect() => {}
+                () = self.collect() => drop(timeout(GATHERING, self.collect_until(0)).await),
             }
         }
     }
@@ -313,45 +341,24 @@ impl CallRunner {
     async fn wind_down(&mut self) {
         // One that waits for a form would not end by itself.
         let asking = self.exchange.lock().runs.values().filter_map(CallRun::open_form).count();
-        let drained = async {
-            while self.running.len() > asking {
-                self.collect().await;
-            }
-        };
-        let _ = tokio::time::timeout(STOP_GRACE, drained).await;
+        let _ = timeout(STOP_GRACE, self.collect_until(asking)).await;
         self.running.shutdown().await;
         self.exchange.lock().runs.values_mut().for_each(CallRun::stop);
     }
 
     /// The calls that may start now.
-    fn due(&self, committed: bool) -> Vec<usize> {
+    fn due(&mut self, committed: bool) -> Vec<usize> {
         loop {
-            let next = self.next_in_order(committed);
-            if next.iter().filter(|block| self.reconsider(**block)).count() == 0 {
+            let room = MOST_AT_ONCE.saturating_sub(self.running.len());
+            let next = self.queue.next(&self.exchange.lock(), &self.toolbox, committed, room);
+            if next.is_empty() {
+                return next;
+            }
+            let options = self.options();
+            if next.iter().filter(|block| self.reconsider(&options, **block)).count() == 0 {
                 return next;
             }
         }
-    }
-
-    fn next_in_order(&self, committed: bool) -> Vec<usize> {
-        let exchange = self.exchange.lock();
-        let mut due = Vec::new();
-        let mut first = true;
-        for (block, call) in exchange.reply().client_calls() {
-            let stage = exchange.runs.get(&block).map(|run| &run.stage);
-            if matches!(stage, Some(CallStage::Done { .. })) {
-                continue;
-            }
-            let changes = self.toolbox.changes(&call.name);
-            if stage == Some(&CallStage::Waiting) && (!changes || committed && first) {
-                due.push(block);
-            }
-            if changes {
-                break;
-            }
-            first = false;
-        }
-        due
     }
 
     fn start(&mut self, block: usize, early: bool) {

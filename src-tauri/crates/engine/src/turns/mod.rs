@@ -3,6 +3,7 @@
 //! A turn is a task that holds that lock. `run` is its loop of exchanges, `calls` runs one reply's tools, and `recover`
 //! tidies up after a crash.
 
+mod call_queue;
 mod calls;
 pub mod handle;
 mod handover;

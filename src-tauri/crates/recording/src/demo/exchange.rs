@@ -57,8 +57,10 @@ impl DemoExchange {
     }
 
     pub fn parts(&self) -> Vec<ReadablePart> {
-        let exchange = self.decoded();
-        let reply = exchange.reply();
+        self.parts_of(self.decoded().reply())
+    }
+
+    fn parts_of(&self, reply: &Reply) -> Vec<ReadablePart> {
         let plain = ReadablePart::plain;
         let mut parts: Vec<_> = self.prompt.iter().map(|text| plain("Prompt", text)).collect();
 
@@ -116,13 +118,15 @@ impl DemoExchange {
 
     /// A demo has no request to check its calls against again, so the checks that failed are kept as findings.
     pub fn remark_failed_checks(&mut self) {
-        let decoded = self.decoded();
-        for (block, call) in decoded.reply().calls() {
-            let (code, fault) = match self.runs.get(&block).and_then(CallRun::outcome) {
+        let mut decoded = None;
+        for (&block, run) in &self.runs {
+            let (code, fault) = match run.outcome() {
                 Some(CallOutcome::SchemaMismatch) => (Code::SchemaMismatch, "does not fit its schema"),
                 Some(CallOutcome::NoSuchTool) => (Code::UnknownTool, "names no tool that was offered"),
                 _ => continue,
             };
+            let blocks = &decoded.get_or_insert_with(|| self.decoded()).reply().blocks;
+            let Some(call) = blocks.get(block).and_then(|block| block.call()) else { continue };
             self.recording.remarks.push(ExchangeFinding::new(code, format!("The call to {} {fault}.", call.label())));
         }
     }
@@ -146,7 +150,8 @@ impl DemoExchange {
         let cleaned = Self::new(prompt, recording, runs);
 
         // The result is decoded again and held against what was meant, so that no slip above can leak or mislead.
-        let parts = cleaned.parts();
+        let after = cleaned.decoded();
+        let parts = cleaned.parts_of(after.reply());
         let mut left = parts.iter().flat_map(|part| part.count(replacements));
         if let Some((sought, _)) = left.find(|(_, count)| *count > 0) {
             return Err(stays(sought));
@@ -154,7 +159,7 @@ impl DemoExchange {
         let verdicts = |reply: &Reply| -> Vec<_> {
             reply.calls().map(|(_, call)| call.verdict.as_ref().map(|verdict| verdict.name())).collect()
         };
-        if verdicts(before.reply()) != verdicts(cleaned.decoded().reply()) {
+        if verdicts(before.reply()) != verdicts(after.reply()) {
             return Err("a call's verdict would change, because of a replacement or because its stream is damaged. Change the one, or leave this request out.".into());
         }
         Ok(cleaned)

@@ -7,7 +7,7 @@ use super::exchange::DemoExchange;
 use super::perform::perform_script;
 use super::script::{BUNDLED, Script};
 use super::script_error::ScriptError;
-use crate::bundle::{BundleHeader, BundleRecord, DemoInfo, write_line};
+use crate::bundle::{BundleHeader, BundleRecord, BundleWriter, DemoInfo};
 use crate::import::bundle::{BundleReader, damaged};
 use crate::import::error::ImportError;
 use crate::import::recognise::{FileKind, recognise};
@@ -56,11 +56,11 @@ impl Demo {
         })?;
         let recordings = 0..file.header.recordings;
         let recorded = |at| {
-            let mut record = file.record(at)?;
+            let (mut record, _) = file.record(at)?;
             let prompt = record.prompt.take();
             let captions = std::mem::take(&mut record.captions);
             let hidden = std::mem::take(&mut record.hidden);
-            let (recording, _, runs) = record.unpack().map_err(|why| damaged(at, &why))?;
+            let (recording, runs) = record.unpack().map_err(|why| damaged(at, &why))?;
             Ok(DemoExchange { prompt, recording, runs, captions, hidden })
         };
         let exchanges = recordings.map(recorded).collect::<Result<Vec<_>, ImportError>>()?;
@@ -78,11 +78,12 @@ impl Demo {
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        write_line(out, &BundleHeader { demo: Some(self.info.clone()), ..BundleHeader::of(self.exchanges.len()) })?;
+        let header = BundleHeader { demo: Some(self.info.clone()), ..BundleHeader::of(self.exchanges.len()) };
+        let mut file = BundleWriter::begin(out, &header)?;
         (1..).zip(self.exchanges.iter().cloned()).try_for_each(
             |(number, DemoExchange { prompt, recording, runs, captions, hidden })| {
-                let record = BundleRecord::of(format!("reply {number}"), recording, String::new(), runs);
-                write_line(out, &BundleRecord { prompt, captions, hidden, ..record })
+                let record = BundleRecord::of(format!("reply {number}"), recording, runs);
+                file.add(BundleRecord { prompt, captions, hidden, ..record }, String::new())
             },
         )
     }

@@ -1,22 +1,22 @@
 //! `.blockstop` files, read one recording at a time.
 
-use std::io::{BufReader, Read};
+use std::io::Read;
 
 use blockstop_wire::words::{count, excerpt};
 
 use super::error::ImportError;
 use super::exchanges::ExchangeReader;
 use super::imported::{Keep, OnImported, SavedExchange};
-use crate::bundle::{BundleHeader, BundleRecord, VERSION};
-use serde::Deserialize;
+use super::json_reader::{JsonError, JsonReader};
+use crate::bundle::{BundleHeader, BundleRecord, EarlierRequests, VERSION};
 
-pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), ImportError> {
+pub fn read(source: Box<dyn Read + '_>, keep: Keep, found: OnImported) -> Result<(), ImportError> {
     let mut exchanges = ExchangeReader::judged_already(keep);
     let mut file = BundleReader::open(source)?;
     for at in 0..file.header.recordings {
-        let record = file.record(at)?;
+        let (record, request) = file.record(at)?;
         let name = excerpt(&record.name, 120);
-        let (recording, request, runs) = record.unpack().map_err(|why| damaged(at, &why))?;
+        let (recording, runs) = record.unpack().map_err(|why| damaged(at, &why))?;
         let mut imported = exchanges.read(at, &name, SavedExchange { recording, request, runs });
         imported.summary.source = name;
         if !found(imported) {
@@ -26,37 +26,45 @@ pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), Impo
     file.end()
 }
 
-pub struct BundleReader<R: Read> {
-    json: serde_json::Deserializer<serde_json::de::IoRead<BufReader<R>>>,
+pub struct BundleReader<'a> {
+    json: JsonReader<'a>,
     pub header: BundleHeader,
+    /// `None` in version 1, which repeats nothing.
+    earlier: Option<EarlierRequests>,
 }
 
-impl<R: Read> BundleReader<R> {
-    pub fn open(source: R) -> Result<Self, ImportError> {
-        let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(64 << 10, source));
-        let header = BundleHeader::deserialize(&mut json)
-            .map_err(|why| ImportError::DamagedBundle(format!("its header: {why}")))?;
+impl<'a> BundleReader<'a> {
+    pub fn open(source: Box<dyn Read + 'a>) -> Result<Self, ImportError> {
+        let mut json = JsonReader::new(source);
+        let header: BundleHeader =
+            json.value().map_err(|why| ImportError::DamagedBundle(format!("its header: {why}")))?;
         if header.version > VERSION {
             return Err(ImportError::NewerBundle(header.version));
         }
-        Ok(Self { json, header })
+        Ok(Self { json, earlier: (header.version > 1).then(EarlierRequests::default), header })
     }
 
-    pub fn record(&mut self, at: usize) -> Result<BundleRecord, ImportError> {
-        BundleRecord::deserialize(&mut self.json).map_err(|why| match why {
-            _ if why.is_io() => ImportError::Unreadable(why.into()),
-            _ if why.is_eof() => ImportError::DamagedBundle(format!(
+    /// The next one, with its request's body.
+    pub fn record(&mut self, at: usize) -> Result<(BundleRecord, String), ImportError> {
+        let mut record: BundleRecord = self.json.value().map_err(|why| match why {
+            JsonError::Unreadable(why) => ImportError::Unreadable(why),
+            JsonError::Ended => ImportError::DamagedBundle(format!(
                 "it ends after {at} of {}",
                 count(self.header.recordings, "recording")
             )),
-            _ => damaged(at, &why.to_string()),
-        })
+            JsonError::Wrong { .. } => damaged(at, &why.to_string()),
+        })?;
+        let text = std::mem::take(&mut record.request_body);
+        let request = match &mut self.earlier {
+            Some(earlier) => earlier.read(text, &record.forget),
+            None => EarlierRequests::default().join(text),
+        };
+        Ok((record, request.map_err(|why| damaged(at, &why.to_string()))?))
     }
 
     pub fn end(mut self) -> Result<(), ImportError> {
-        self.json
-            .end()
-            .map_err(|_| ImportError::DamagedBundle("more follows the recordings that its header counts".into()))
+        let more = || ImportError::DamagedBundle("more follows the recordings that its header counts".into());
+        self.json.peek()?.is_none().ok_or_else(more)
     }
 }
 

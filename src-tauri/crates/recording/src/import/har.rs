@@ -1,21 +1,21 @@
 //! HAR files, read one entry at a time. An entry brings its request, and so its tools' schemas.
 
-use std::fmt;
-use std::io::{BufReader, Read};
+use std::io::Read;
 
 use aws_smithy_types::date_time::{DateTime, Format};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use blockstop_wire::json::TextPiece;
-use blockstop_wire::words::count;
+use blockstop_wire::words::{count, into_text};
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny};
 use serde_json::Value;
 use url::Url;
 
 use super::error::ImportError;
 use super::http::{HttpExchange, HttpReader, HttpRequest, HttpResponse, UnreadableBody};
 use super::imported::{Keep, OnImported};
+use super::json_reader::{JsonError, JsonReader};
 use crate::headers::Headers;
 use crate::origin::{FileOrigin, Form};
 use crate::recording::CloseReason;
@@ -66,7 +66,7 @@ fn any_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Er
     Ok(Option::<TextPiece>::deserialize(deserializer)?.unwrap_or_default().0.into_owned())
 }
 
-pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), ImportError> {
+pub fn read(source: Box<dyn Read + '_>, keep: Keep, found: OnImported) -> Result<(), ImportError> {
     let mut entries = 0;
     let mut responses = 0;
     let mut bodiless = 0;
@@ -87,16 +87,15 @@ pub fn read(source: impl Read, keep: Keep, found: OnImported) -> Result<(), Impo
         entries += 1;
         wanted
     };
-    let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(64 << 10, source));
-    match (Walk { path: &["log", "entries"], take: &mut take }).deserialize(&mut json) {
+    match walk(&mut JsonReader::new(source), &["log", "entries"], &mut take) {
         _ if !wanted => Ok(()),
-        Err(error) if error.is_io() => Err(ImportError::Unreadable(error.into())),
+        Err(JsonError::Unreadable(error)) => Err(ImportError::Unreadable(error)),
         Err(error) => Err(ImportError::DamagedHar(error.to_string())),
-        Ok(()) if bodiless > 0 => Err(ImportError::HarWithoutBodies(count(bodiless, "response"))),
-        Ok(()) if responses == 0 => {
+        Ok(_) if bodiless > 0 => Err(ImportError::HarWithoutBodies(count(bodiless, "response"))),
+        Ok(_) if responses == 0 => {
             Err(ImportError::NoStream(format!("a HAR file of {}, none to a model", count(entries, "request"))))
         }
-        Ok(()) => Ok(()),
+        Ok(_) => Ok(()),
     }
 }
 
@@ -125,7 +124,7 @@ impl From<HarEntry> for HttpExchange {
             request: HttpRequest {
                 url: request.url.as_deref().and_then(|url| Url::parse(url).ok()),
                 headers: request.headers(),
-                body: String::from_utf8_lossy_owned(request.take_body()),
+                body: into_text(request.take_body()),
                 method: request.method,
             },
             response: HttpResponse { status, headers: response.headers(), body },
@@ -150,43 +149,12 @@ impl HarMessage {
     }
 }
 
-/// Descends through the members that `path` names, then hands over each item of the list there.
-struct Walk<'a> {
-    path: &'a [&'a str],
-    take: &'a mut dyn FnMut(HarEntry) -> bool,
-}
-
-impl<'de> DeserializeSeed<'de> for Walk<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Walk<'_> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a log with a list of entries")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        while let Some(key) = members.next_key::<String>()? {
-            match self.path {
-                [wanted, path @ ..] if *wanted == key => members.next_value_seed(Walk { path, take: self.take })?,
-                _ => members.next_value::<IgnoredAny>().map(drop)?,
-            }
-        }
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        while let Some(entry) = entries.next_element()? {
-            if !(self.take)(entry) {
-                return Err(de::Error::custom("no more is wanted"));
-            }
-        }
-        Ok(())
-    }
+/// Descends through the members that `path` names, then hands over each item of the list there, until `take` says no.
+fn walk(json: &mut JsonReader, path: &[&str], take: &mut dyn FnMut(HarEntry) -> bool) -> Result<bool, JsonError> {
+    let [wanted, deeper @ ..] = path else { return json.each(*b"[]", &mut |json| Ok(take(json.value()?))) };
+    json.each(*b"{}", &mut |json| {
+        let key: String = json.value()?;
+        json.expect(b':')?;
+        if key == *wanted { walk(json, deeper, take) } else { json.value().map(|IgnoredAny| true) }
+    })
 }

@@ -10,6 +10,7 @@ pub mod files;
 mod har;
 mod http;
 pub mod imported;
+mod json_reader;
 pub mod likeness;
 mod log;
 pub mod recognise;

@@ -27,7 +27,9 @@ pub enum FileKind {
 }
 
 /// What a file is, and its text. A document's text starts at its brace, past any prompt or headers on top.
-pub fn recognise(source: impl Read) -> io::Result<(FileKind, impl Read)> {
+///
+/// The text is boxed so that each reader is compiled once, whatever the source.
+pub fn recognise<'a>(source: impl Read + 'a) -> io::Result<(FileKind, Box<dyn Read + 'a>)> {
     static DOCUMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let scalars = r#"(?:"[^"]*"\s*:\s*(?:"[^"]*"|[\w.]+)\s*,\s*)*"#;
         Regex::new(&format!(r#"(?-u)^\{{\s*{scalars}(?:("log"\s*:\s*\{{)|"format"\s*:\s*"blockstop(-conversation)?")"#))
@@ -51,7 +53,7 @@ pub fn recognise(source: impl Read) -> io::Result<(FileKind, impl Read)> {
     start.drain(
         ..if matches!(kind, FileKind::Stream | FileKind::Cassette { .. } | FileKind::Transcript(_)) { 0 } else { top },
     );
-    Ok((kind, io::Cursor::new(start).chain(text)))
+    Ok((kind, Box::new(io::Cursor::new(start).chain(text))))
 }
 
 fn read_start(text: &mut impl Read) -> io::Result<Vec<u8>> {

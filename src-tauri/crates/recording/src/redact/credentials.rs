@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
 use crate::headers::Headers;
 
@@ -106,20 +106,40 @@ fn masked_query(url: &str, kept: &[&str]) -> String {
     format!("{before}?{}", masked.collect::<Vec<_>>().join("&"))
 }
 
-/// A member that holds a credential: its name, and then its value.
+/// The name of a member that holds a credential, and then its value. It starts with a literal, which is fast to find.
 static CREDENTIAL_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let names = "api[_-]?key|x-api-key|authorization|authorization_token|access_token|client_secret|password";
-    Regex::new(&format!(r#"([{{,]\s*"(?i-u:{names})"\s*:\s*)("(?:[^"\\]|\\.)*")"#)).ok()
+    Regex::new(&format!(r#""(?i-u:{names})"\s*:\s*("(?:[^"\\]|\\.)*")"#)).ok()
 });
 
+/// The values, with their quotes.
+fn credential_values(body: &str) -> impl Iterator<Item = Match<'_>> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let field = CREDENTIAL_FIELD.as_ref()?.captures_at(body, from)?;
+            let (start, value) = (field.get_match().start(), field.get(1)?);
+            if body[..start].trim_end().ends_with(['{', ',']) {
+                from = value.end();
+                return Some(value);
+            }
+            from = start + 1;
+        }
+    })
+}
+
 pub fn credential_fields(body: &str) -> impl Iterator<Item = String> {
-    let fields = CREDENTIAL_FIELD.iter().flat_map(|field| field.captures_iter(body));
-    fields.filter_map(|found| serde_json::from_str(found.get(2)?.as_str()).ok())
+    credential_values(body).filter_map(|value| serde_json::from_str(value.as_str()).ok())
 }
 
 /// A request body with the values of its credential fields masked.
 pub fn without_credential_fields(body: &str) -> Cow<'_, str> {
-    CREDENTIAL_FIELD.as_ref().map_or(Cow::Borrowed(body), |field| field.replace_all(body, format!("$1\"{MASK}\"")))
+    let (mut masked, mut done) = (String::new(), 0);
+    for value in credential_values(body) {
+        masked.extend([&body[done..value.start()], "\"", MASK, "\""]);
+        done = value.end();
+    }
+    if done == 0 { body.into() } else { (masked + &body[done..]).into() }
 }
 
 #[cfg(test)]

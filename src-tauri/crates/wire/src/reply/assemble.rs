@@ -25,6 +25,8 @@ pub struct Assembler {
     pub reply: Reply,
     /// Counts the changes that matter to whoever runs the calls: verdicts, voids and the ending.
     pub milestones: u64,
+    /// No block before this position has changed since it was last set.
+    pub changed_from: usize,
     pub decoded_bytes: usize,
     /// The position of the latest block for each of the stream's indexes.
     positions: HashMap<BlockIndex, usize>,
@@ -54,6 +56,10 @@ impl Assembler {
 
     /// Returns the position of the block that the event concerned.
     pub fn apply(&mut self, event: Event) -> Option<usize> {
+        self.take_in(event).inspect(|&position| self.changed_from = self.changed_from.min(position))
+    }
+
+    fn take_in(&mut self, event: Event) -> Option<usize> {
         let lossy = self.lossy;
         self.decoded_bytes += event.decoded_bytes();
         match event {
@@ -87,6 +93,7 @@ impl Assembler {
             Event::Hosted { index } => {
                 let position = self.known(index)?;
                 self.reply.blocks[position].call_mut()?.server = true;
+                self.changed_from = 0;
                 self.milestones += 1;
             }
             Event::FinalInput { index, text } => {
@@ -150,6 +157,7 @@ impl Assembler {
 
     /// Ends the reply where the body ended.
     pub fn finish(&mut self) {
+        self.changed_from = 0;
         self.settle_empty(false);
         for position in 0..self.reply.blocks.len() {
             self.join_list(position);
@@ -198,6 +206,7 @@ impl Assembler {
             }
         }
         self.positions.clear();
+        self.changed_from = 0;
         (self.reply.stop, self.reply.terminator, self.reply.usage) = Default::default();
         self.may_have_restarted = false;
         self.ended_at = None;
@@ -218,6 +227,7 @@ impl Assembler {
             any |= voided;
         }
         if any {
+            self.changed_from = 0;
             self.milestones += 1;
             self.report(Code::ModelTakeover, "Another model took over in mid-reply.".into(), None);
         }
@@ -373,6 +383,7 @@ impl Assembler {
 
     fn settle_empty(&mut self, whole: bool) {
         for position in self.empty.drain(..) {
+            self.changed_from = self.changed_from.min(position);
             if let Some(call) = self.reply.blocks[position].call_mut() {
                 call.settle_empty(whole);
             }

@@ -82,7 +82,11 @@ impl Reply {
 
     /// The calls that are ours to answer.
     pub fn client_calls(&self) -> impl DoubleEndedIterator<Item = (usize, &Call)> {
-        self.calls().filter(|(position, call)| !call.server && !self.blocks[*position].void)
+        (0..self.blocks.len()).filter_map(|position| Some((position, self.client_call(position)?)))
+    }
+
+    pub fn client_call(&self, position: usize) -> Option<&Call> {
+        self.blocks.get(position).filter(|block| !block.void)?.call().filter(|call| !call.server)
     }
 
     /// For each call, the position of the first block among the calls that were open together with it.

@@ -19,7 +19,7 @@ use blockstop_recording::redact::secrets::Secrets;
 use blockstop_recording::summary::ExchangeSummary;
 use blockstop_recording::thread::tracker::{ExchangeTracker, OpenExchange, TrackedRequest};
 use blockstop_wire::finding::{Code, ExchangeFinding};
-use blockstop_wire::words::count;
+use blockstop_wire::words::{count, into_text};
 
 use super::queue::{CopiedEvent, CopiedRequest, Inbox};
 use super::reporter::{Reporter, TapEvent};
@@ -192,7 +192,7 @@ impl Recorder {
             Ok((body, share)) => (plain_body(&headers, body), Some(share)),
             Err(why) => (Err(io::Error::other(why)), None),
         };
-        let body = String::from_utf8_lossy_owned(body.unwrap_or_else(|why| {
+        let body = into_text(body.unwrap_or_else(|why| {
             let message = format!("The request's body is left out: {why}.");
             recording.remarks.push(ExchangeFinding::new(Code::NotRecorded, message));
             Vec::new()

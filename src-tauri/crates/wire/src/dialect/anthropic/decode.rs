@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::envelope::FragmentEnvelope;
 use crate::dialect::api::{Decode, Emit};
 use crate::dialect::index_gap::{IndexCounter, Numbering};
 use crate::dialect::unknown_frames;
@@ -22,6 +23,8 @@ const EVENTS: [&str; 8] = [
     "message",
     "vertex_event",
 ];
+
+const INPUT_DELTA: &str = "input_json_delta";
 
 const NUMBERING: Numbering = Numbering {
     what: "Block indices",
@@ -67,6 +70,7 @@ struct Delta<'a> {
 pub struct MessagesDecoder {
     id: Option<String>,
     indices: IndexCounter,
+    last_fragment: Option<FragmentEnvelope>,
 }
 
 pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
@@ -88,6 +92,10 @@ pub fn recognise(frame: &Frame, fields: &Fields) -> Option<Box<dyn Decode>> {
 
 impl Decode for MessagesDecoder {
     fn decode(&mut self, frame: &Frame, emit: Emit) -> FrameLabel {
+        if let Some((index, piece)) = self.last_fragment.as_ref().and_then(|envelope| envelope.open(frame.data)) {
+            emit(Event::Fragment { index, piece });
+            return FrameLabel::event(INPUT_DELTA);
+        }
         let payload = match serde_json::from_str::<Payload>(frame.data) {
             Ok(payload) => payload,
             Err(why) => {
@@ -95,13 +103,19 @@ impl Decode for MessagesDecoder {
                 return unknown_frames::unparsed(frame, &why, |kind| EVENTS.contains(&kind), emit);
             }
         };
-        let name = if payload.kind.is_empty() { frame.kind().unwrap_or_default().into() } else { payload.kind };
+        let is_typed = !payload.kind.is_empty();
+        let name = if is_typed { payload.kind } else { frame.kind().unwrap_or_default().into() };
         let Some(label) = EVENTS.into_iter().find(|known| *known == name) else {
             return unknown_frames::unknown(&name, frame, emit);
         };
         match (label, payload.index) {
             ("content_block_delta", Some(index)) => {
-                return delta(index, payload.delta.unwrap_or_default(), frame, emit);
+                let sent = payload.delta.unwrap_or_default();
+                if is_typed && sent.kind == INPUT_DELTA {
+                    self.last_fragment =
+                        sent.partial_json.and_then(|raw| FragmentEnvelope::around(raw, frame.data, index));
+                }
+                return delta(index, sent, frame, emit);
             }
             ("content_block_start", Some(index)) => {
                 self.indices.open(index, &NUMBERING, emit);
@@ -195,9 +209,7 @@ fn open(index: BlockIndex, mut fields: Fields, emit: Emit) {
 
 fn delta(index: BlockIndex, delta: Delta, frame: &Frame, emit: Emit) -> FrameLabel {
     let (label, event) = match delta.kind.as_ref() {
-        "input_json_delta" => {
-            ("input_json_delta", delta.partial_json.map(|raw| unknown_frames::fragment(index, raw, emit)))
-        }
+        INPUT_DELTA => (INPUT_DELTA, delta.partial_json.map(|raw| unknown_frames::fragment(index, raw, emit))),
         "text_delta" => ("text_delta", delta.text.map(|piece| Event::Text { index, piece })),
         "thinking_delta" => ("thinking_delta", delta.thinking.map(|piece| Event::Thinking { index, piece })),
         "signature_delta" => {

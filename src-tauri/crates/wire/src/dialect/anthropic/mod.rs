@@ -3,6 +3,7 @@
 pub(super) mod check;
 pub(super) mod decode;
 pub(super) mod encode;
+mod envelope;
 pub(super) mod model;
 mod offered;
 pub(super) mod read;

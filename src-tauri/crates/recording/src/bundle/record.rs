@@ -1,53 +1,25 @@
-//! The `.blockstop` file: JSON Lines, with a header and then one recording on each line.
-//! `docs/storage.md` describes it, and a change to these types is a new version of it.
+//! One recording, as a line of a `.blockstop` file holds it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use blockstop_wire::finding::ExchangeFinding;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
+use super::earlier::RequestText;
 use crate::call_run::{CallRun, CallStage};
 use crate::recording::{Chunk, CloseReason, Recording, RequestHead, ResponseHead};
-
-pub const FORMAT: &str = "blockstop";
-pub const VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-pub struct BundleHeader {
-    pub format: String,
-    pub version: u32,
-    /// How many follow, so that a file that was cut short is known to be.
-    #[serde(default)]
-    pub recordings: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub demo: Option<DemoInfo>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
-#[serde(default)]
-pub struct DemoInfo {
-    pub title: String,
-    pub about: String,
-    /// Its streams were written from a script, not recorded from a model.
-    pub scripted: bool,
-}
-
-impl BundleHeader {
-    pub fn of(recordings: usize) -> Self {
-        Self { format: FORMAT.into(), version: VERSION, recordings, demo: None }
-    }
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct BundleRecord {
     pub name: String,
     pub started_at: i64,
     pub request: RequestHead,
-    pub request_body: String,
+    pub request_body: RequestText,
+    /// The earlier requests that no later one repeats.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forget: Vec<usize>,
     pub response: Option<ResponseHead>,
     pub body: RecordBody,
     /// Where each ends in the body, and the microseconds after the request at which it arrived.
@@ -74,13 +46,15 @@ pub enum RecordBody {
 }
 
 impl BundleRecord {
-    pub fn of(name: String, recording: Recording, request_body: String, runs: BTreeMap<usize, CallRun>) -> Self {
+    /// The writer adds the request's body.
+    pub fn of(name: String, recording: Recording, runs: BTreeMap<usize, CallRun>) -> Self {
         let length = recording.body.len() as u32;
         Self {
             name,
             started_at: recording.started_at,
             request: recording.sent,
-            request_body,
+            request_body: RequestText::default(),
+            forget: Vec::new(),
             response: recording.head,
             body: String::from_utf8(recording.body)
                 .map_or_else(|bytes| RecordBody::Base64(BASE64_STANDARD.encode(bytes.as_bytes())), RecordBody::Text),
@@ -95,7 +69,7 @@ impl BundleRecord {
     }
 
     /// Trusts nothing in it: credentials are dropped again, and a call that was still waiting is answered.
-    pub fn unpack(mut self) -> Result<(Recording, String, BTreeMap<usize, CallRun>), String> {
+    pub fn unpack(mut self) -> Result<(Recording, BTreeMap<usize, CallRun>), String> {
         let body = match self.body {
             RecordBody::Text(text) => text.into_bytes(),
             RecordBody::Base64(text) => {
@@ -123,11 +97,6 @@ impl BundleRecord {
             remarks: self.remarks,
             origin: None,
         };
-        Ok((recording, self.request_body, self.runs))
+        Ok((recording, self.runs))
     }
-}
-
-pub fn write_line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    writeln!(out)
 }
