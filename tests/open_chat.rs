@@ -10,7 +10,7 @@ use crate::support::speak::Reply;
 use crate::support::world::World;
 
 async fn ask(client: &Client, name: &str, args: Value) {
-    dispatch(client, serde_json::from_value(json!({ "name": name, "args": args })).unwrap()).await.unwrap();
+    dispatch(client, &blockstop_wire::Json::of(&json!({ "name": name, "args": args }))).await.unwrap();
 }
 
 async fn tab(world: &World) -> Client {

@@ -5,7 +5,7 @@ import globals from "globals";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["dist", "dist-player", "src/backend/types"] },
+  { ignores: ["dist", "dist-packed", "dist-player", "src/backend/types"] },
   js.configs.recommended,
   ts.configs.strict,
   svelte.configs.recommended,

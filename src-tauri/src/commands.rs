@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use blockstop_app::error::{AppError, ErrorKind};
 use blockstop_app::export::Export;
-use blockstop_app::request::{Request, dispatch};
+use blockstop_app::request::dispatch;
 use blockstop_engine::error::Error;
 use blockstop_engine::window::Theme;
 use blockstop_recording::untrusted::is_safe_link;
+use blockstop_wire::Json;
 use tauri::ipc::{Invoke, Response};
 use tauri::{State, WebviewWindow, command};
 use tauri_plugin_dialog::DialogExt;
@@ -25,8 +26,8 @@ pub fn handler() -> impl Fn(Invoke) -> bool {
 }
 
 #[command]
-async fn request(shell: State<'_, Shell>, request: Request) -> Result<Response, AppError> {
-    Ok(Response::new(dispatch(shell.client().await?, request).await?.text().to_owned()))
+async fn request(shell: State<'_, Shell>, request: Json) -> Result<Response, AppError> {
+    Ok(Response::new(dispatch(shell.client().await?, &request).await?.text().to_owned()))
 }
 
 /// The files that this start was given, which are handed over once.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use blockstop_page::PageFiles;
+use blockstop_page::PageFile;
 use tauri::utils::assets::{AssetKey, AssetsIter, CspHash};
 use tauri::{Assets, Wry};
 
@@ -10,11 +10,11 @@ pub struct PageAssets;
 
 impl Assets<Wry> for PageAssets {
     fn get(&self, key: &AssetKey) -> Option<Cow<'_, [u8]>> {
-        Some(PageFiles::get(key.as_ref().trim_prefix('/'))?.data)
+        Some(PageFile::get(key.as_ref().trim_prefix('/'))?.bytes.into())
     }
 
     fn iter(&self) -> Box<AssetsIter<'_>> {
-        Box::new(PageFiles::iter().filter_map(|name| PageFiles::get(&name).map(|file| (name, file.data))))
+        Box::new(PageFile::names().filter_map(|name| PageFile::get(&name).map(|file| (name, file.bytes.into()))))
     }
 
     /// The page has no inline script or style sheet.

@@ -11,6 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "src",
         "index.html",
         "player.html",
+        "pack.ts",
         "package.json",
         "package-lock.json",
         "vite.config.ts",

@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::path::PathBuf;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 
 use blockstop_engine::blocking::blocking;
 use blockstop_engine::captures::budget::BudgetUsage;
@@ -47,6 +47,7 @@ use blockstop_view::timeline::Timeline;
 use blockstop_view::trail::TrailStep;
 use blockstop_view::transcript::find::FindHit;
 use blockstop_wire::Json;
+use blockstop_wire::json::Fields;
 use blockstop_wire::media::Attachment;
 use serde::Deserialize;
 use ts_rs::TS;
@@ -59,7 +60,7 @@ use crate::chat::open::OpenedConversation;
 use crate::chat::options::OptionChange;
 use crate::client::{Client, Update};
 use crate::commands::{COMMANDS, MenuCommand};
-use crate::error::AppError;
+use crate::error::{AppError, ErrorKind};
 use crate::folders::complete_folder;
 use crate::import::{ImportOutcome, SortedDrop, sort_drop};
 use crate::inspector::source::{InspectRequest, InspectResponse, PageRequest, TextSource};
@@ -77,9 +78,10 @@ use crate::traffic::{
 macro_rules! requests {
     (|$client:ident, $engine:ident| $($(#[$doc:meta])* $name:ident { $($member:ident: $kind:ty),* } -> $response:ty = $answer:expr;)*) => {
         #[derive(Deserialize, TS, strum::IntoStaticStr)]
-        #[serde(tag = "name", content = "args", rename_all = "camelCase")]
-        #[ts(export)]
-        pub enum Request {
+        #[serde(rename_all = "camelCase")]
+        #[ts(export, tag = "name", content = "args")]
+        #[allow(clippy::enum_variant_names, reason = "some are about a recorded request")]
+        enum Request {
             $($(#[$doc])* $name { $($member: $kind),* }),*
         }
 
@@ -103,8 +105,30 @@ macro_rules! requests {
     };
 }
 
-/// Carries out a request, and gives its response as JSON.
-pub async fn dispatch(client: &Client, request: Request) -> Result<Json, AppError> {
+/// A request as the page writes it. Serde could read [`Request`] in this form too, but with over twice the code.
+#[derive(Deserialize)]
+struct NamedRequest {
+    name: String,
+    args: Json,
+}
+
+/// Carries out a request, and gives its response. The box has the code compiled here, and not again for each program.
+pub fn dispatch<'a>(
+    client: &'a Client,
+    request: &'a Json,
+) -> Pin<Box<dyn Future<Output = Result<Json, AppError>> + Send + 'a>> {
+    Box::pin(async move {
+        let unreadable = |why| AppError::new(ErrorKind::Invalid, format!("The request cannot be read: {why}."));
+        carry_out(client, read(request).map_err(unreadable)?).await
+    })
+}
+
+fn read(request: &Json) -> serde_json::Result<Request> {
+    let NamedRequest { name, args } = serde_json::from_str(request.text())?;
+    serde_json::from_str(Json::of(&Fields::from([(name, args)])).text())
+}
+
+async fn carry_out(client: &Client, request: Request) -> Result<Json, AppError> {
     let name = <&str>::from(&request);
     let mut answer = pin!(answer(client, request));
     // Most requests read the store or decode, which must not hold up a stream on the same thread.

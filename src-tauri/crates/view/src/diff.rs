@@ -1,11 +1,13 @@
 //! Unified diffs: from one request to the next, and from a file to what a call would write.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use blockstop_recording::recording::RequestHead;
 use blockstop_wire::snapshot::{Row, RowKind, Snapshot};
-use similar::{ChangeTag, DiffOp, TextDiff};
+use similar::{ChangeTag, DiffOp, group_diff_ops};
+
+use crate::diff_steps::diff_steps;
 
 /// After this the diff is still right, but may not be the shortest.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(500);
@@ -48,7 +50,7 @@ fn unified(title: &str, before: &str, after: &str) -> String {
 
 /// Each run of changes with `context` lines around it, and each line with its sign: `+`, `-` or a space.
 pub(crate) fn changed_lines<'a>(before: &[&'a str], after: &[&'a str], context: usize) -> Vec<Vec<(char, &'a str)>> {
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(before, after);
+    let diff = diff_steps(before, after, Instant::now() + PATIENCE);
     let signed = |op: &DiffOp| {
         let changes = op.iter_changes(before, after).map(|change| match change.tag() {
             ChangeTag::Equal => (' ', change.value()),
@@ -57,7 +59,7 @@ pub(crate) fn changed_lines<'a>(before: &[&'a str], after: &[&'a str], context: 
         });
         changes.collect::<Vec<_>>()
     };
-    diff.grouped_ops(context).iter().map(|hunk| hunk.iter().flat_map(signed).collect()).collect()
+    group_diff_ops(diff, context).iter().map(|hunk| hunk.iter().flat_map(signed).collect()).collect()
 }
 
 /// JSON with one value on each line, and every key and number as it was spelt. Anything else is left as it is.

@@ -7,6 +7,7 @@ pub mod context_use;
 pub mod curl;
 pub mod demo_player;
 pub mod diff;
+mod diff_steps;
 pub mod document;
 pub mod highlight;
 pub mod inspector;

@@ -92,8 +92,6 @@ fn receive(tab: &Arc<Tab>, Envelope { id, request, received }: Envelope) {
 }
 
 async fn run(tab: &Tab, request: &Json) -> Result<Json, AppError> {
-    let unreadable = |why| AppError::new(ErrorKind::Invalid, format!("The request cannot be read: {why}."));
-    let request = serde_json::from_str(request.text()).map_err(unreadable)?;
     let answered = AssertUnwindSafe(dispatch(&tab.client, request)).catch_unwind().await;
     answered.unwrap_or_else(|_| Err(AppError::new(ErrorKind::Invalid, "Blockstop failed while answering.")))
 }

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::DiffTag;
 
 use super::parts::Part;
+use crate::diff_steps::diff_steps;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
@@ -41,7 +42,7 @@ impl<'a> Aligned<'a> {
 pub fn by_content<'a>(before: &'a [Part], after: &'a [Part], deadline: Instant) -> Vec<Aligned<'a>> {
     let [old, new] = [before, after].map(|parts| parts.iter().map(|part| part.digest).collect::<Vec<_>>());
     let mut aligned = Vec::new();
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
+    for step in diff_steps(&old, &new, deadline) {
         let (old, new) = (&before[step.old_range()], &after[step.new_range()]);
         let paired = old.iter().zip(new).take_while(|(old, new)| old.label == new.label || old.digest == new.digest);
         let paired: Vec<_> = paired.map(|(old, new)| Aligned::versions(old, new, Change::Same)).collect();
@@ -59,7 +60,7 @@ pub fn by_name<'a>(before: &'a [Part], after: &'a [Part], moved: Change, deadlin
     let known: HashMap<_, _> = before.iter().map(|part| (&part.label, part)).collect();
     let kept: HashSet<_> = new.iter().copied().collect();
     let mut aligned = Vec::new();
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
+    for step in diff_steps(&old, &new, deadline) {
         let (old, new) = (&before[step.old_range()], &after[step.new_range()]);
         if step.tag() == DiffTag::Equal {
             aligned.extend(old.iter().zip(new).map(|(old, new)| Aligned::versions(old, new, Change::Same)));
@@ -79,7 +80,7 @@ pub fn by_name<'a>(before: &'a [Part], after: &'a [Part], moved: Change, deadlin
 pub fn lines(before: &str, after: &str, deadline: Instant) -> Vec<(Change, String)> {
     let [old, new] = [before, after].map(|text| text.split('\n').collect::<Vec<_>>());
     let mut runs = Vec::new();
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
+    for step in diff_steps(&old, &new, deadline) {
         let (old, new) = (&old[step.old_range()], &new[step.new_range()]);
         match step.tag() {
             DiffTag::Equal => runs.push((Change::Same, new.join("\n"))),
