@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use crate::library::{sentence, stocked};
-use crate::measure::{cpu_millis, empty_window, megabytes, percentile};
+use crate::measure::{cpu_millis, megabytes, percentile};
 use crate::support::browser::{ENTER, Window};
 use crate::support::eventually;
+use crate::support::program;
 use crate::support::speak::Reply;
 use crate::support::world::World;
 
@@ -36,7 +37,7 @@ pub async fn run() {
         ours.push(millis_to("usable", &window).await);
         drawn.push(millis_to("drawn", &window).await);
         window.close().await;
-        let window = empty_window(&world, EMPTY).await;
+        let window = empty_window(&world).await;
         theirs.push(millis_to("usable", &window).await);
         window.close().await;
     }
@@ -46,7 +47,7 @@ pub async fn run() {
         ours / theirs
     );
 
-    let window = empty_window(&world, EMPTY).await;
+    let window = empty_window(&world).await;
     let (base, cpu) = idle(&window).await;
     println!("The empty window, idle: {base:.0} MB, {cpu:.2}% of a core");
     window.close().await;
@@ -74,4 +75,12 @@ pub async fn run() {
     let (memory, cpu) = idle(&window).await;
     println!("After 200 turns: {memory:.0} MB, {:.2}x; {cpu:.2}% of a core", memory / base);
     window.close().await;
+}
+
+/// A window with nothing of Blockstop's in it, drawn in the same way.
+async fn empty_window(world: &World) -> Window {
+    world.put("page.html", EMPTY);
+    let url = format!("file://{}", world.path("page.html").display());
+    let variables = [("PAGE", url.as_str()), ("WEBKIT_DISABLE_DMABUF_RENDERER", "1")];
+    Window::of(&program("empty-window"), &world.home(), &variables).await
 }

@@ -1,7 +1,7 @@
 //! A long input in the window or a browser: frames and delay while it streams, and scrubbing through it afterwards.
 
-use crate::measure::{BURST, about_to_stream, film, filmed, frame_rates, input, percentile, spread, stream};
-use crate::support::browser::{Platform, Window};
+use crate::measure::{BURST, about_to_stream, film, filmed, frame_rates, input, open, percentile, spread, stream};
+use crate::support::browser::Window;
 use crate::support::speak::Reply;
 use crate::support::world::World;
 
@@ -9,11 +9,11 @@ use crate::support::world::World;
 const SHOWN: &str =
     "document.querySelector('[aria-label=\"Raw input\"] .page')?.lastElementChild?.lastElementChild?.dataset.at";
 
-pub async fn run(platform: Platform) {
+pub async fn run() {
     for shape in ["string", "rows"] {
         let (world, input) = (World::new().await, input(shape, 1_000_000));
         let spoken = Reply::new().calls("write_file", &input).speak(world.dialect);
-        let window = about_to_stream(platform, &world, &spoken).await;
+        let window = about_to_stream(&world, &spoken).await;
         film(&window, SHOWN).await;
         let sent = stream(&world, &spoken).await;
         let frames = filmed(&window).await;
@@ -33,7 +33,7 @@ pub async fn run(platform: Platform) {
         let world = World::new().await;
         let spoken = Reply::new().calls("t", self::input(shape, 1_320_000)).speak(world.dialect);
         world.put("long.sse", spoken.bytes());
-        let window = Window::open_on(platform, &world.home()).await;
+        let window = open(&world.home()).await;
         window.drop_file(&world.path("long.sse")).await;
         window.sees("[aria-label='Raw input']", "\"").await;
         println!("Scrubbing through {} events: {}", spoken.events.len(), spread(scrub(&window).await));

@@ -8,8 +8,7 @@ use blockstop_engine::id::ConversationId;
 use blockstop_engine::importer::ImportSource;
 use serde_json::{Value, json};
 
-use crate::measure::spread;
-use crate::support::browser::Window;
+use crate::measure::{open, spread};
 use crate::support::world::World;
 
 /// Common words are much more common than rare ones, as in real text.
@@ -55,7 +54,7 @@ pub async fn run() {
     let started = Instant::now();
     let world = stocked().await;
     println!("Stocked in {:.0} s", started.elapsed().as_secs_f64());
-    let window = Window::open(&world.home()).await;
+    let window = open(&world.home()).await;
     window.sees("nav", "The long one").await;
     let (mut long, mut others) = (Vec::new(), Vec::new());
     for at in 9970..9980 {

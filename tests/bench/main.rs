@@ -1,6 +1,7 @@
 //! Times the release programs, as `scripts/bench` runs it. It asserts nothing about time.
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod coding_agent;
 mod footprint;
 mod forms;
 mod inputs;
@@ -19,11 +20,9 @@ mod waits;
 
 use futures_util::FutureExt;
 
-use support::browser::Platform;
-
 #[tokio::main]
 async fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).collect();
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--browser").collect();
     let parts = [
         ("streams", streams::run().boxed_local()),
         ("forms", forms::run().boxed_local()),
@@ -34,8 +33,10 @@ async fn main() {
         ("resend", resend::run().boxed_local()),
         ("tap", tap::run().boxed_local()),
         ("tap-peer", tap_peer::run().boxed_local()),
-        ("inputs", inputs::run(Platform::Desktop).boxed_local()),
-        ("browser", inputs::run(Platform::Browser).boxed_local()),
+        ("day", tap_peer::run_day().boxed_local()),
+        ("calls", streams::run_calls().boxed_local()),
+        ("opening", markdown::run_opening().boxed_local()),
+        ("inputs", inputs::run().boxed_local()),
         ("markdown", markdown::run().boxed_local()),
         ("blocks", markdown::run_blocks().boxed_local()),
         ("footprint", footprint::run().boxed_local()),

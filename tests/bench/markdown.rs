@@ -1,26 +1,20 @@
-//! A long Markdown reply in the window, and the same text in streamdown.
-
-use std::time::Duration;
+//! A long Markdown reply in the window: while it streams, and once it is stored.
 
 use blockstop_wire::Dialect;
 use serde_json::json;
 
 use crate::library::sentence;
-use crate::measure::{
-    FRAGMENTS_A_SECOND, about_to_stream, cpu_millis, empty_window, film, filmed, frame_rates, percentile, spread,
-    stream,
-};
-use crate::support::browser::{Platform, Window};
-use crate::support::program;
+use crate::measure::{about_to_stream, film, filmed, frame_rates, longest_frame, open, spread, stream};
 use crate::support::speak::{Reply, Spoken};
 use crate::support::world::World;
 
+const SCROLLED: &str = "document.querySelector('.scroller')?.scrollTop";
 const LAST: &str = "That is all";
 
-fn text() -> String {
+fn text(bytes: usize) -> String {
     let line = |at| format!("    let value_{at} = compute({:?}, {at}); // {}\n", sentence(2), sentence(4));
     let mut text = String::new();
-    while text.len() < 200_000 {
+    while text.len() < bytes {
         let code: String = (0..fastrand::usize(4..40)).map(line).collect();
         text += &format!(
             "## {}\n\n{} **{}** and `{}` {}\n\n",
@@ -40,13 +34,21 @@ fn text() -> String {
     text + LAST
 }
 
-/// 100 KB that is all one block.
-fn one_block(start: &str, line: impl Fn() -> String) -> String {
-    let mut text = start.to_owned();
-    while text.len() < 100_000 {
-        text += &line();
-    }
-    text + LAST
+/// Texts that are all one block.
+fn single_blocks(bytes: usize) -> [(&'static str, String); 4] {
+    let block = |start: &str, line: &dyn Fn() -> String| {
+        let mut text = start.to_owned();
+        while text.len() < bytes {
+            text += &line();
+        }
+        text + LAST
+    };
+    [
+        ("one code block", block("```rust\n", &|| format!("let value = f({:?}); // {}\n", sentence(2), sentence(4)))),
+        ("one list", block("", &|| format!("- {} **{}** {}\n", sentence(6), sentence(2), sentence(6)))),
+        ("one table", block("| a | b |\n| - | - |\n", &|| format!("| `{}` | {} |\n", sentence(1), sentence(10)))),
+        ("one paragraph", block("", &|| format!("{}\n", sentence(15)))),
+    ]
 }
 
 fn speak(text: &str) -> Spoken {
@@ -54,53 +56,28 @@ fn speak(text: &str) -> Spoken {
     pieces.iter().fold(Reply::new(), |reply, piece| reply.holds(json!({ "content": piece }))).speak(Dialect::OpenaiChat)
 }
 
-/// The main thread's time while `streaming` runs and until all the text is there, and the frames if it is filmed.
-async fn watch(window: Window, films: bool, streaming: impl AsyncFnOnce(&Window)) -> (f64, String) {
-    if films {
-        film(&window, "document.querySelector('.scroller')?.scrollTop ?? scrollY").await;
-    }
-    let before = cpu_millis(&window).0;
-    streaming(&window).await;
-    window.time("", &format!("document.querySelector('main').textContent.includes({LAST:?})")).await;
-    let busy = cpu_millis(&window).0 - before;
-    let frames = if films { frame_rates(&filmed(&window).await) } else { String::new() };
-    window.close().await;
-    (busy, frames)
-}
-
-async fn ours(text: &str, films: bool) -> (f64, String) {
+async fn streamed(text: &str) -> String {
     let (world, spoken) = (World::speaking(Dialect::OpenaiChat).await, speak(text));
-    watch(about_to_stream(Platform::Desktop, &world, &spoken).await, films, async |_| {
-        drop(stream(&world, &spoken).await)
-    })
-    .await
+    let window = about_to_stream(&world, &spoken).await;
+    film(&window, SCROLLED).await;
+    stream(&world, &spoken).await;
+    window.time("", &format!("document.querySelector('main').textContent.includes({LAST:?})")).await;
+    let frames = frame_rates(&filmed(&window).await);
+    window.close().await;
+    frames
 }
 
-async fn streamdown(text: &str, highlights: bool, films: bool) -> (f64, String) {
-    let (world, rate) = (World::new().await, 12 * FRAGMENTS_A_SECOND);
-    let page = format!(
-        "<!doctype html><meta charset=utf-8><body style='width: 560px; font: 14px/1.6 sans-serif'><script src='{}'></script>",
-        program("../peers/page.js").display()
-    );
-    let window = empty_window(&world, &page).await;
-    window.sees("main", "").await;
-    let streaming = async |window: &Window| {
-        window.script(&format!("stream({}, {rate}, {highlights})", json!(text))).await;
-        tokio::time::sleep(Duration::from_secs_f64(text.chars().count() as f64 / rate as f64)).await;
-    };
-    watch(window, films, streaming).await
-}
-
-/// The milliseconds from choosing a stored conversation until its reply is drawn.
-async fn opening(text: &str) -> Vec<f64> {
-    let mut world = World::speaking(Dialect::OpenaiChat).await;
-    world.provider.will_say(Reply::text(text));
+/// Opens a stored reply, leaps about in it and leaves it, five times. Each is timed until its end is drawn.
+async fn opening(reply: Reply) -> String {
+    let mut world = World::new().await;
+    world.provider.will_say(reply);
     world.turn("Long").await;
     world.start_over();
+    world.provider.will_say(Reply::text("In brief."));
     world.turn("Short").await;
     world.engine.conversations.select(Some(world.id)).unwrap();
-    let window = Window::open(&world.home()).await;
-    window.sees("main", "Done.").await;
+    let window = open(&world.home()).await;
+    window.sees("main", "In brief.").await;
     let choose = |title: &str| {
         format!(
             "[...document.querySelectorAll('button, a')].find((it) => it.textContent.trim().startsWith({title:?})).click()"
@@ -108,34 +85,34 @@ async fn opening(text: &str) -> Vec<f64> {
     };
     let shows = |text: &str| format!("document.querySelector('main').textContent.includes({text:?})");
     let mut times = Vec::new();
-    for _ in 0..7 {
+    film(&window, "0").await;
+    for _ in 0..5 {
         times.push(window.time(&choose("Long"), &shows(LAST)).await);
-        window.time(&choose("Short"), &shows("Done.")).await;
+        for part in [fastrand::f64(), 1.0] {
+            let leap =
+                format!("const it = document.querySelector('.scroller'); it.scrollTop = it.scrollHeight * {part}");
+            window.time(&leap, "true").await;
+        }
+        window.time(&choose("Short"), &shows("In brief.")).await;
     }
+    let longest = longest_frame(&filmed(&window).await);
     window.close().await;
-    times
+    format!("{}; frames: {longest}", spread(times))
+}
+
+pub async fn run_opening() {
+    for (name, text) in [("prose with code", text(1_000_000))].into_iter().chain(single_blocks(1_000_000)) {
+        println!("1 MB of {name}: {}", opening(Reply::text(&text)).await);
+    }
+    let calls = (0..2000).fold(Reply::new(), |reply, _| reply.reads("in.txt"));
+    println!("2,000 calls: {}", opening(calls.reads(LAST)).await);
 }
 
 pub async fn run() {
-    let text = text();
-    // Filming asks for frames of its own, so the main thread is timed without it.
-    let mut busy = [(); 3].map(|()| Vec::new());
-    for _ in 0..3 {
-        busy[0].push(ours(&text, false).await.0);
-        busy[1].push(streamdown(&text, true, false).await.0);
-        busy[2].push(streamdown(&text, false, false).await.0);
-    }
-    let [own, lit, plain] = busy.map(|mut times| percentile(&mut times, 50));
-    println!("Blockstop: {}; main thread {own:.0} ms", ours(&text, true).await.1);
-    for (name, highlights, busy) in [("streamdown", true, lit), ("streamdown with no highlighting", false, plain)] {
-        let frames = streamdown(&text, highlights, true).await.1;
-        println!("{name}: {frames}; main thread {busy:.0} ms, {:.2}x ours", busy / own);
-    }
-
-    println!("Opening 200 KB once it is stored: {}", spread(opening(&text).await));
-
+    let text = text(200_000);
+    println!("200 KB of prose with code: {}", streamed(&text).await);
     let (world, spoken) = (World::speaking(Dialect::OpenaiChat).await, speak(&text));
-    let window = about_to_stream(Platform::Desktop, &world, &spoken).await;
+    let window = about_to_stream(&world, &spoken).await;
     let typing = async {
         let mut times = Vec::new();
         for _ in 0..16 {
@@ -147,18 +124,8 @@ pub async fn run() {
     window.close().await;
 }
 
-/// A reply that is all one long block.
 pub async fn run_blocks() {
-    let blocks = [
-        (
-            "code block",
-            one_block("```rust\n", || format!("let value = compute({:?}); // {}\n", sentence(2), sentence(4))),
-        ),
-        ("list", one_block("", || format!("- {} **{}** {}\n", sentence(6), sentence(2), sentence(6)))),
-        ("table", one_block("| a | b |\n| - | - |\n", || format!("| `{}` | {} |\n", sentence(1), sentence(10)))),
-        ("paragraph", one_block("", || format!("{}\n", sentence(15)))),
-    ];
-    for (name, text) in blocks {
-        println!("One {name} of 100 KB: {}", ours(&text, true).await.1);
+    for (name, text) in single_blocks(100_000) {
+        println!("100 KB in {name}: {}", streamed(&text).await);
     }
 }

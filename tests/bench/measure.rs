@@ -1,6 +1,7 @@
 //! Clocks, counters and inputs that the parts share.
 
 use std::fmt;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
@@ -8,7 +9,6 @@ use serde_json::json;
 use tokio::process::Command;
 
 use crate::support::browser::{ENTER, Platform, Window};
-use crate::support::program;
 use crate::support::provider::Answer;
 use crate::support::speak::{Reply, Spoken};
 use crate::support::world::{World, wrapped};
@@ -16,6 +16,22 @@ use crate::support::world::{World, wrapped};
 pub const FRAGMENTS_A_SECOND: usize = 2000;
 /// How many are sent at a time.
 pub const BURST: usize = 10;
+
+/// Where the page is timed: in the window, or with `--browser` in Chromium.
+pub fn platform() -> Platform {
+    if std::env::args().any(|argument| argument == "--browser") { Platform::Browser } else { Platform::Desktop }
+}
+
+pub async fn open(home: &Path) -> Window {
+    Window::open_on(platform(), home).await
+}
+
+/// The milliseconds that the same things took at a usual size and at ten times that.
+pub fn print_scaled(usual: Vec<(&str, f64)>, large: Vec<(&str, f64)>) {
+    for ((what, usual), (_, large)) in usual.into_iter().zip(large) {
+        println!("{what}: {usual:.0} ms; ten times that: {large:.0} ms, {:.1}x", large / usual);
+    }
+}
 
 /// An input that is one long string, or many short rows.
 pub fn input(shape: &str, bytes: usize) -> String {
@@ -78,14 +94,6 @@ pub fn epoch_millis() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs_f64() * 1e3
 }
 
-/// A window with nothing of Blockstop's in it, drawn in the same way.
-pub async fn empty_window(world: &World, page: &str) -> Window {
-    world.put("page.html", page);
-    let url = format!("file://{}", world.path("page.html").display());
-    let variables = [("PAGE", url.as_str()), ("WEBKIT_DISABLE_DMABUF_RENDERER", "1")];
-    Window::of(&program("empty-window"), &world.home(), &variables).await
-}
-
 /// The folders in `/proc` of a window's processes.
 fn processes(window: &Window) -> Vec<String> {
     let mut found = vec![window.driver.id().unwrap().to_string()];
@@ -110,29 +118,31 @@ pub fn megabytes(window: &Window) -> f64 {
     rollups.filter_map(|text| Some(first_number(text.split_once("\nPss:")?.1))).sum::<f64>() / 1024.0
 }
 
+/// The CPU time so far of the process or the thread with this folder in `/proc`.
+pub fn process_millis(folder: &str) -> f64 {
+    // In ticks of 10 ms, the 12th and 13th figures after the name are the user's and the system's time.
+    let stat = std::fs::read_to_string(format!("{folder}/stat")).unwrap();
+    stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(first_number).sum::<f64>() * 10.0
+}
+
 /// The CPU time so far of the page's main thread, and of all the window's processes.
 pub fn cpu_millis(window: &Window) -> (f64, f64) {
-    // In ticks of 10 ms, the 12th and 13th figures after the name are the user's and the system's time.
-    let ran = |folder: &str| {
-        let stat = std::fs::read_to_string(format!("{folder}/stat")).unwrap();
-        stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(first_number).sum::<f64>() * 10.0
-    };
     let processes = processes(window);
     let page =
         processes.iter().find(|it| std::fs::read_to_string(format!("{it}/comm")).unwrap().starts_with("WebKitWeb"));
     let main_thread = page.map(|page| page.replace("/proc", &format!("{page}/task"))).unwrap();
-    (ran(&main_thread), processes.iter().map(|it| ran(it)).sum())
+    (process_millis(&main_thread), processes.iter().map(|it| process_millis(it)).sum())
 }
 
 /// Opens the window on a chat whose reply is waiting to be let through.
-pub async fn about_to_stream(platform: Platform, world: &World, spoken: &Spoken) -> Window {
+pub async fn about_to_stream(world: &World, spoken: &Spoken) -> Window {
     let ends = spoken.events.chunks(BURST).scan(0, |end, events| {
         *end += events.concat().len();
         Some(*end)
     });
     world.provider.will(Answer::gated(spoken, &ends.collect::<Vec<_>>()));
     world.engine.conversations.select(Some(world.id)).unwrap();
-    let window = Window::open_on(platform, &world.home()).await;
+    let window = open(&world.home()).await;
     window.type_message(&format!("Go{ENTER}")).await;
     tokio::time::sleep(Duration::from_secs(1)).await;
     window
@@ -170,9 +180,13 @@ pub fn frame_rates(frames: &[[f64; 3]]) -> String {
     let (first, span) = (news[0], news[news.len() - 1] - news[0]);
     let until = |quarter: u8| news.partition_point(|began| *began < first + span * f64::from(quarter) / 4.0);
     let rates = [0, 1, 2, 3].map(|quarter| (until(quarter + 1) - until(quarter)) as f64 * 4000.0 / span);
+    format!("{rates:.0?} frames a second by quarter, {}", longest_frame(frames))
+}
+
+pub fn longest_frame(frames: &[[f64; 3]]) -> String {
     let gaps: Vec<_> = frames.windows(2).map(|pair| pair[1][0] - pair[0][0]).collect();
     let (longest, long) = (gaps.iter().copied().fold(0.0, f64::max), gaps.iter().filter(|gap| **gap > 50.0).count());
-    format!("{rates:.0?} frames a second by quarter, longest {longest:.0} ms, {long} over 50 ms")
+    format!("longest {longest:.0} ms, {long} over 50 ms")
 }
 
 /// Opens two captures in turn, ten times, and times each from the click to the frame that has an element like `css`.

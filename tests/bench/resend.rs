@@ -1,8 +1,7 @@
-//! A resend of 100 requests, beside the script that one would write with the Anthropic SDK, and then in the window.
+//! A resend of 100 requests and of 1,000, beside the script that one would write with the Anthropic SDK, and then in the window.
 
 use crate::library::sentence;
-use crate::measure::{cost, opening_times, spread};
-use crate::support::browser::Window;
+use crate::measure::{cost, open, opening_times, spread};
 use crate::support::provider::Answer;
 use crate::support::speak::Reply;
 use crate::support::world::World;
@@ -15,7 +14,7 @@ del body['stream']
 def send(_):
     with client.messages.stream(**body) as stream:
         return stream.get_final_message()
-list(concurrent.futures.ThreadPoolExecutor(4).map(send, range(100)))";
+list(concurrent.futures.ThreadPoolExecutor(4).map(send, range(int(sys.argv[3]))))";
 
 pub async fn run() {
     let world = World::new().await;
@@ -23,7 +22,7 @@ pub async fn run() {
     let reply = Reply::text(&sentence(30)).writes("a.md", &sentence(200)).speak(world.dialect);
     world.provider.refuses(Answer::by_event(&reply), |_| true);
     let python = program("../peers/python/bin/python");
-    for (name, messages) in [("short.json", 1), ("long.json", 1001)] {
+    for (name, messages, times) in [("short.json", 1, "100"), ("many.json", 1, "1000"), ("long.json", 1001, "100")] {
         let message =
             |at: usize| serde_json::json!({ "role": (["user", "assistant"][at % 2]), "content": sentence(160) });
         let tools = serde_json::json!([{ "name": "write_file", "input_schema": { "required": ["path"] } }]);
@@ -38,10 +37,15 @@ pub async fn run() {
             command.args(args).arg(&world.provider.url).arg(name).current_dir(world.path(""));
             command
         };
-        let ours = cost(3, || run(&program("blockstop"), &["resend", "--times", "100", "--json", "--base-url"])).await;
-        let theirs = cost(3, || run(&python, &["-c", SCRIPT])).await;
+        let ours = cost(3, || run(&program("blockstop"), &["resend", "--times", times, "--json", "--base-url"])).await;
+        let theirs = cost(3, || {
+            let mut script = run(&python, &["-c", SCRIPT]);
+            script.arg(times);
+            script
+        })
+        .await;
         println!(
-            "100 requests of {} KB: {:.0} ms, {:.0} MB; the SDK {:.0} ms, {:.0} MB",
+            "{times} requests of {} KB: {:.0} ms, {:.0} MB; the SDK {:.0} ms, {:.0} MB",
             body.to_string().len().div_ceil(1000),
             ours.millis,
             ours.megabytes,
@@ -49,9 +53,9 @@ pub async fn run() {
             theirs.megabytes
         );
     }
-    let window = Window::open(&world.home()).await;
+    let window = open(&world.home()).await;
     window.sees("nav", "Resend of short.json").await;
-    for (name, times) in opening_times(&window, ["long.json", "short.json"], ".tile").await {
+    for (name, times) in opening_times(&window, ["long.json", "many.json"], ".tile").await {
         println!("Opening the resend of {name}: {}", spread(times));
     }
     window.close().await;

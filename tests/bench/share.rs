@@ -1,9 +1,8 @@
-//! Exporting a player of one long input, and of an agent's run.
+//! Exporting a player of one long input.
 
 use blockstop_engine::importer::ImportSource;
 
 use crate::measure::{call, cost};
-use crate::runs::agent_run;
 use crate::support::world::{self, World};
 
 pub async fn run() {
@@ -13,8 +12,6 @@ pub async fn run() {
         ("A string of 100 KB", input("string", 100_000)),
         ("A string of 1 MB", input("string", 1_000_000)),
         ("1 MB of rows", input("rows", 1_000_000)),
-        ("A run of 100 requests", agent_run(100, 100).har().into_bytes()),
-        ("A run of 1,000 requests", agent_run(1000, 100).har().into_bytes()),
     ] {
         world.put("file", file);
         world.engine.importer.import(ImportSource::Paths(vec![world.path("file")]), &|_| ()).unwrap();

@@ -1,4 +1,6 @@
-//! One long input on the command line: against the peers, in each dialect, and through a whole turn.
+//! One long input on the command line: against the peers, and in each dialect. And one reply of many calls.
+
+use std::process::Stdio;
 
 use blockstop_wire::Dialect;
 use serde_json::{Value, json};
@@ -26,36 +28,45 @@ pub async fn run() {
                 let millis: f64 = timed.out.trim().parse().expect(&timed.err);
                 println!("    {peer}: {millis:.0} ms, {:.1}x ours", millis / ours.millis);
             }
+            // It takes quadratic time over one long string.
+            if shape == "rows" {
+                let modem = cost(9, || {
+                    let mut peer = Command::new(program("../peer/jsonmodem-peer"));
+                    peer.arg(world.path("stream")).stderr(Stdio::piped());
+                    peer
+                });
+                let modem = modem.await;
+                println!("    jsonmodem: {modem}, {:.1}x ours", modem.millis / ours.millis);
+            }
         }
     }
 
-    let mut base = None;
     for dialect in Dialect::ALL {
         let world = World::speaking(dialect).await;
         let spoken = call("string", 1_000_000).speak(dialect);
-        let megabytes = spoken.bytes().len() as f64 / 1e6;
         world.put("stream", spoken.bytes());
-        world.provider.overlook_rules();
         let inspect = cost(9, || world.command(&["inspect", "--json", "folder/stream"])).await;
-        let base = *base.get_or_insert(inspect.millis / megabytes);
-        let ratio = |millis: f64| format!("{:.1}x a byte", millis / megabytes / base);
-        println!("{}, {megabytes:.1} MB: inspect {inspect}, {}", dialect.name(), ratio(inspect.millis));
-        for (chunks, answer) in [("one chunk", Answer::from(&spoken)), ("a chunk an event", Answer::by_event(&spoken))]
-        {
-            let chat = cost(9, || {
-                world.provider.will(answer.clone()).forget();
-                world.chat(&["--allow", "write_file", "Go"])
-            });
-            let (chat, record) = (chat.await, first_recording(&world).await);
-            let read = record["chunks"].as_array().unwrap().last().unwrap()[1].as_f64().unwrap() / 1e3;
-            println!(
-                "    chat, {chunks}: {chat}, {}; to the last chunk {read:.0} ms, {}",
-                ratio(chat.millis),
-                ratio(read)
-            );
-        }
+        println!("inspect, 1 MB string in {}, {} MB: {inspect}", dialect.name(), spoken.bytes().len() / 1_000_000);
     }
     tool_start().await;
+}
+
+pub async fn run_calls() {
+    for calls in [200, 2000, 20_000] {
+        let world = World::new().await;
+        world.put("note.txt", "A note.");
+        let spoken = (0..calls).fold(Reply::new(), |reply, _| reply.reads("note.txt")).speak(world.dialect);
+        world.put("stream", spoken.bytes());
+        world.provider.overlook_rules();
+        let inspect = cost(3, || world.command(&["inspect", "folder/stream"])).await;
+        let chat = cost(3, || {
+            world.provider.will(&spoken).forget();
+            world.chat(&["Go"])
+        });
+        let chat = chat.await;
+        let export = cost(3, || world.command(&["export", "--format", "html"])).await;
+        println!("{calls} calls: inspect {inspect}; chat {chat}; its export {export}");
+    }
 }
 
 /// Of the latest conversation.

@@ -5,16 +5,12 @@ use std::time::Instant;
 use serde_json::json;
 
 use crate::library::{add, sentence};
-use crate::measure::{call, cost};
-use crate::support::browser::Window;
+use crate::measure::{call, cost, open, print_scaled};
 use crate::support::speak::Reply;
 use crate::support::world::World;
 
 pub async fn run() {
-    let (usual, large) = (times(1).await, times(10).await);
-    for ((what, usual), (_, large)) in usual.into_iter().zip(large) {
-        println!("{what}: {usual:.0} ms; ten times that: {large:.0} ms, {:.1}x", large / usual);
-    }
+    print_scaled(times(1).await, times(10).await);
 }
 
 async fn times(scale: usize) -> Vec<(&'static str, f64)> {
@@ -32,7 +28,7 @@ async fn times(scale: usize) -> Vec<(&'static str, f64)> {
     )
     .unwrap();
 
-    let window = Window::open(&world.home()).await;
+    let window = open(&world.home()).await;
     let started = Instant::now();
     window.drop_file(&saved.join("big.har")).await;
     window.sees("main", "responses").await;

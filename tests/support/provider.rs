@@ -29,6 +29,7 @@ struct State {
     requests: Mutex<Vec<Request>>,
     broken_rules: Mutex<Vec<String>>,
     lenient: AtomicBool,
+    skips_reading: AtomicBool,
     /// Goes before the script.
     refusal: Mutex<Option<Refusal>>,
     gate: Semaphore,
@@ -134,6 +135,7 @@ impl Provider {
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (answers, requests, broken_rules, lenient, refusal) = Default::default();
         let state = Arc::new(State {
+            skips_reading: AtomicBool::new(false),
             dialect,
             answers,
             requests,
@@ -174,6 +176,13 @@ impl Provider {
     /// For requests that are not Blockstop's own.
     pub fn overlook_rules(&self) {
         self.state.lenient.store(true, Ordering::SeqCst);
+    }
+
+    /// Takes a request without parsing it, which for a long one would take longer than all that is timed.
+    #[allow(dead_code, reason = "only the benchmarks time anything")]
+    pub fn skip_reading(&self) {
+        self.overlook_rules();
+        self.state.skips_reading.store(true, Ordering::SeqCst);
     }
 
     pub fn release(&self) {
@@ -226,7 +235,10 @@ fn framed(bytes: &[u8]) -> Vec<u8> {
 
 async fn serve(mut socket: TcpStream, state: Arc<State>) -> Option<()> {
     socket.set_nodelay(true).ok()?;
-    let request = read_request(&mut socket).await?;
+    let mut request = read_request(&mut socket).await?;
+    if !state.skips_reading.load(Ordering::SeqCst) {
+        request.body = serde_json::from_str(&request.text).unwrap_or_default();
+    }
     if !state.lenient.load(Ordering::SeqCst)
         && let Err(broken) = rules::check(state.dialect, &request.body)
         && (Dialect::for_path(&request.path).is_some()
@@ -285,12 +297,7 @@ async fn read_request(socket: &mut TcpStream) -> Option<Request> {
         let headers: HashMap<String, String> = pairs.collect();
         if bytes.len() - start >= headers.get("content-length").map_or(0, |length| length.parse().unwrap()) {
             let text = String::from_utf8(bytes[start..].to_vec()).unwrap();
-            return Some(Request {
-                path: parsed.path?.into(),
-                headers,
-                body: serde_json::from_str(&text).unwrap_or_default(),
-                text,
-            });
+            return Some(Request { path: parsed.path?.into(), headers, body: Value::Null, text });
         }
     }
     None
