@@ -1,7 +1,5 @@
 //! One long input on the command line: against the peers, and in each dialect. And one reply of many calls.
 
-use std::process::Stdio;
-
 use blockstop_wire::Dialect;
 use serde_json::{Value, json};
 use tokio::process::Command;
@@ -32,7 +30,7 @@ pub async fn run() {
             if shape == "rows" {
                 let modem = cost(9, || {
                     let mut peer = Command::new(program("../peer/jsonmodem-peer"));
-                    peer.arg(world.path("stream")).stderr(Stdio::piped());
+                    peer.arg("stream").current_dir(world.path(""));
                     peer
                 });
                 let modem = modem.await;

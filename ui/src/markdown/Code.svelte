@@ -80,7 +80,9 @@
           >{#each run as [piece, colour], at (at)}{#if colour && !colour.endsWith("foreground)")}<span
                 style:color={colour}>{piece}</span
               >{:else}{piece}{/if}{/each}</span
-        >{/each}{/if}{#each plain as [key, run] (key)}<span class="run plain" style:--lines={lineCount(run)}>{run}</span
+        >{/each}{/if}{#each plain as [key, run] (key)}<span
+        class="run plain"
+        style:--lines={isLong ? lineCount(run) : null}>{run}</span
       >{/each}</pre>
 </div>
 
