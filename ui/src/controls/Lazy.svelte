@@ -1,6 +1,6 @@
 <!--
   A part of something long, which is drawn only near the view of its `.scroller`: WebKit's cost for a frame grows with
-  all that is drawn. Elsewhere its plain text stands in, so that it can still be found, selected and read aloud.
+  all that is drawn. Elsewhere its plain text stands in, so that it can still be found and selected.
 -->
 <script lang="ts">
   import { type Snippet, untrack } from "svelte";

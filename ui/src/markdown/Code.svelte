@@ -5,12 +5,15 @@
   import { contextMenu, copying } from "../controls/contextMenu";
   import CopyButton from "../controls/CopyButton.svelte";
   import { coalesce } from "../timing/coalesce";
+  import { pause } from "../timing/pause";
   import { Highlighter, type Token } from "./highlight";
 
   const { text, lang = "", closed }: { text: string; lang?: string; closed: boolean } = $props();
   /** Code that streams past in less than the first pause is not worth colouring until someone scrolls back to it. */
   const FIRST_PAUSE_MS = untrack(() => closed) ? 80 : 300;
   const PAUSE_MS = 80;
+  /** Nor is code that comes too fast to read, until it slows down. */
+  const RUSH_CHARACTERS_A_MS = 10;
   /** The rest of a longer block stays plain. */
   const MOST_CHARACTERS = 60_000;
   /** More colours at once would make a long frame. */
@@ -40,10 +43,13 @@
   });
 
   const lineCount = (run: string): number => run.split("\n").length - Number(run.endsWith("\n"));
+  const colourable = $derived(text.slice(0, MOST_CHARACTERS));
 
   const catchUp: () => void = coalesce(async () => {
-    await new Promise((resolve) => setTimeout(resolve, done.text ? PAUSE_MS : FIRST_PAUSE_MS));
-    if (!inView) return;
+    const [known, wait] = [text.length, done.text ? PAUSE_MS : FIRST_PAUSE_MS];
+    await pause(wait);
+    // Text that came meanwhile has asked for another try.
+    if (!inView || text.length - known > RUSH_CHARACTERS_A_MS * wait) return;
     const before = holds ? done : { text: "", runs: [] };
     const asked = language;
     const end = whole.lastIndexOf("\n", MOST_CHARACTERS) + 1;
@@ -71,7 +77,7 @@
 </script>
 
 <div class="code" {@attach !isLong && watch} {@attach contextMenu(() => [copying("Copy the code", () => text)])}>
-  {#if isLong}<i class="coloured" style:--lines={lineCount(text.slice(0, MOST_CHARACTERS))} {@attach watch}></i>{/if}
+  {#if isLong}<i class="coloured" style:--lines={lineCount(colourable)} {@attach watch}></i>{/if}
   <div class="row label">
     <span class="clip grow">{lang}</span><CopyButton label="Copy the code" text={() => text} />
   </div>

@@ -109,12 +109,12 @@
     }
 
     table {
-      border-collapse: collapse;
+      border-spacing: 0;
       font-size: var(--size-ui);
       overflow-wrap: normal;
     }
 
-    table:has(col) {
+    table.fixed {
       width: 100%;
       table-layout: fixed;
       overflow-wrap: anywhere;

@@ -3,15 +3,11 @@
   import type { MarkdownNode } from "../backend/types/MarkdownNode";
   import OutsideLink from "../controls/OutsideLink.svelte";
   import Code from "./Code.svelte";
-  import { columnWidths } from "./columns";
   import Maths from "./Maths.svelte";
   import type { DrawnBlock } from "./pages";
+  import { columnWidths, isTable } from "./tables";
 
   const { blocks }: { blocks: DrawnBlock[] } = $props();
-
-  function isTable(node: MarkdownNode): node is Extract<MarkdownNode, { is: "table" }> {
-    return typeof node !== "string" && node.is === "table";
-  }
 </script>
 
 {#snippet all(nodes: MarkdownNode[])}
@@ -52,7 +48,7 @@
 {#snippet table(parts: MarkdownNode[], continued?: boolean, widths: number[] = [])}
   {const whole = $derived(widths.reduce((sum, width) => sum + width, 0))}
   <div class={["table", { continued }]}>
-    <table style:min-width="{whole / 2}ch">
+    <table class={{ fixed: whole > 0 }} style:min-width="{whole / 2}ch">
       {#if whole > 0}
         <colgroup>
           {#each widths as width, at (at)}<col style:width="{(100 * width) / whole}%" />{/each}

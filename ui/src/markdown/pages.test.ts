@@ -25,10 +25,11 @@ test("the parts of a table or of code are drawn as one", () => {
   expect(drawn[1]?.parts.map(({ node }) => node)).toEqual([table("c"), table("d")]);
 });
 
-test("a long table is cut into its parts, which all know the first", () => {
+test("a long table is cut after its first parts, which stay one, and all know the first", () => {
   const table: MarkdownNode = { is: "table", aligns: [""], rows: [[["a"]]] };
   const parts = Array.from({ length: 20 }, (_, at) => block(at, table, at > 0));
   const pages = new Pages().of(parts);
   expect(pages).toHaveLength(10);
-  expect(pages.flat().map(({ first }) => first)).toEqual(parts.map(() => parts[0]));
+  expect(pages.flat().map(({ parts }) => parts.length)).toEqual([3, ...Array<number>(17).fill(1)]);
+  expect(new Set(pages.flat().map(({ first }) => first))).toEqual(new Set([parts[0]]));
 });

@@ -2,11 +2,12 @@
 
 import type { MarkdownBlock } from "../backend/types/MarkdownBlock";
 import type { MarkdownNode } from "../backend/types/MarkdownNode";
+import { isTable } from "./tables";
 
 const PAGE_BYTES = 2000;
 export const CHAPTER_PAGES = 16;
-/** A table of more parts is too much to draw at once, so each part becomes a table of its own. */
-const TABLE_PARTS = 8;
+/** Only this many parts of a table are drawn as one. Each later part is a table of its own, which can leave the page. */
+const TABLE_PARTS = 3;
 
 export interface DrawnBlock {
   parts: MarkdownBlock[];
@@ -32,20 +33,21 @@ export class Pages {
         const known = this.#blocks[at];
         return known && known.first === first && same(known.parts, parts) ? known : { ...joined(parts), first };
       });
-    this.#pages = paged(this.#blocks).map((page, at) => {
-      const known = this.#pages[at];
-      return known && same(known, page) ? known : page;
-    });
+    this.#pages = keeping(this.#pages, paged(this.#blocks));
     return this.#pages;
   }
 
   inChapters(pages: DrawnBlock[][]): DrawnBlock[][][] {
-    this.#chapters = Array.from({ length: Math.ceil(pages.length / CHAPTER_PAGES) }, (_, at) => {
-      const [known, chapter] = [this.#chapters[at], pages.slice(at * CHAPTER_PAGES, (at + 1) * CHAPTER_PAGES)];
-      return known && same(known, chapter) ? known : chapter;
-    });
+    const chapter = (_: unknown, at: number): DrawnBlock[][] =>
+      pages.slice(at * CHAPTER_PAGES, (at + 1) * CHAPTER_PAGES);
+    this.#chapters = keeping(this.#chapters, Array.from({ length: Math.ceil(pages.length / CHAPTER_PAGES) }, chapter));
     return this.#chapters;
   }
+}
+
+/** The new lists, or the known ones where they hold the same. */
+function keeping<T>(known: T[][], lists: T[][]): T[][] {
+  return lists.map((list, at) => (known[at] && same(known[at], list) ? known[at] : list));
 }
 
 function same<T>(ours: T[], theirs: T[]): boolean {
@@ -67,8 +69,9 @@ function grouped(parts: MarkdownBlock[]): Parts[] {
 
 function cut(parts: Parts): { parts: Parts; first?: MarkdownBlock }[] {
   const [first] = parts;
-  const isLong = parts.length > TABLE_PARTS && typeof first.node !== "string" && first.node.is === "table";
-  return isLong ? parts.map((part) => ({ parts: [part], first })) : [{ parts }];
+  if (parts.length <= TABLE_PARTS || !isTable(first.node)) return [{ parts }];
+  const later = parts.slice(TABLE_PARTS).map((part): Parts => [part]);
+  return [[first, ...parts.slice(1, TABLE_PARTS)] satisfies Parts, ...later].map((parts) => ({ parts, first }));
 }
 
 function joined(parts: Parts): DrawnBlock {
