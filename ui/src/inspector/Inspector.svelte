@@ -5,6 +5,7 @@
   import { untrack } from "svelte";
 
   import { api } from "../backend/api";
+  import type { ExchangeId } from "../backend/types/ExchangeId";
   import type { ExchangeView } from "../backend/types/ExchangeView";
   import type { InspectResponse } from "../backend/types/InspectResponse";
   import Menu, { type Choice } from "../controls/Menu.svelte";
@@ -47,7 +48,10 @@
   const isInChat = $derived(!screen.isCapture && !screen.isDemo);
 
   const exchanges = $derived(chat.header?.exchanges ?? []);
-  const number = $derived(exchanges.find(({ id }) => id === inspector.exchange)?.number);
+  const numberOf = (exchange?: ExchangeId | null): number | undefined =>
+    exchanges.find(({ id }) => id === exchange)?.number;
+  /** That of the view on show, until the next has come. */
+  const number = $derived(numberOf(inspector.view?.id) ?? numberOf(inspector.exchange));
   const choices: Choice[] = $derived([
     { text: "Follow the latest", chosen: !inspector.picked, pick: () => inspector.follow() },
     ...exchanges.toReversed().map(({ id, summary, tone }) => ({
