@@ -157,7 +157,7 @@ impl Engine {
             home: store.home.clone(),
             demo_maker: DemoMaker::new(store.clone()),
             external_writes: Arc::new(external_writes),
-            importer: Importer::new(store.clone(), conversations.clone()),
+            importer: Importer::new(store.clone(), conversations.clone(), changes.clone()),
             prober: Prober::new(secrets, connections.clone(), conversations.clone(), tools.clone(), requests.clone()),
             window: WindowState::new(store),
             changes,

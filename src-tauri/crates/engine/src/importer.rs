@@ -18,6 +18,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::attachment::is_image_or_pdf;
+use crate::changes::Changes;
 use crate::conversations::Conversations;
 use crate::error::Result;
 use crate::id::{CaptureId, ConversationId};
@@ -51,6 +52,13 @@ pub struct ImportReport {
 pub struct Importer {
     store: Arc<Store>,
     conversations: Arc<Conversations>,
+    changes: Changes,
+}
+
+/// An import that is under way.
+struct Import {
+    report: ImportReport,
+    announced: Instant,
 }
 
 /// Whether it is a folder, or a file that holds a recording, a conversation or a demo, whatever it is called.
@@ -74,32 +82,38 @@ fn is_toml(path: &Path) -> bool {
 }
 
 impl Importer {
-    pub(crate) fn new(store: Arc<Store>, conversations: Arc<Conversations>) -> Self {
-        Self { store, conversations }
+    pub(crate) fn new(store: Arc<Store>, conversations: Arc<Conversations>, changes: Changes) -> Self {
+        Self { store, conversations, changes }
     }
 
     /// Makes one capture of all the responses found. It blocks, and tells `progress` the share that is done.
     pub fn import(&self, source: ImportSource, progress: &dyn Fn(f64)) -> Result<ImportReport> {
+        let mut import = Import { report: ImportReport::default(), announced: Instant::now() };
+        let added = self.add_source(source, progress, &mut import);
+        self.changes.announce_captures();
+        added.map(|()| import.report)
+    }
+
+    fn add_source(&self, source: ImportSource, progress: &dyn Fn(f64), import: &mut Import) -> Result<()> {
         let file_name = |path: &PathBuf| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-        let mut report = ImportReport::default();
         let paths = match source {
             ImportSource::Paths(paths) => paths,
             ImportSource::Text(text) => {
                 let name = "Pasted text";
-                if self.add_conversation(name, text.as_bytes(), &mut report)? {
-                    return Ok(report);
+                if self.add_conversation(name, text.as_bytes(), &mut import.report)? {
+                    return Ok(());
                 }
                 // Selecting text rarely takes in the blank line that ends its last event.
                 let text = format!("{text}{}", if text.trim_end().ends_with(['}', ']']) { "\n\n" } else { "" });
-                self.add(name, name, &mut report, |found| read_responses(text.as_bytes(), Keep::Recordings, found))?;
-                return Ok(report);
+                return self.add(name, name, import, |found| read_responses(text.as_bytes(), Keep::Recordings, found));
             }
         };
         let is_demo = |path: &PathBuf| path.is_file() && (is_toml(path) || matches!(Demo::info_of(path), Ok(Some(_))));
         if let [path] = paths.as_slice()
             && is_demo(path)
         {
-            return Ok(ImportReport { demo: Some(path.clone()), ..report });
+            import.report.demo = Some(path.clone());
+            return Ok(());
         }
         let others = if paths.len() > 1 { format!(" and {}", count(paths.len() - 1, "other")) } else { String::new() };
         let name = paths.first().map_or_default(file_name) + &others;
@@ -113,15 +127,15 @@ impl Importer {
         for file in files.files {
             if let Ok(opened) = std::fs::File::open(&file.path)
                 && file.path.is_file()
-                && self.add_conversation(&file_name(&file.path), opened, &mut report)?
+                && self.add_conversation(&file_name(&file.path), opened, &mut import.report)?
             {
                 continue;
             }
-            self.add(&name, &file_name(&file.path), &mut report, |found| {
+            self.add(&name, &file_name(&file.path), import, |found| {
                 ImportFiles::read(file, Keep::Recordings, &advanced, found)
             })?;
         }
-        Ok(report)
+        Ok(())
     }
 
     /// Returns whether it was an exported conversation.
@@ -138,30 +152,23 @@ impl Importer {
         &self,
         name: &str,
         file: &str,
-        report: &mut ImportReport,
+        import: &mut Import,
         read: impl FnOnce(OnImported) -> Result<(), ImportError>,
     ) -> Result<()> {
         let (decoded, to_store) = mpsc::sync_channel(0);
-        let capture = &mut report.capture;
         // Storing takes about as long as decoding, so each has a thread.
         let (read, stored) = std::thread::scope(|threads| {
-            let storing = threads.spawn(|| self.store_all(name, file, capture, to_store));
+            let storing = threads.spawn(|| self.store_all(name, file, import, to_store));
             let read = read(&mut move |imported| decoded.send(imported).is_ok());
             (read, storing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        self.store.captures.announce();
-        report.problems.extend(read.err().map(|error| format!("{file}: {error}.")));
+        import.report.problems.extend(read.err().map(|error| format!("{file}: {error}.")));
         stored
     }
 
-    fn store_all(
-        &self,
-        name: &str,
-        file: &str,
-        capture: &mut Option<CaptureId>,
-        decoded: mpsc::Receiver<Imported>,
-    ) -> Result<()> {
-        let (mut stored, mut announced) = (HashMap::new(), Instant::now());
+    fn store_all(&self, name: &str, file: &str, import: &mut Import, decoded: mpsc::Receiver<Imported>) -> Result<()> {
+        let Import { report: ImportReport { capture, .. }, announced } = import;
+        let mut stored = HashMap::new();
         for imported in decoded {
             let summary = imported.summary_in(file);
             let Some(kept) = imported.kept else { continue };
@@ -170,8 +177,8 @@ impl Importer {
             *capture = Some(added_to);
             stored.insert(imported.entry.unwrap_or(stored.len()), id);
             if announced.elapsed() >= ANNOUNCE_EVERY {
-                self.store.captures.announce();
-                announced = Instant::now();
+                self.changes.announce_captures();
+                *announced = Instant::now();
             }
         }
         Ok(())

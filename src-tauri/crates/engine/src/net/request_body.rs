@@ -3,6 +3,7 @@
 use std::io;
 
 use blockstop_recording::decompress::Decompressor;
+use blockstop_wire::words::into_text;
 use futures_util::StreamExt;
 use http::HeaderMap;
 use http_body_util::BodyExt;
@@ -20,7 +21,7 @@ pub async fn read(headers: &HeaderMap, body: Incoming) -> Option<String> {
         kept.extend_from_slice(&chunk);
         Some(kept).filter(|kept| kept.len() <= REQUEST_BYTES)
     });
-    plain_body(headers, whole.await?).ok().map(String::from_utf8_lossy_owned)
+    plain_body(headers, whole.await?).ok().map(into_text)
 }
 
 /// Without its `content-encoding`.

@@ -58,11 +58,6 @@ impl CaptureStore {
         Ok((capture, id))
     }
 
-    /// Tells of what has been imported.
-    pub fn announce(&self) {
-        self.database.changes.announce_captures();
-    }
-
     /// The lock is taken before the capture is marked as running, so recovery cannot come between.
     pub fn begin_tap(&self, name: &str, upstream: &str) -> Result<(CaptureId, Lock)> {
         let id = self.database.write_captures(|db| self.begin_capture(db, name, Some(upstream)))?;

@@ -3,6 +3,7 @@
 use aws_smithy_types::date_time::{DateTime, Format};
 use blockstop_wire::Pipeline;
 use blockstop_wire::reply::Ending;
+use blockstop_wire::words::into_text;
 use url::Url;
 
 use super::body::SavedBody;
@@ -107,7 +108,7 @@ fn request(sent: &Node, unpacker: &mut Unpacker) -> HttpRequest {
         method: sent.text_of("method").map(|method| method.to_ascii_uppercase()),
         url: url(sent, &headers),
         headers,
-        body: String::from_utf8_lossy_owned(body),
+        body: into_text(body),
     }
 }
 
