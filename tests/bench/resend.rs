@@ -1,4 +1,4 @@
-//! A resend of 100 requests and of 1,000, beside the script that one would write with the Anthropic SDK, and then in the window.
+//! Resends of 10 requests and of 100, which is the most, beside a script on the Anthropic SDK, and then in the window.
 
 use crate::library::sentence;
 use crate::measure::{cost, open, opening_times, spread};
@@ -22,7 +22,7 @@ pub async fn run() {
     let reply = Reply::text(&sentence(30)).writes("a.md", &sentence(200)).speak(world.dialect);
     world.provider.refuses(Answer::by_event(&reply), |_| true);
     let python = program("../peers/python/bin/python");
-    for (name, messages, times) in [("short.json", 1, "100"), ("many.json", 1, "1000"), ("long.json", 1001, "100")] {
+    for (name, messages, times) in [("short.json", 1, "10"), ("many.json", 1, "100"), ("long.json", 1001, "100")] {
         let message =
             |at: usize| serde_json::json!({ "role": (["user", "assistant"][at % 2]), "content": sentence(160) });
         let tools = serde_json::json!([{ "name": "write_file", "input_schema": { "required": ["path"] } }]);
