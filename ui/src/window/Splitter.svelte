@@ -22,7 +22,6 @@
   }
 </script>
 
-<!-- svelte-ignore a11y_no_noninteractive_tabindex, a11y_no_noninteractive_element_interactions (a separator that moves is a widget) -->
 <div
   class={pane}
   role="separator"
