@@ -130,6 +130,7 @@ fn main() {
         br#"{"response":"A","done":false}
 {"error":"error parsing tool call: raw='{'"}"#,
     );
+    seed(&["blockstop"], include_bytes!("fixtures/2.blockstop"));
     seed(&["blockstop"], include_bytes!("../demos/1-split-mid-key.toml"));
     seed(&["blockstop"], include_bytes!("../demos/4-network-drop.toml"));
     for demo in Demo::bundled() {

@@ -121,7 +121,7 @@ async fn a_long_recording_takes_little_room_and_comes_back_exactly() {
     );
 }
 
-/// The files in `fixtures` were written by version 0.1, and are never written again.
+/// These files were written by version 0.1, and are never written again.
 #[tokio::test]
 async fn a_database_and_files_of_version_1_open_whole() {
     let (world, fixtures) = (World::new().await, Path::new(FIXTURES));

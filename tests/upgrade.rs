@@ -1,10 +1,11 @@
-//! A store of format 2, as version 0.1 wrote it. It holds a conversation with thinking, a call, two files and a
+//! What released versions wrote. The store of format 2 holds a conversation with thinking, a call, two files and a
 //! compressed reply; and, with a key in fragments, a whole reply, a dropped one and a tap's capture.
 
 use blockstop_app::chat::watcher::Watcher;
 use blockstop_app::inspector::source::TextSource;
 use blockstop_app::traffic::capture_list;
 use blockstop_engine::id::ConversationId;
+use blockstop_engine::importer::ImportSource;
 use blockstop_engine::saved::capture::RecordingSet;
 use blockstop_recording::id::ExchangeId;
 use sha2::{Digest, Sha256};
@@ -105,4 +106,14 @@ async fn old_thinking_is_not_sent_to_another_vendors_model() {
     world.id = ConversationId(1);
     world.change(|options| options.model = Some("kimi-k2".into()));
     assert_lacks!(world.next_body(), "signed-once");
+}
+
+/// The digests are those of the bodies that the agent sent.
+#[tokio::test]
+async fn a_file_of_version_2_gives_its_requests_back_byte_for_byte() {
+    let world = World::new().await;
+    let file = ImportSource::Text(include_str!("fixtures/2.blockstop").into());
+    let rows = world.rows(world.engine.importer.import(file, &|_| ()).unwrap().capture.unwrap());
+    let bodies = rows.iter().map(|row| digest(&world.engine.exchanges.request_body(row.id).unwrap()));
+    assert_eq!(Vec::from_iter(bodies), ["9533b446016d9703", "89922f04e600ae42", "2e77b826c3b37fa0"]);
 }
