@@ -34,6 +34,7 @@ pub struct PointedCommand {
     pub variables: Vec<(String, OsString)>,
     /// It must outlast the program.
     files: TempDir,
+    #[cfg_attr(not(unix), expect(dead_code))]
     forwards: bool,
 }
 

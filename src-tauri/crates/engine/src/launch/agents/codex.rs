@@ -12,6 +12,7 @@ use crate::launch::surroundings::{Surroundings, parse_json, read_text};
 
 pub const FOLDER_VARIABLE: &str = "CODEX_HOME";
 /// The options that bring in settings which were not read unless they were in `arguments`.
+#[cfg(unix)]
 pub const PROFILE_OPTIONS: &str = "-p*|--profile*|--ignore-user-config";
 const OWN_KEY: &str = "openai_base_url";
 
