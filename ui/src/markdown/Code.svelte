@@ -46,6 +46,7 @@
   const colourable = $derived(text.slice(0, MOST_CHARACTERS));
 
   const catchUp: () => void = coalesce(async () => {
+    if (!inView) return;
     const [known, wait] = [text.length, done.text ? PAUSE_MS : FIRST_PAUSE_MS];
     await pause(wait);
     // Text that came meanwhile has asked for another try.
