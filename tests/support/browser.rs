@@ -1,7 +1,6 @@
 //! The page, driven through WebDriver: in the real window on a display of its own, or in Chromium through
 //! `blockstop web`.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -346,8 +345,10 @@ async fn start_session(driver_port: u16, vendor: &str, options: Value) -> Client
 fn chromium_options(folder: &Path) -> Value {
     let path = std::env::var_os("PATH").unwrap();
     let binary = std::env::split_paths(&path).map(|folder| folder.join("chromium")).find(|path| path.is_file());
-    let mut arguments = vec![
+    let arguments = [
         "--headless",
+        // Its sandbox starts neither for root nor without user namespaces, and it loads only our own pages.
+        "--no-sandbox",
         "--window-size=1440,900",
         "--disable-gpu",
         // Over a pipe, it ends with its driver, also when a test fails.
@@ -360,10 +361,6 @@ fn chromium_options(folder: &Path) -> Value {
         "--disable-sync",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ];
-    let is_root = folder.metadata().unwrap().uid() == 0;
-    if is_root {
-        arguments.push("--no-sandbox");
-    }
     json!({
         "binary": binary.expect("chromium is needed"),
         "args": arguments,
