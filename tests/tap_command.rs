@@ -127,6 +127,7 @@ async fn on_a_terminal_ctrl_c_belongs_to_the_command() {
     let agent = outlasting_signals(&world);
     let on_terminal = format!("test -t 0 && test -t 1 && test -t 2 && exec {agent}");
     let tap = tapped(&world, &["--upstream", &world.provider.url], &["sh", "-c", &on_terminal]);
+    let tap = wrapped("env", &["--default-signal"], tap);
     let mut terminal = under(r#"f() { SHELL=bash exec script -qec "exec ${*@Q}" /dev/null; }; f"#, tap);
     let mut terminal = terminal.stdin(Stdio::piped()).spawn().unwrap();
     let mut screen = BufReader::new(terminal.stdout.take().unwrap());
