@@ -1,6 +1,9 @@
 //! Writes the inputs that `scripts/fuzz` starts from, in a folder for each parser under the one that it is given.
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+// With it here, each build of the workspace shows that the fuzzer still compiles.
+#[path = "../fuzz/properties.rs"]
+mod properties;
 mod support;
 
 use std::path::PathBuf;
